@@ -1,10 +1,10 @@
 """Learn readable if-then rules from data where it already is: in a database."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sqlsq.errors import SqlsqError
-from sqlsq.events import Events, Step
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.events import Events, Step
+from sqlsq.core.lazy import imported
 from sqlsq.version import __version__
 
 if TYPE_CHECKING:
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "Database": "sqlsq.api.database",
-    "connect": "sqlsq.api.database",
-    "ReadOptions": "sqlsq.files",
-    "best_premise": "sqlsq.learners.objects",
-    "create_premise_set": "sqlsq.learners.objects",
-    "satisfied": "sqlsq.learners.objects",
-    "satisfied_set": "sqlsq.learners.objects",
+    "Database": "api.database",
+    "connect": "api.database",
+    "ReadOptions": "files",
+    "best_premise": "learners.objects",
+    "create_premise_set": "learners.objects",
+    "satisfied": "learners.objects",
+    "satisfied_set": "learners.objects",
 }
 
 __all__ = [
@@ -41,4 +41,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'sqlsq' has no attribute '{name}'")
-    return getattr(import_module(_HOMES[name]), name)
+    return imported(f"{_HOMES[name]}:{name}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,22 +14,25 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from sqlsq.api.classifier_run import ClassifierRun
 from sqlsq.api.database import Database, connect
-from sqlsq.attributes import family_of
+from sqlsq.applying.classification import free_names
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table
-from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import SqlsqError
-from sqlsq.frames import library_of, readable, with_empty_columns_as
-from sqlsq.scoring.classification import free_names
-from sqlsq.sources import reading_table
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.statements import identifier
+from sqlsq.engines.frames import library_of, readable, with_empty_columns_as
+from sqlsq.engines.sources import reading_table
+from sqlsq.model.attributes import family_of
+from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.store.classifiers import store_evaluations, store_model
 from sqlsq.store.runs import add_run
+from sqlsq.training.options import Search
 
 _OWN_PARAMETERS = ("nominal", "random_state", "n_jobs")
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[misc]
     """Learns if-then rules from an array, a pandas frame or a Polars frame.
 
     Columns may hold numbers, text, categories, dates and missing values. The parameters are the
@@ -39,48 +43,20 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     no rows and no connection: each call works in a database of its own, in memory.
     """
 
-    def __init__(
-        self,
-        algorithm: str | None = None,
-        *,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_coverage: int | None = None,
-        beam: int | None = None,
-        negation: bool | None = None,
-        class_weight: str | dict[Any, float] | None = None,
-        only_class: Any = None,
-        sample: int | None = None,
-        approximation: str | None = None,
-        heuristic: str | None = None,
-        m: float | None = None,
-        significance: float | None = None,
-        max_iterations: int | None = None,
-        numeric: str = "thresholds",
-        nominal: Sequence[str | int] | None = None,
-        use: Sequence[str] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.min_coverage = min_coverage
-        self.beam = beam
-        self.negation = negation
-        self.class_weight = class_weight
-        self.only_class = only_class
-        self.sample = sample
-        self.approximation = approximation
-        self.heuristic = heuristic
-        self.m = m
-        self.significance = significance
-        self.max_iterations = max_iterations
-        self.numeric = numeric
-        self.nominal = nominal
-        self.use = use
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    algorithm: str | None = None
+    _: KW_ONLY
+    class_weight: Any = None
+    numeric: str = "thresholds"
+    nominal: Sequence[str | int] | None = None
+    use: Sequence[str] | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    # An estimator is itself, whatever its parameters.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __post_init__(self) -> None:
+        """scikit-learn wants parameters stored as given, and checked by `fit`."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A row with the weight 3 counts as three such rows."""
@@ -99,7 +75,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             added["weight"] = self._row_weights(labels, sample_weight)
 
         with self._database() as db:
-            features = reading_table(db.session, frame)
+            features = reading_table(Scratch(db.session), frame)
             self._names = [column.name for column in features.columns]
             roles: dict[str, Any] = dict(
                 zip(("target", "weight"), free_names(features, [*added]), strict=False)
@@ -186,7 +162,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's position in `classes_`, and its probabilities."""
         with self._restored() as run:
             session = run.session
-            table = _renamed(run, reading_table(session, self._frame(X, reset=False)), self._names)
+            table = _renamed(
+                run, reading_table(Scratch(session), self._frame(X, reset=False)), self._names
+            )
             types = {attribute.name: attribute.type for attribute in self._model.attributes}
             table = with_empty_columns_as(session, table, types)
             result = run.classify(table, fallback="majority", probabilities=True)
@@ -223,8 +201,8 @@ def _plain_names(count: int) -> list[str]:
 
 
 def _side_by_side(db: Database, features: Table, added: dict[str, Any]) -> Table:
-    labels = reading_table(db.session, pd.DataFrame(added))
-    join = statement("exchange/side_by_side", features=features.sql, labels=labels.sql)
+    labels = reading_table(Scratch(db.session), pd.DataFrame(added))
+    join = f"CREATE TEMP TABLE data AS FROM {features.sql} POSITIONAL JOIN {labels.sql}"
     db.session.execute(join, "put the classes beside the rows")
     return describe_table(db.session, "data", ("temp", "main", "data"))
 
@@ -233,6 +211,6 @@ def _renamed(run: ClassifierRun, table: Table, names: list[str]) -> Table:
     """Columns count by position, as everywhere in scikit-learn."""
     if [column.name for column in table.columns] == names:
         return table
-    rename = statement("exchange/renamed", table=table.sql, names=", ".join(map(identifier, names)))
+    rename = f"CREATE TEMP TABLE data AS FROM {table.sql} AS t({', '.join(map(identifier, names))})"
     run.session.execute(rename, "name the columns")
     return describe_table(run.session, table.name, ("temp", "main", "data"))

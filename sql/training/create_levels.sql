@@ -1,5 +1,5 @@
--- Takes @sample and attributes of one type: their columns @values and their @slots, which are odd
--- for nominal ones. Makes @levels, with a code from 1 up for each value, in the values' order.
+-- Takes @sample and attributes of one type: their columns @values and their @slots, and whether a
+-- slot @is_nominal. Makes @levels, with a code from 1 up for each value, in the values' order.
 -- An ordered attribute with more than @bins values is cut where the classes' rows are, each class
 -- having the same total @mass. A value that fills more than a bin counts as one, so a column of
 -- mostly zeros spends its cuts on the rest.
@@ -24,8 +24,8 @@ WITH cells AS (
                      ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 )
 SELECT slot, value, copies, mass,
-       CASE WHEN distinct_values <= if(slot % 2 = 1, @most_values, @bins) THEN place
-            WHEN slot % 2 = 1 THEN @other
+       CASE WHEN distinct_values <= if(@is_nominal, @most_values, @bins) THEN place
+            WHEN @is_nominal THEN @other
             ELSE 1 + floor(quantile * @bins) + (rare_so_far > 0)::INT + (rare_so_far - rare = rare_in_all)::INT
        END::INTEGER AS code
 FROM placed

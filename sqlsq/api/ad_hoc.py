@@ -7,10 +7,10 @@ from typing import Any
 import duckdb
 from duckdb import StatementType
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.failures import first_line
 from sqlsq.db.session import Row, Session
 from sqlsq.db.statements import statement
-from sqlsq.errors import SqlsqError
 
 _PURPOSE = "run the statement"
 _COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
@@ -59,17 +59,18 @@ def _invalid(error: duckdb.Error) -> SqlsqError:
     return SqlsqError(f"The SQL is not valid: {first_line(error)}")
 
 
-def run_statements(session: Session, sql: str, max_rows: int | None) -> SqlResult:
+def run_statements(session: Session, statements: str, *, max_rows: int | None = None) -> SqlResult:
+    """Runs the statements as one transaction, and returns what the last one gave."""
     try:
-        statements = _without_own_transaction(session.connection.extract_statements(sql))
+        each = _without_own_transaction(session.connection.extract_statements(statements))
     except duckdb.Error as error:
         raise _invalid(error) from error
-    if not statements:
+    if not each:
         raise SqlsqError("There is no SQL statement to run.")
     with session.transaction():
-        may_drop = any(s.type in (StatementType.DROP, StatementType.ALTER) for s in statements)
+        may_drop = any(s.type in (StatementType.DROP, StatementType.ALTER) for s in each)
         before = _table_names(session) if may_drop else set()
-        *earlier, last = (_run(session, parsed, max_rows) for parsed in statements)
+        *earlier, last = (_run(session, parsed, max_rows) for parsed in each)
         if may_drop:
             _forget(session, before - _table_names(session))
     return SqlResult(last.columns, last.rows, last.truncated, last.changed, tuple(earlier))
@@ -110,5 +111,5 @@ def _forget(session: Session, dropped: set[str]) -> None:
     """So that a new table does not inherit the origin and the roles of an old one of its name."""
     if dropped and session.has_store:
         for table in {"sq.loaded_files", "sq.column_roles"} - dropped:
-            query = statement("files/forget_dropped", table=table)
+            query = f"DELETE FROM {table} WHERE list_contains($sources, lower(source))"
             session.execute(query, "forget dropped tables", {"sources": sorted(dropped)})

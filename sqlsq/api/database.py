@@ -1,22 +1,77 @@
 """`connect`, and the `Database` that it returns."""
 
-from typing import Self
+from collections.abc import Callable
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from sqlsq.api.exchange import ExchangeApi
-from sqlsq.api.experts import ExpertsApi
-from sqlsq.api.learning import LearningApi
-from sqlsq.api.mining import MiningApi
-from sqlsq.api.reporting import ReportingApi
-from sqlsq.api.reproducing import ReproducingApi
-from sqlsq.api.tables import TablesApi
+import sqlsq.runs
+from sqlsq.core.events import Events
 from sqlsq.db.session import Location, Session
-from sqlsq.events import Events
+from sqlsq.store.runs import all_runs
+
+if TYPE_CHECKING:
+    import sqlsq.api.ad_hoc
+    import sqlsq.api.arguing
+    import sqlsq.api.describing
+    import sqlsq.api.exchange
+    import sqlsq.api.formulas
+    import sqlsq.api.reporting
+    import sqlsq.api.stored
+    import sqlsq.api.tables
+    import sqlsq.runs.anomalies
+    import sqlsq.runs.associations
+    import sqlsq.runs.classifier
+    import sqlsq.runs.comparison
+    import sqlsq.runs.imported
+    import sqlsq.runs.item_rules
+    import sqlsq.runs.sequences
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
-class Database(
-    TablesApi, LearningApi, ExpertsApi, MiningApi, ReproducingApi, ExchangeApi, ReportingApi
-):
+class _Method(Generic[Arguments, Returned]):
+    """A function of a session, as a method. Its module is imported when it is first used."""
+
+    def __init__(
+        self, find: Callable[[], Callable[Concatenate[Session, Arguments], Returned]]
+    ) -> None:
+        self._find = find
+
+    def __get__(self, database: "Database | None", owner: type) -> Callable[Arguments, Returned]:
+        function: Any = self._find()
+        method: Callable[Arguments, Returned] = (
+            MethodType(function, database.session) if database else function
+        )
+        return method
+
+
+class Database:
     """A DuckDB database with its tables and stored runs."""
+
+    load = _Method(lambda: sqlsq.api.tables.load)
+    save = _Method(lambda: sqlsq.api.tables.save)
+    sql = _Method(lambda: sqlsq.api.ad_hoc.run_statements)
+    describe = _Method(lambda: sqlsq.api.describing.describe_source)
+    argue = _Method(lambda: sqlsq.api.arguing.argue)
+    suggest = _Method(lambda: sqlsq.api.arguing.suggest_rows)
+    objects = _Method(lambda: sqlsq.api.formulas.objects)
+
+    induce = _Method(lambda: sqlsq.runs.classifier.induce)
+    import_rules = _Method(lambda: sqlsq.runs.imported.import_rules)
+    compare = _Method(lambda: sqlsq.runs.comparison.compare)
+    associate = _Method(lambda: sqlsq.runs.associations.associate)
+    sequences = _Method(lambda: sqlsq.runs.sequences.sequences)
+    anomalies = _Method(lambda: sqlsq.runs.anomalies.anomalies)
+
+    runs = _Method(lambda: all_runs)
+    run = _Method(lambda: sqlsq.runs.base.open_run)
+    classifier = _Method(lambda: sqlsq.runs.classifier.classifier)
+    recommend = _Method(lambda: sqlsq.runs.item_rules.recommend)
+    drop = _Method(lambda: sqlsq.api.stored.drop)
+    reproduce = _Method(lambda: sqlsq.api.stored.reproduce)
+    export = _Method(lambda: sqlsq.api.exchange.export)
+    report = _Method(lambda: sqlsq.api.reporting.report)
 
     def __init__(self, session: Session) -> None:
         self.session = session

@@ -1,57 +1,27 @@
 """The commands that apply a stored classifier: classify, explain and evaluate."""
 
 from contextlib import ExitStack
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
-
-from sqlsq.cli.app import DB, SOURCE, Replace, RunOption, Shell, ShowSql, command
-from sqlsq.cli.learning_options import Engine
-from sqlsq.cli.reading import Reading
-from sqlsq.errors import SqlsqError, plural
-from sqlsq.presentation import figure
+from sqlsq.cli.shell import Shell, SqlShell
+from sqlsq.cli.show_explanation import show_explanations
+from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.options import picked
+from sqlsq.core.presentation import figure
+from sqlsq.runs.base import RunOption
+from sqlsq.runs.classifier.applying import Classify, Evaluate, Explain
+from sqlsq.runs.classifier.summary import evaluation_summary
 
 _ROWS_SHOWN = 50
 
 
-@command("classify")
-def classify(
-    shell: Shell,
-    reading: Reading,
-    db: DB,
-    source: SOURCE,
-    run: RunOption = None,
-    into: Annotated[str | None, Option(metavar="TABLE", help="Write the rows here.")] = None,
-    output: Annotated[str | None, Option(metavar="FILE", help="Write the rows here.")] = None,
-    replace: Replace = False,
-    fallback: Annotated[
-        str | None, Option(metavar="majority", help="Fill in where the model abstains.")
-    ] = None,
-    probabilities: Annotated[
-        bool, Option("--probabilities", help="Add a column for each class.")
-    ] = False,
-    part: Annotated[
-        str | None, Option(metavar="train|holdout", help="Those rows of the run's own source.")
-    ] = None,
-    engine: Engine = None,
-    show_sql: ShowSql = False,
-) -> None:
-    """Add a prediction, its probability and the deciding rules to each row."""
-    out, writes = shell.out, into is not None and engine is None
-    choices: dict[str, Any] = {"fallback": fallback, "probabilities": probabilities, "part": part}
+def classify(shell: SqlShell, options: Classify, *, run: RunOption = None) -> None:
+    out, into, output = shell.out, options.into, options.output
     if into is None and output is None and not out.as_json:
-        choices["limit"] = _ROWS_SHOWN + 1
-    with shell.open(db, write=writes, show_sql=show_sql) as database:
+        options.limit = _ROWS_SHOWN + 1
+    with shell.open(write=into is not None and options.engine is None) as database:
         classifier = database.classifier(run)
-        result = classifier.classify(
-            source,
-            into=into,
-            output=output,
-            replace=replace,
-            reading=reading.options(),
-            engine=engine,
-            **choices,
-        )
+        result = classifier.classify(**vars(options))
         if isinstance(result, int):
             out.document({"run": classifier.name, "rows": result, "into": into, "output": output})
             out.line(
@@ -76,49 +46,27 @@ def _with_short_probabilities(row: tuple[Any, ...]) -> list[Any]:
     return [*row[:first], *(figure(c, 3) if isinstance(c, float) else c for c in row[first:])]
 
 
-@command("explain")
-def explain(
-    shell: Shell,
-    reading: Reading,
-    db: DB,
-    source: SOURCE,
-    where: Annotated[str, Option(metavar="SQL", help="The rows to explain.")],
-    run: RunOption = None,
-    limit: Annotated[int, Option(min=1, help="The most rows to show.")] = 20,
-    show_sql: ShowSql = False,
-) -> None:
-    """Show why some rows get their class: the rules that fired, the votes, the verdict."""
-    from sqlsq.cli.show_explanation import show_explanations
-
-    with shell.open(db, show_sql=show_sql) as database:
+def explain(shell: SqlShell, options: Explain, *, run: RunOption = None) -> None:
+    with shell.open() as database:
         classifier = database.classifier(run)
-        explanations = classifier.explain(source, where, limit=limit, reading=reading.options())
+        explanations = classifier.explain(**vars(options))
         shell.out.document({"run": classifier.name, "rows": explanations})
         show_explanations(shell.out, classifier.model, explanations)
 
 
-@command("evaluate")
-def evaluate(
-    shell: Shell,
-    reading: Reading,
-    db: DB,
-    source: SOURCE,
-    run: RunOption = None,
-    engine: Engine = None,
-    show_sql: ShowSql = False,
-) -> None:
-    """Score a stored run on labelled rows: overall, class by class and rule by rule."""
-    from sqlsq.cli.show_classifier import show_evaluation
-
-    with shell.open(db) as database:
+def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> None:
+    with picked(Shell, shell).open() as database:
         run = database.classifier(run).name
     with ExitStack() as stack:
         try:
-            database = stack.enter_context(shell.open(db, write=True, show_sql=show_sql))
+            database = stack.enter_context(shell.open(write=True))
         except SqlsqError:
-            database = stack.enter_context(shell.open(db, show_sql=show_sql))
-            shell.out.note(f"{db} cannot be written just now, so this evaluation is not stored.")
+            database = stack.enter_context(shell.open())
+            shell.out.note(
+                f"{shell.db} cannot be written just now, so this evaluation is not stored."
+            )
         classifier = database.classifier(run)
-        evaluation = classifier.evaluate(source, reading=reading.options(), engine=engine)
-        shell.out.document({"run": classifier.name, **evaluation.to_dict()})
-        show_evaluation(shell.out, classifier, evaluation)
+        evaluation = classifier.evaluate(**vars(options))
+        summary = evaluation_summary(run, classifier.model, evaluation)
+    shell.out.document(summary.data)
+    shell.out.summary(summary)

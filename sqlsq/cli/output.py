@@ -8,8 +8,10 @@ from dataclasses import asdict
 from typing import Any
 
 from sqlsq.cli.progress import ProgressBar
-from sqlsq.events import Step
-from sqlsq.presentation import aligned, plain_data, printable
+from sqlsq.core.events import Step
+from sqlsq.core.presentation import aligned, plain_data, printable
+from sqlsq.render.summary import Summary
+from sqlsq.render.terminal import summary_lines
 
 
 class Output:
@@ -33,6 +35,10 @@ class Output:
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], indent: int = 0) -> None:
         for line in aligned(header, rows):
             self.line(" " * indent + line)
+
+    def summary(self, summary: Summary) -> None:
+        for line in summary_lines(summary):
+            self.line(line)
 
     def document(self, data: Any) -> None:
         if self.as_json:

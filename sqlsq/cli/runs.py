@@ -1,48 +1,70 @@
-"""The commands that serve runs of every kind: rules, runs and drop."""
+"""The commands that serve runs of every kind."""
 
-from importlib import import_module
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import typer
 
-from sqlsq.api.base import Run
-from sqlsq.cli.app import DB, RUN, Shell, command
 from sqlsq.cli.output import Output
-from sqlsq.presentation import figure
+from sqlsq.cli.shell import Shell, SqlShell, TracingShell
+from sqlsq.core.options import Option, picked, whole
+from sqlsq.core.presentation import figure
+from sqlsq.engines.sources import EngineOption
+from sqlsq.runs.base import SHOWN_ROWS, Run, RunArgument
 
-# Each of these modules has show_run(out, run).
-_PRINTERS = {
-    "classifier": "sqlsq.cli.show_classifier",
-    "comparison": "sqlsq.cli.show_comparison",
-    "associations": "sqlsq.cli.show_mining",
-    "sequences": "sqlsq.cli.show_mining",
-    "anomalies": "sqlsq.cli.show_mining",
-}
+Top = Annotated[int, Option("How many to print. All are stored.", "N", whole(0))]
 
 
-def show_run(out: Output, run: Run) -> None:
+def making_a_run(make: Any, finds_many: bool) -> Callable[..., None]:
+    """The command for a function of `sqlsq.runs` that makes a run."""
+    group = make.options
+
+    def command(shell: TracingShell, options: group, *, top: Top = SHOWN_ROWS) -> None:  # type: ignore[valid-type]
+        with shell.open(write=True) as database:
+            run = make(database.session, **vars(options))
+            database.session.events.on_sql = None
+            _show(shell.out, run, top)
+            step = run.next_step()
+        if step:
+            shell.hint(*step)
+
+    def without_top(shell: TracingShell, options: group) -> None:  # type: ignore[valid-type]
+        command(shell, options)
+
+    return command if finds_many else without_top
+
+
+def _show(out: Output, run: Run, top: int) -> None:
     if out.as_json:
         out.document(run.to_dict())
     else:
-        import_module(_PRINTERS[run.record.kind]).show_run(out, run)
+        out.summary(run.summary_of(top))
 
 
-@command("rules")
-def rules(shell: Shell, db: DB, run: RUN = None) -> None:
-    """Show the rules of a stored run."""
-    with shell.open(db) as database:
-        show_run(shell.out, database.run(run))
+def rules(shell: Shell, run: RunArgument = None, *, top: Top = SHOWN_ROWS) -> None:
+    with shell.open() as database:
+        _show(shell.out, database.run(run), top)
 
 
-@command("runs")
-def runs(shell: Shell, db: DB) -> None:
-    """List the stored runs."""
-    with shell.open(db) as database:
+def reproduce(shell: SqlShell, run: RunArgument = None, *, engine: EngineOption = None) -> None:
+    with picked(Shell, shell).open() as database:
+        writes = database.run(run).writes_to_repeat
+    with shell.open(write=writes) as database:
+        result = database.reproduce(run, engine=engine)
+    shell.out.document(asdict(result) | {"reproduced": bool(result), "message": str(result)})
+    shell.out.line(str(result))
+    if not result:
+        raise typer.Exit(1)
+
+
+def runs(shell: Shell) -> None:
+    with shell.open() as database:
         records = database.runs()
-    shell.out.document({"runs": records})
+    shell.out.document({"runs": [record.to_dict() for record in records]})
     if not records:
         shell.out.line("No runs yet.")
-        shell.out.hint("Learn some rules", "induce", db, "SOURCE")
+        shell.hint("Learn some rules", "induce", "SOURCE")
         return
     shell.out.table(
         ("run", "algorithm", "source", "target", "rows", "seconds", "created (UTC)"),
@@ -61,12 +83,8 @@ def runs(shell: Shell, db: DB) -> None:
     )
 
 
-@command("drop")
-def drop(
-    shell: Shell, db: DB, run: Annotated[str, typer.Argument(metavar="RUN", help="A run.")]
-) -> None:
-    """Remove a stored run. Its source table stays."""
-    with shell.open(db, write=True) as database:
+def drop(shell: Shell, run: Annotated[str, Option("A run.", "RUN")]) -> None:
+    with shell.open(write=True) as database:
         database.drop(run)
     shell.out.document({"dropped": run})
     shell.out.line(f"Dropped the run {run}.")

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sqlsq.arguments.argument import Cells
-from sqlsq.arguments.store import Listed
-from sqlsq.arguments.suggesting import CounterExamples, Suggestions
 from sqlsq.cli.output import Output
-from sqlsq.errors import plural
-from sqlsq.presentation import cell_text
+from sqlsq.core.errors import plural
+from sqlsq.core.presentation import cell_text
+from sqlsq.learners.abcn2.argument import Cells
+from sqlsq.learners.abcn2.stored import Listed
+from sqlsq.learners.abcn2.suggesting import CounterExamples, Suggestions
 
 
 def show_arguments(out: Output, source: str, arguments: Sequence[Listed]) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from sqlsq.cli.output import Output
-from sqlsq.descriptions.declaring import ROLES, checked_allowed, checked_role
-from sqlsq.descriptions.describing import ColumnDescription, Description
-from sqlsq.errors import SqlsqError, listing, plural
+from sqlsq.columns.declaring import ROLES, checked_allowed, checked_role
+from sqlsq.columns.describing import ColumnDescription, Description
+from sqlsq.core.errors import SqlsqError, listing, plural
+from sqlsq.core.presentation import figure, percent, printable
 from sqlsq.model.text import value_text
-from sqlsq.presentation import figure, percent, printable
 
 _VALUES_WIDTH = 48
 _ANY = "*"

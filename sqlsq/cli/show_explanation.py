@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
+from sqlsq.applying.explanation import Explanation, PartExplanation, RuleExplanation
 from sqlsq.cli.output import Output
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
+from sqlsq.core.presentation import Figure, cell_text, percent
 from sqlsq.model.rules import AtLeast, Model, Resolution, WeightedSum
 from sqlsq.model.text import RESOLUTION_TEXT, conclusion_text, name_text, number_text
-from sqlsq.presentation import Figure, cell_text, percent
-from sqlsq.scoring.explanation import Explanation, PartExplanation, RuleExplanation
 
 _LEADING_COLUMNS = 8
 _CLOSEST_CONCEPTS = 2

@@ -4,52 +4,31 @@ import textwrap
 from collections import defaultdict
 from typing import Annotated
 
-import typer
-
 from sqlsq.api.ad_hoc import SqlResult, only_reads
-from sqlsq.cli.app import DB, SOURCE, Replace, Shell, command
+from sqlsq.api.tables import Load, Save
 from sqlsq.cli.output import Output
-from sqlsq.cli.reading import Reading
-from sqlsq.errors import listing, plural
+from sqlsq.cli.shell import Shell
+from sqlsq.core.errors import listing, plural
+from sqlsq.core.options import Option
+from sqlsq.core.presentation import printable
 from sqlsq.files import LoadReport
-from sqlsq.files.writing import WRITTEN_FORMATS
-from sqlsq.presentation import printable
 
 _SHOWN_ROWS = 100
 _SHOWN_NAMES = 60
 _LINE_WIDTH = 100
 
 
-@command("load")
-def load(
-    shell: Shell,
-    reading: Reading,
-    db: DB,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A data file.")],
-    table: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The table's name; default the file's stem.")
-    ] = None,
-    replace: Replace = False,
-    link: Annotated[
-        bool, typer.Option("--link", help="Make a view over a Parquet file, and copy nothing.")
-    ] = False,
-) -> None:
-    """Make a table of a file.
-
-    It reads CSV, TSV, Parquet, Excel, JSON Lines, ARFF, C4.5, Orange and RSES .tab and basket
-    files, also gzipped.
-    """
-    options = reading.options()
-    with shell.open(db, write=True) as database:
-        report = database.load(file, table, replace=replace, link=link, reading=options)
+def load(shell: Shell, options: Load) -> None:
+    with shell.open(write=True) as database:
+        report = database.load(**vars(options))
     shell.out.document(report.to_dict())
     _show_load(shell.out, report)
     name = report.table.name
     if report.format == "baskets":
         columns = ("--transaction", "basket", "--item", "item")
-        shell.out.hint("Find associations", "associate", db, name, *columns)
+        shell.hint("Find associations", "associate", name, *columns)
     elif report.rows:
-        shell.out.hint("Learn rules", "induce", db, name)
+        shell.hint("Learn rules", "induce", name)
 
 
 def _show_load(out: Output, report: LoadReport) -> None:
@@ -80,43 +59,23 @@ def _show_load(out: Output, report: LoadReport) -> None:
             out.line(f"  {'' if number else label:<{width}}  {line}")
 
 
-@command("save")
-def save(
-    shell: Shell,
-    db: DB,
-    source: SOURCE,
-    file: Annotated[
-        str,
-        typer.Argument(metavar="FILE", help="Ends in .csv, .tsv, .parquet, .tab, .arff or .jsonl."),
-    ],
-    replace: Replace = False,
-    format: Annotated[
-        str | None,
-        typer.Option("--format", metavar="NAME", help=f"One of {', '.join(WRITTEN_FORMATS)}."),
-    ] = None,
-) -> None:
-    """Write a table to a file that loads again."""
-    with shell.open(db) as database:
-        rows = database.save(source, file, replace=replace, format=format)
-    shell.out.document({"source": source, "file": file, "rows": rows})
-    shell.out.line(f"Saved {plural(rows, 'row')} of {source} to {file}.")
+def save(shell: Shell, options: Save) -> None:
+    with shell.open() as database:
+        rows = database.save(**vars(options))
+    shell.out.document({"source": options.source, "file": options.file, "rows": rows})
+    shell.out.line(f"Saved {plural(rows, 'row')} of {options.source} to {options.file}.")
 
 
-# SQL that starts with a comment looks like an option.
-@command("sql", ignore_unknown_options=True)
 def sql(
     shell: Shell,
-    db: DB,
-    statement: Annotated[
-        str, typer.Argument(metavar="STATEMENT", help="SQL. Semicolons separate statements.")
-    ],
+    statement: Annotated[str, Option("SQL. Semicolons separate statements.", "STATEMENT")],
+    *,
     every_row: Annotated[
-        bool, typer.Option("--all", help=f"Show all rows, not the first {_SHOWN_ROWS}.")
+        bool, Option(f"Show all rows, not the first {_SHOWN_ROWS}.", flag="--all")
     ] = False,
 ) -> None:
-    """Run SQL: inspect rules, or create or edit a table. Several statements are one transaction."""
     most = None if every_row or shell.json else _SHOWN_ROWS
-    with shell.open(db, write=not only_reads(statement)) as database:
+    with shell.open(write=not only_reads(statement)) as database:
         result = database.sql(statement, max_rows=most)
     shell.out.document({"columns": result.columns, "rows": result.rows, "changed": result.changed})
     results = [r for r in (*result.earlier, result) if r.columns or r.changed is not None]

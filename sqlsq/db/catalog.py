@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import SqlsqError, suggestion
 
 
 @dataclass(frozen=True)

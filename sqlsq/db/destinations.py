@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table, new_table_path
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import SqlsqError
 
 
 def write_table(

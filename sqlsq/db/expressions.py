@@ -3,7 +3,7 @@
 from sqlglot import exp, parse
 from sqlglot.errors import SqlglotError
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError
 
 
 def user_condition(sql: str, option: str, dialect: str = "duckdb") -> exp.Expr:

@@ -4,7 +4,7 @@ import re
 
 import duckdb
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError
 
 _DAMAGE = re.compile("Corrupt database|stored checksum|Could not read enough bytes")
 

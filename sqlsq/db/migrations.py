@@ -1,15 +1,23 @@
 """Applies migrations/NNNN_name.sql, each together with its row in the ledger sq.migrations."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import resource_folder, statement
-from sqlsq.errors import SqlsqError
 from sqlsq.version import __version__
 
-if TYPE_CHECKING:
-    from sqlsq.db.session import Session
+
+class Migrated(Protocol):
+    """What a migration needs of a session."""
+
+    schema_version: int
+
+    def rows(self, sql: str, purpose: str) -> list[tuple[Any, ...]]: ...
+
+    def insert(self, table: str, records: Sequence[Mapping[str, Any]], purpose: str) -> None: ...
 
 
 @cache
@@ -22,10 +30,10 @@ def latest_version() -> int:
     return max(available())
 
 
-def stored_version(session: "Session") -> int:
+def stored_version(session: Migrated) -> int:
     """The last applied migration, or 0. A store from a newer release is refused."""
     purpose = "read the schema version"
-    if not session.value(statement("store/has_ledger"), purpose):
+    if session.rows(statement("store/has_ledger"), purpose) != [(True,)]:
         return 0
     [(version, release)] = session.rows(statement("store/last_migration"), purpose)
     if version > latest_version():
@@ -36,12 +44,12 @@ def stored_version(session: "Session") -> int:
     return int(version)
 
 
-def apply_pending(session: "Session") -> None:
+def apply_pending(session: Migrated) -> None:
     """Runs inside the caller's transaction."""
     for version, file in available().items():
         if version > session.schema_version:
             purpose = f"apply migration {file.stem}"
-            session.execute(file.read_text(encoding="utf-8"), purpose)
+            session.rows(file.read_text(encoding="utf-8"), purpose)
             entry = {"version": version, "name": file.stem, "release": __version__}
             session.insert("sq.migrations", [entry], purpose)
             session.schema_version = version

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import duckdb
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.failures import first_line, is_lock_conflict, opening_failure
 from sqlsq.db.statements import literal
-from sqlsq.errors import SqlsqError
 
 # A fixed alias: under its own name, a file called sq.duckdb would make sq.rules ambiguous.
 CATALOG = "sqlsq_db"

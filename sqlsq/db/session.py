@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,12 +11,12 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.events import Events
 from sqlsq.db import migrations, opening
 from sqlsq.db.failures import statement_failure
 from sqlsq.db.statements import statement
 from sqlsq.db.worker import Worker
-from sqlsq.errors import SqlsqError
-from sqlsq.events import Events
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -211,27 +210,6 @@ class Session:
 
     def _caller_has_begun(self) -> bool:
         # A nested BEGIN would abort the caller's transaction, so look before trying.
-        first, second = (self.connection.execute("SELECT txid_current()").fetchall() for _ in "ab")
-        return first == second
-
-    @contextmanager
-    def scratch(self) -> Iterator[Callable[[str], str]]:
-        """Yields a maker of names for temporary tables, which are dropped when the block ends."""
-        names: list[str] = []
-
-        def new_name(label: str) -> str:
-            names.append(temporary_name(label))
-            return names[-1]
-
-        try:
-            yield new_name
-        finally:
-            # After a failed statement the rollback removes them instead.
-            with suppress(duckdb.Error):
-                for name in names:
-                    self.connection.execute(f"DROP TABLE IF EXISTS temp.{name}")
-
-
-def temporary_name(label: str) -> str:
-    """A table name that needs no quoting and hides none of the user's."""
-    return f"sqlsq_{label}_{uuid.uuid4().hex[:6]}"
+        # Outside a transaction, each statement gets an id of its own.
+        first = self.connection.execute("SELECT txid_current()").fetchall()
+        return first == self.connection.execute("SELECT txid_current()").fetchall()

@@ -93,4 +93,9 @@ def grouped(query: exp.Select, keys: int) -> exp.Select:
 
 
 def sql_of(tree: exp.Expr, dialect: str = "duckdb") -> str:
-    return tree.sql(dialect=dialect, copy=False)
+    return tree.sql(dialect=dialect, copy=False, comments=False)
+
+
+def verbatim(sql: str) -> exp.Expr:
+    """Finished SQL as an operand in a tree, for what sqlglot has no spelling of."""
+    return exp.Var(this=sql)

@@ -3,22 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 from sqlsq.db import trees
 from sqlsq.db.catalog import Table
-from sqlsq.db.session import Row, Session
-from sqlsq.model.predicates import Predicates
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.session import Row
+from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.predicates import Predicates
 
 
 class Engine(ABC):
     """A connection, a sqlglot dialect and a type map. `session` is the database of the runs."""
 
-    dialect: str
+    dialect: Dialect
     holds_votes = True  # whether its queries can join sq.votes
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, scratch: Scratch) -> None:
+        self.scratch = scratch  # for copies of its rows, which last as long as the command
+        self.session = scratch.session
         self.predicates = Predicates(self.dialect)
 
     @property
@@ -27,11 +30,15 @@ class Engine(ABC):
         """Its name and release. A run records them, because hashes may change with the release."""
 
     def render(self, query: exp.Expr) -> str:
-        return trees.sql_of(query, self.dialect)
+        return self.dialect.sql(query)
 
     def rows(self, query: exp.Expr, purpose: str) -> list[Row]:
         """The result of a query that returns counts."""
         return self.fetch(self.render(query), purpose)
+
+    def translated(self, query: str, purpose: str) -> list[Row]:
+        """The result of a query that is written for DuckDB."""
+        return self.rows(parse_one(query, read="duckdb"), purpose)
 
     @abstractmethod
     def fetch(self, query: str, purpose: str) -> list[Row]:

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 
-import duckdb
 from sqlglot import exp
 
 from sqlsq.db.catalog import Table
 from sqlsq.db.destinations import write_table
 from sqlsq.db.session import Row
 from sqlsq.db.trees import call, number
+from sqlsq.dialects.predicates import DUCKDB
 from sqlsq.engines.base import Engine
+from sqlsq.store.runs import DUCKDB_VERSION
 
 
 class LocalEngine(Engine):
-    dialect = "duckdb"
+    dialect = DUCKDB
 
     @property
     def version(self) -> str:
-        return f"duckdb {duckdb.__version__}"
+        return DUCKDB_VERSION
 
     def fetch(self, query: str, purpose: str) -> list[Row]:
         return self.session.rows(query, purpose)

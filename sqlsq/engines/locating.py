@@ -5,13 +5,14 @@ from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from sqlsq import sources
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
+from sqlsq.engines import sources
 from sqlsq.engines.base import Engine
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.remote import RemoteEngine
-from sqlsq.errors import SqlsqError
 from sqlsq.files import ReadOptions
 
 
@@ -23,41 +24,32 @@ def located(
     reading: ReadOptions | None = None,
     *,
     types: Mapping[str, str] | None = None,
-    keep: bool = False,
 ) -> Iterator[tuple[Engine, Table]]:
-    """`engine` is a URL or a SparkSession. A file is loaded, or with `types` only read.
-
-    Temporary tables are dropped at the end, unless `keep` says that a lazy result needs them.
-    """
-    if engine is not None:
-        if not isinstance(source, str) or reading not in (None, ReadOptions()):
-            raise SqlsqError("With --engine, SOURCE is the name of a table there, not a file.")
-        with closing(_connect(session, engine)) as remote:
-            yield remote, remote.table(source)
-        for copy in () if keep else remote.copies:
-            session.execute(f"DROP TABLE temp.{copy}", "drop a temporary copy")
-        return
-    if types is None:
-        table = sources.learning_table(session, source, reading)
-    else:
-        table = sources.reading_table(session, source, reading, types)
-    yield LocalEngine(session), table
-    if not keep:
-        sources.release(session, source, table)
+    """`engine` is a URL or a SparkSession. A file is loaded, or with `types` only read."""
+    with Scratch(session) as scratch:
+        if engine is not None:
+            if not isinstance(source, str) or reading not in (None, ReadOptions()):
+                raise SqlsqError("With --engine, SOURCE is the name of a table there, not a file.")
+            with closing(_connect(scratch, engine)) as remote:
+                yield remote, remote.table(source)
+        elif types is None:
+            yield LocalEngine(scratch), sources.learning_table(scratch, source, reading)
+        else:
+            yield LocalEngine(scratch), sources.reading_table(scratch, source, reading, types)
 
 
-def _connect(session: Session, engine: Any) -> RemoteEngine:
+def _connect(scratch: Scratch, engine: Any) -> RemoteEngine:
     scheme = engine.partition("://")[0] if isinstance(engine, str) else None
     if scheme in ("postgresql", "postgres"):
         _require("postgres", "psycopg")
         from sqlsq.engines.postgres import PostgresEngine
 
-        return PostgresEngine(session, engine)
+        return PostgresEngine(scratch, engine)
     if scheme == "sc" or type(engine).__name__ == "SparkSession":
         _require("spark", "pyspark", "pyarrow")
         from sqlsq.engines.spark import SparkEngine
 
-        return SparkEngine(session, engine)
+        return SparkEngine(scratch, engine)
     raise SqlsqError("--engine is a URL that starts with postgresql:// or sc://.")
 
 

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import psycopg
 from sqlglot import exp
 
-from sqlsq.attributes import FLOATS, TEXTS, Attribute, Family
+from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table, name_parts
-from sqlsq.db.session import Row, Session, temporary_name
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.session import Row
 from sqlsq.db.statements import identifier, literal, statement
+from sqlsq.dialects.postgres import Postgres
 from sqlsq.engines.remote import RemoteEngine, secrets_in
-from sqlsq.errors import SqlsqError, suggestion
-from sqlsq.model.predicates import Predicates
 
 OLDEST_SERVER = 14
 _SECONDS_TO_CONNECT = 10
@@ -47,22 +47,6 @@ def duckdb_type(name: str) -> str | None:
     return _TYPES.get(re.sub(r"\(.*?\)", "", name))
 
 
-class _Predicates(Predicates):
-    def is_nan(self, attribute: Attribute) -> exp.Expr | None:
-        """A numeric can be NaN too."""
-        if attribute.family is Family.DECIMAL:
-            test = exp.EQ(this=self.column_of(attribute), expression=exp.Literal.string("NaN"))
-            return exp.paren(test, copy=False)
-        return super().is_nan(attribute)
-
-    def cell(self, attribute: Attribute) -> exp.Expr:
-        """Cast, so that a char(n) has no padding, a float all its digits, a numeric its scale."""
-        value = super().cell(attribute)
-        if attribute.family in TEXTS | FLOATS:
-            return exp.cast(value, "TEXT" if attribute.family in TEXTS else "DOUBLE", copy=False)
-        return exp.cast(value, attribute.type) if attribute.family is Family.DECIMAL else value
-
-
 class _Relation(NamedTuple):
     oid: int
     schema: str
@@ -79,11 +63,11 @@ class _Relation(NamedTuple):
 class PostgresEngine(RemoteEngine):
     """All statements of a command see one snapshot, so their counts agree while others write."""
 
-    name, dialect = "PostgreSQL", "postgres"
+    name, dialect = "PostgreSQL", Postgres()
 
-    def __init__(self, session: Session, url: str) -> None:
-        super().__init__(session, secrets_in(url))
-        self.predicates = _Predicates(self.dialect)
+    def __init__(self, scratch: Scratch, url: str) -> None:
+        super().__init__(scratch, secrets_in(url))
+
         self._connection = self.run(None, "connect", lambda: self._connect(url))
 
     @staticmethod
@@ -136,7 +120,8 @@ class PostgresEngine(RemoteEngine):
         wanted, relations = name_parts(name), self._relations()
         for fold in (str, str.lower):
             for relation in relations:
-                names = [(relation.schema, relation.name), (relation.name,) * relation.is_visible]
+                names: list[tuple[str, ...]] = [(relation.schema, relation.name)]
+                names += [(relation.name,)] if relation.is_visible else []
                 if wanted and [*map(fold, wanted)] in ([*map(fold, path)] for path in names):
                     return relation
         return None
@@ -158,7 +143,7 @@ class PostgresEngine(RemoteEngine):
 
     def local_query(self, query: str, purpose: str) -> str:
         """The rows go through a file by COPY, so none of them becomes a Python object."""
-        copy = temporary_name("fetched")
+        copy = self.scratch.name("fetched")
         with tempfile.TemporaryDirectory(prefix="sqlsq-") as folder:
             file = Path(folder, "rows.csv")
             columns = self.run(query, purpose, lambda: self._copy_out(query, file))
@@ -171,7 +156,7 @@ class PostgresEngine(RemoteEngine):
                 ),
             )
             self.session.execute(read, purpose, {"file": str(file)})
-        self.copies.append(copy)
+
         return f"FROM {copy}"
 
     def _copy_out(self, query: str, file: Path) -> list[Column]:

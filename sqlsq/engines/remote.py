@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import unquote
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
-from sqlsq.db.session import Session
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.worker import Worker
 from sqlsq.engines.base import Engine
-from sqlsq.errors import SqlsqError
 
 T = TypeVar("T")
 
@@ -36,11 +36,10 @@ class RemoteEngine(Engine):
     name: str
     holds_votes = False
 
-    def __init__(self, session: Session, secrets: list[str]) -> None:
-        super().__init__(session)
+    def __init__(self, scratch: Scratch, secrets: list[str]) -> None:
+        super().__init__(scratch)
         self._secrets = secrets
         self._worker = Worker(self.cancel)
-        self.copies: list[str] = []  # temporary tables in DuckDB that hold fetched rows
 
     @abstractmethod
     def table(self, name: str) -> Table:

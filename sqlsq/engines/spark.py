@@ -11,11 +11,13 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table, name_parts
-from sqlsq.db.session import Row, Session, temporary_name
+from sqlsq.db.scratch import Scratch, unique_name
+from sqlsq.db.session import Row
+from sqlsq.dialects.spark import Spark
 from sqlsq.engines.remote import RemoteEngine, secrets_in
-from sqlsq.errors import SqlsqError
 
 T = TypeVar("T")
 
@@ -49,11 +51,11 @@ def duckdb_type(name: str) -> str:
 class SparkEngine(RemoteEngine):
     """A session of the caller's is left open, with its settings as they were."""
 
-    name, dialect = "Spark", "spark"
+    name, dialect = "Spark", Spark()
 
-    def __init__(self, session: Session, spark: Any) -> None:
+    def __init__(self, scratch: Scratch, spark: Any) -> None:
         self._is_own = isinstance(spark, str)
-        super().__init__(session, secrets_in(spark) if self._is_own else [])
+        super().__init__(scratch, secrets_in(spark) if self._is_own else [])
         self._tag = f"sqlsq-{uuid.uuid4().hex}"
         self._settings_before: dict[str, str] = {}
         self._spark = spark
@@ -120,16 +122,8 @@ class SparkEngine(RemoteEngine):
         )
 
     def local_query(self, query: str, purpose: str) -> str:
-        rows, copy = (
-            self._query(query, purpose, lambda frame: frame.toArrow()),
-            temporary_name("fetched"),
-        )
-        connection = self.session.connection
-        connection.register(f"{copy}_arrow", rows)
-        self.session.execute(f"CREATE TEMP TABLE {copy} AS FROM {copy}_arrow", purpose)
-        connection.unregister(f"{copy}_arrow")
-        self.copies.append(copy)
-        return f"FROM {copy}"
+        rows = self._query(query, purpose, lambda frame: frame.toArrow())
+        return f"FROM {self.scratch.copy('fetched', rows, purpose)}"
 
     def write_table(self, name: str, query: str, source: Table, replace: bool) -> int:
         """Spark has no transactions, so an old table goes only once the new one is written."""
@@ -143,7 +137,7 @@ class SparkEngine(RemoteEngine):
             raise SqlsqError(f"Cannot write to {name}: the rows come from it. Choose another name.")
         if not replace:
             raise SqlsqError(f"The table {name} exists. Add --replace to overwrite it.")
-        draft = _sql([*path[:-1], temporary_name("draft")])
+        draft = _sql([*path[:-1], unique_name("draft")])
         self.fetch(f"CREATE TABLE {draft} AS {query}", purpose)
         try:
             self.fetch(f"DROP TABLE {_sql(path)}", purpose)

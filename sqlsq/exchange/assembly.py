@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from sqlsq.attributes import Family, Value, spell
-from sqlsq.errors import suggestion
-from sqlsq.exchange.drafts import Draft, DraftRule, Mistake, excerpt, value_of
+from sqlsq.core.errors import suggestion
+from sqlsq.exchange.drafts import Draft, DraftRule
+from sqlsq.model.attributes import Columns, Family, Value, spell
+from sqlsq.model.parsing import value_of
 from sqlsq.model.rules import ZERO, AllOf, Model, Resolution, Rule, parts_of
+from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.thresholds import single_precision
-from sqlsq.training.columns import Columns
-from sqlsq.training.profile import MOST_CLASSES
+from sqlsq.training.target import MOST_CLASSES
 
 
 def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:

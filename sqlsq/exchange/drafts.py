@@ -1,52 +1,27 @@
 """What the text and the JSON readers share: rules as stated, and the checks on their parts."""
 
 import math
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
-from decimal import ROUND_CEILING, Context, Decimal, InvalidOperation
+from decimal import Context, Decimal, InvalidOperation
 
-from sqlsq.attributes import (
-    FLOATS,
+from sqlsq.core.errors import SqlsqError, suggestion
+from sqlsq.db.catalog import Table
+from sqlsq.model.attributes import (
     NUMBERS,
-    ORDERED,
-    TEXTS,
     Attribute,
-    Family,
-    Value,
     attribute_of,
     family_of,
 )
-from sqlsq.db.catalog import Table
-from sqlsq.errors import SqlsqError, suggestion
-from sqlsq.model.conditions import Condition, Operator, one_of
+from sqlsq.model.conditions import Condition
+from sqlsq.model.parsing import check_size, conditions_of, value_of
 from sqlsq.model.rules import VOTE_PLACES, AtLeast, Body, Resolution
+from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import condition_text, name_text, value_text
-from sqlsq.model.thresholds import single_precision
 
 MOST_RULES = 100_000
-MOST_PARTS = 5000  # the conditions or terms of one rule
-MOST_VALUES = 10_000  # in one list
 _LARGEST_VOTE = 10**24
-_MOST_DIGITS = 38
 _WIDE = Context(prec=120)
-_KINDS = dict.fromkeys(NUMBERS, "a number") | {
-    Family.BOOLEAN: "true or false",
-    Family.DATE: "a date such as 2024-01-31",
-    Family.TIME: "a time such as '08:30:00'",
-    Family.TIMESTAMP: "a timestamp such as '2024-01-31 08:30:00'",
-    Family.INSTANT: "a timestamp such as '2024-01-31 08:30:00+00'",
-}
-SPELLINGS = {"==": "=", "!=": "<>", "≠": "<>", "≤": "<=", "≥": ">="}
-
-
-class Mistake(Exception):
-    """A cause. Whoever knows the line adds it."""
-
-
-def excerpt(text: str) -> str:
-    return text if len(text) <= 40 else f"{text[:37]}..."
 
 
 @dataclass
@@ -118,30 +93,13 @@ class Draft:
     def conditions(
         self, attribute: Attribute, operator: str, texts: Sequence[str]
     ) -> list[Condition]:
-        """The stored conditions that together select the same rows."""
-        if operator in ("IS NULL", "IS NOT NULL"):
-            return [Condition(attribute, Operator(operator))]
-        if operator not in ("=", "<>", "IN", "NOT IN") and attribute.family not in ORDERED:
-            raise Mistake(f"'{attribute.name}' has no order, so use =, <> or IN, not {operator}.")
-        if len(texts) > MOST_VALUES:
-            raise Mistake(f"a list has more than {MOST_VALUES:,} values, the limit.")
-        values = [value_of(attribute, text) for text in texts]
-        if operator in ("=", "IN"):
-            return [one_of(attribute, values)]
-        if operator in ("<>", "NOT IN"):
-            return [Condition(attribute, Operator.NOT_EQUAL, value) for value in values]
-        if operator in ("<=", ">"):
-            return [Condition(attribute, Operator(operator), values[0])]
-        stored = Operator.AT_MOST if operator == "<" else Operator.ABOVE
-        condition = Condition(attribute, stored, _just_below(attribute, values[0]))
-        typed = f"{name_text(attribute.name)} {operator} {value_text(values[0])}"
-        self.rewritten.append(f"{typed} is {condition_text(condition)}")
-        return [condition]
-
-
-def check_size(parts: int) -> None:
-    if parts > MOST_PARTS:
-        raise Mistake(f"a rule has more than {MOST_PARTS:,} conditions, the limit.")
+        """As `conditions_of`, with a record of those that are stored otherwise than typed."""
+        conditions = conditions_of(attribute, operator, texts)
+        if operator in ("<", ">="):
+            bound = value_text(value_of(attribute, texts[0]))
+            typed = f"{name_text(attribute.name)} {operator} {bound}"
+            self.rewritten.append(f"{typed} is {condition_text(conditions[0])}")
+        return conditions
 
 
 def single(conditions: Sequence[Condition]) -> Condition:
@@ -156,25 +114,6 @@ def at_least(needed: str, conditions: Sequence[Condition]) -> AtLeast:
     if not (needed.isdecimal() and len(needed) < 9 and conditions) or int(needed) > len(conditions):
         raise Mistake(f"at least {excerpt(needed)} of {len(conditions)} conditions cannot be met.")
     return AtLeast(int(needed), tuple(conditions))
-
-
-def value_of(attribute: Attribute, text: str) -> Value:
-    family = attribute.family
-    try:
-        text.encode()
-        value = attribute.parse(text)
-        if family is Family.INSTANT:
-            return value.astimezone(UTC)
-        if getattr(value, "tzinfo", None) is None and _is_storable(value):
-            return value
-    except (ValueError, OverflowError):
-        pass
-    kind = "valid text" if family in TEXTS else _KINDS[family]
-    raise Mistake(f"'{attribute.name}' takes {kind}, not '{excerpt(text)}'.")
-
-
-def _is_storable(value: Value) -> bool:
-    return not isinstance(value, Decimal) or sum(map(str.isdigit, f"{value:f}")) <= _MOST_DIGITS + 1
 
 
 def finite_number(text: str) -> float:
@@ -198,27 +137,3 @@ def vote_of(text: str) -> Decimal:
         f"a vote is a number below {_LARGEST_VOTE:.0e} with at most {VOTE_PLACES} decimal places,"
         f" not '{excerpt(text)}'."
     )
-
-
-def _just_below(attribute: Attribute, value: Value) -> Value:
-    """The greatest value that the column can hold below `value`: rules have no < and no >=."""
-    family = attribute.family
-    if family in FLOATS and value != -math.inf:
-        if family is Family.DOUBLE:
-            return math.nextafter(value, -math.inf)
-        stored = single_precision(value)
-        if stored != -math.inf:
-            [bits] = struct.unpack("I", struct.pack("f", stored or -0.0))
-            return struct.unpack("f", struct.pack("I", bits + (-1 if stored > 0 else 1)))[0]
-    elif family is Family.INTEGER:
-        return math.ceil(value) - 1
-    elif family is Family.DECIMAL:
-        step = Decimal(1).scaleb(-int(attribute.type.rstrip(")").rpartition(",")[2]))
-        return _WIDE.subtract(value.quantize(step, ROUND_CEILING, _WIDE), step)
-    elif family is Family.DATE and value > date.min:
-        return value - timedelta(days=1)
-    elif family is Family.TIME and value > time.min:
-        return (datetime.combine(date.max, value) - timedelta(microseconds=1)).time()
-    elif isinstance(value, datetime) and value.replace(tzinfo=None) > datetime.min:
-        return value - timedelta(microseconds=1)
-    raise Mistake(f"nothing in '{attribute.name}' can be below {value_text(value)}.")

@@ -1,54 +1,43 @@
-"""Importing from end to end: read the rules, count them on a source, store the run."""
+"""Counts imported rules on a source."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from sqlsq.attributes import TEXTS, Attribute, spell
+from sqlsq.applying.counting import counted, evaluated
+from sqlsq.core.errors import listing, plural
 from sqlsq.db import trees
-from sqlsq.db.catalog import Table
 from sqlsq.engines.base import Engine
-from sqlsq.errors import listing, plural
 from sqlsq.exchange.assembly import assemble
-from sqlsq.exchange.drafts import Draft, Mistake, excerpt
+from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.reading import draft_of
-from sqlsq.exchange.writing import bare_document
-from sqlsq.induction import Fit, store_fit
+from sqlsq.learners.fitting import Fit
+from sqlsq.model.attributes import TEXTS, Attribute, spell
 from sqlsq.model.conditions import one_of
 from sqlsq.model.rules import Model, Resolution, conditions_in, parts_of
+from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import name_text, value_text
-from sqlsq.scoring.counting import counted, evaluated
-from sqlsq.scoring.flat import winning_label
-from sqlsq.store.runs import RunRecord
-from sqlsq.training.options import DataOptions
-from sqlsq.training.population import Population, population_of
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import Population, population_of
 from sqlsq.training.profile import Profile, check_learnable, choose_split, profile_of
 
-ALGORITHM = "import"
+IMPORT = "import"  # in the place of an algorithm's name
 
 
-def import_run(
-    engine: Engine, table: Table, text: str, origin: str, options: DataOptions, name: str
-) -> RunRecord:
-    """Stores the rules of `text` as a run, inside the caller's transaction."""
-    began, session = time.perf_counter(), engine.session
-    draft = draft_of(text, origin, table)
+def count_imported(engine: Engine, draft: Draft, options: DataOptions) -> tuple[Model, Fit]:
+    """The model as the file states it, and with fresh counts."""
     tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
     options = replace(options, target=options.target or _stated_target(draft), use=sorted(tested))
-    population, _ = population_of(engine, table, options)
+    population, _ = population_of(engine, draft.table, options)
     profile, stated = _stated_model(population, draft)
     unseen = _unseen_values(population, draft)
     fit = _count(population, profile, stated)
-    notes = _notes(draft, fit.model, profile, unseen)
-    for note in notes:
-        session.events.note(note)
-    options = replace(options, target=stated.target.name)
-    parameters = {"algorithm": ALGORITHM, **asdict(options), "rules": bare_document(stated)}
-    fit.details["notes"] = notes
-    return store_fit(session, name, ALGORITHM, parameters, fit, began)
+    fit.details["notes"] = _notes(draft, fit.model, profile, unseen)
+    for note in fit.details["notes"]:
+        engine.session.events.note(note)
+    return stated, fit
 
 
 def repeat_import(population: Population, parameters: Mapping[str, Any]) -> Fit:
@@ -132,7 +121,7 @@ def _notes(draft: Draft, model: Model, profile: Profile, unseen: list[str]) -> l
     if model.resolution is not Resolution.SUMMED_WEIGHTS:
         for given, rule in stated:
             if given.votes and rule.label not in rule.weights:
-                favoured = spell(model.classes[winning_label(rule)])
+                favoured = spell(model.classes[rule.winning_label])
                 notes.append(
                     f"The rule on line {given.line} has no vote for its own class, and favours"
                     f" {favoured}. Delete its votes to have them counted afresh."

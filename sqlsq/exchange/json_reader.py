@@ -5,26 +5,16 @@ from collections.abc import Collection
 from json import decoder, scanner
 from typing import Any, TypeVar
 
-from sqlsq.errors import suggestion
-from sqlsq.exchange.drafts import (
-    SPELLINGS,
-    Draft,
-    DraftRule,
-    Mistake,
-    at_least,
-    check_size,
-    excerpt,
-    finite_number,
-    single,
-    vote_of,
-)
+from sqlsq.core.errors import suggestion
+from sqlsq.exchange.drafts import Draft, DraftRule, at_least, finite_number, single, vote_of
 from sqlsq.exchange.text_reader import read_text
 from sqlsq.exchange.writing import VERSION
 from sqlsq.model.conditions import Condition
+from sqlsq.model.parsing import OPERATORS, SPELLINGS, check_size
 from sqlsq.model.rules import Body, Term, WeightedSum, all_of
+from sqlsq.model.scanner import Mistake, excerpt
 
 T = TypeVar("T")
-_OPERATORS = ("=", "<>", "<=", ">", "<", ">=", "IN", "NOT IN", "IS NULL", "IS NOT NULL")
 _CONDITION_KEYS = ("attribute", "operator", "value")
 _REMARKS = ("rule", "class", "votes", "covered", "correct", "comment")
 _KIND_NAMES: dict[type, str] = {str: "text or a number", list: "a list", dict: "an object"}
@@ -35,7 +25,7 @@ class _Object(dict[str, Any]):
 
 
 def read_json(text: str, draft: Draft) -> None:
-    reader = _Reader(draft)
+    reader = _JsonReader(draft)
     try:
         reader.document(_parsed(text))
     except json.JSONDecodeError as error:
@@ -79,7 +69,7 @@ def _field(parent: dict[str, Any], key: str, kind: type[T]) -> T:
     return _typed(parent.get(key), kind, f'"{key}"')
 
 
-class _Reader:
+class _JsonReader:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.line = 1
@@ -157,17 +147,13 @@ class _Reader:
         attribute = self.draft.attribute(_field(condition, "attribute", str))
         operator = _field(condition, "operator", str).upper()
         operator = SPELLINGS.get(operator, operator)
-        if operator not in _OPERATORS:
-            raise Mistake(
-                f"there is no operator '{excerpt(operator)}'. Use {', '.join(_OPERATORS)}."
-            )
         texts: list[str] = []
-        if operator.endswith("IN"):
+        if operator in ("IN", "NOT IN"):
             texts = [_typed(value, str, "a value") for value in _field(condition, "value", list)]
             if not texts:
                 raise Mistake(f"{operator} needs at least one value.")
-        elif not operator.startswith("IS"):
+        elif operator in OPERATORS and not operator.startswith("IS"):
             texts = [_field(condition, "value", str)]
-        elif condition.get("value") is not None:
+        elif operator in OPERATORS and condition.get("value") is not None:
             raise Mistake(f'{operator} takes no "value".')
         return self.draft.conditions(attribute, operator, texts)

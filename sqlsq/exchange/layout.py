@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
-from sqlglot import Dialect, exp
+import sqlglot
+from sqlglot import exp
+
+from sqlsq.dialects.base import Dialect
 
 Lines = list[str]
 
@@ -29,12 +32,12 @@ def between(opening: str, lines: Lines, closing: str = "") -> Lines:
     return [*rest, last + closing]
 
 
-class Layout:
+class SqlLayout:
     """Names, values and single conditions are spelled by sqlglot, and never broken."""
 
-    def __init__(self, dialect: str) -> None:
-        self._generator = Dialect.get_or_raise(dialect).generator(comments=False)
-        self._array = ("ARRAY(", ")") if dialect == "spark" else ("[", "]")
+    def __init__(self, dialect: Dialect) -> None:
+        self._generator = sqlglot.Dialect.get_or_raise(dialect.name).generator(comments=False)
+        self._array = dialect.array_brackets
 
     def lines(self, tree: exp.Expr) -> Lines:
         """A node's comments follow it. They must hold no text of a user's."""

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
-from sqlsq.errors import SqlsqError
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.json_reader import read_json
 from sqlsq.exchange.text_reader import read_text

@@ -1,33 +1,17 @@
-"""Reads rules as `export --format text` and `rules` print them, or as a person types them.
-
-The grammar holds conditions and nothing else, so no part of a rule file is ever run as SQL.
-"""
+"""Reads rules as `export --format text` and `rules` print them, or as a person types them."""
 
 import math
 from decimal import Decimal
 
-from sqlsq.attributes import TEXTS, Attribute
-from sqlsq.exchange.drafts import (
-    SPELLINGS,
-    Draft,
-    DraftRule,
-    Mistake,
-    at_least,
-    check_size,
-    finite_number,
-    single,
-    vote_of,
-)
+from sqlsq.exchange.drafts import Draft, DraftRule, at_least, finite_number, single, vote_of
 from sqlsq.exchange.printout import rule_lines
-from sqlsq.exchange.scanner import ARROW, NUMBER, VOTE, Scanner, keyword
+from sqlsq.model.attributes import TEXTS, Attribute
 from sqlsq.model.conditions import Condition
+from sqlsq.model.parsing import OPERATOR, SPELLINGS, ConditionReader, Written, check_size
 from sqlsq.model.rules import AllOf, Body, Term, WeightedSum, all_of
-from sqlsq.model.text import PLAIN_NAME
+from sqlsq.model.scanner import ARROW, NUMBER, VOTE, Mistake, keyword
 
 _THEN = f"{keyword('then')}|{ARROW}"
-_AND = keyword("and") + "|&&?|∧"
-_SIGN = r"<=|>=|<>|!=|==|=(?!>)|[<>≤≥≠]"
-_OPERATOR = rf"{_SIGN}|(?<!\w)" + keyword("is|in|not in|between")
 _AFTER_A_TERM = r"[-+<>≤≥^²)]"
 _DEFAULT = keyword("else|otherwise|always|default")
 _LINE_END = r";?[^\S\n]*+(?:(?:#|--)[^\n]*+)?(?:\n|\Z)"
@@ -37,7 +21,7 @@ _RULE_NUMBER = rf"(?:rule\s)?\d++(?:[.):](?=\s)|(?=\s++{keyword('if|else|always'
 
 
 def read_text(text: str, draft: Draft, first_line: int = 1) -> None:
-    reader = _Reader(rule_lines(text, draft), first_line, draft)
+    reader = _TextReader(rule_lines(text, draft), first_line, draft)
     try:
         while not reader.is_done():
             reader.statement()
@@ -45,9 +29,9 @@ def read_text(text: str, draft: Draft, first_line: int = 1) -> None:
         raise draft.refusal(reader.line, mistake) from None
 
 
-class _Reader(Scanner):
+class _TextReader(ConditionReader):
     def __init__(self, text: str, first_line: int, draft: Draft) -> None:
-        super().__init__(text, first_line)
+        super().__init__(text, draft.has_column, first_line)
         self.draft = draft
 
     def statement(self) -> None:
@@ -82,7 +66,7 @@ class _Reader(Scanner):
 
     def _sees_default(self) -> bool:
         """A rule without IF may start with a column named default."""
-        is_column = self.sees(rf"default\s*+(?:{_OPERATOR})[^\n]*?(?:{_THEN})")
+        is_column = self.sees(rf"default\s*+(?:{OPERATOR})[^\n]*?(?:{_THEN})")
         return bool(self.sees(_DEFAULT)) and not is_column
 
     def _body(self) -> Body:
@@ -102,16 +86,9 @@ class _Reader(Scanner):
 
     def _conjunction(self) -> AllOf:
         conditions: list[Condition] = []
-        open_parentheses = 0
-        while not conditions or self.take(_AND):
-            while self.take(r"\("):
-                open_parentheses += 1
-            conditions += self._conditions()
+        for written in self.conjunction():
+            conditions += self._stored(written)
             check_size(len(conditions))
-            while open_parentheses and self.take(r"\)"):
-                open_parentheses -= 1
-        if open_parentheses and not self.sees(keyword("or")):
-            raise self.unexpected("a closing parenthesis")
         return all_of(conditions)
 
     def _checklist(self) -> Body:
@@ -161,57 +138,29 @@ class _Reader(Scanner):
 
     def _subject(self) -> Attribute | Condition:
         if not self.take(r"\["):
-            return self.draft.number_attribute(self._name(_AFTER_A_TERM))
+            return self.draft.number_attribute(self.name(_AFTER_A_TERM))
         condition = single(self._conditions())
         self.expect(r"\]", "a closing bracket")
         return condition
 
     def _conditions(self) -> list[Condition]:
         """One condition as it is typed, which may be stored as several."""
-        if self.take(keyword("not")):
-            raise Mistake("a condition has no NOT in front. Use <>, NOT IN or IS NOT NULL.")
-        draft = self.draft
-        attribute = draft.attribute(self._name(_OPERATOR))
-        if self.take(keyword("is not (?:null|missing)")):
-            return draft.conditions(attribute, "IS NOT NULL", [])
-        if self.take(keyword("is (?:null|missing)")):
-            return draft.conditions(attribute, "IS NULL", [])
-        if self.take(keyword("between")):
-            low = draft.conditions(attribute, ">=", [self._operand(attribute)])
-            self.expect(keyword("and"), "AND")
-            return low + draft.conditions(attribute, "<=", [self._operand(attribute)])
-        if word := self.take(keyword("not in|in")):
-            self.expect(r"[(\[]", "a list such as (a, b)")
-            values = [self._operand(attribute)]
-            while self.take(","):
-                values.append(self._operand(attribute))
-            self.expect(r"[)\]]", "a comma or a closing parenthesis")
-            return draft.conditions(attribute, "IN" if len(word) == 2 else "NOT IN", values)
-        sign = self.expect(f"{_SIGN}|{keyword('is not|is')}", "=, <>, <=, >, IN or IS NULL")
-        if sign[0].isalpha():
-            sign = "=" if len(sign) == 2 else "<>"
-        return draft.conditions(attribute, SPELLINGS.get(sign, sign), [self._operand(attribute)])
+        return [condition for written in self.condition() for condition in self._stored(written)]
 
-    def _operand(self, attribute: Attribute) -> str:
-        text, is_guess = self.value()
+    def _stored(self, written: Written) -> list[Condition]:
+        attribute = self.draft.attribute(written.column)
+        return self.draft.conditions(attribute, written.operator or "", written.texts)
+
+    def comparison(self, name: str) -> list[Written]:
+        # An unknown column is the likelier cause of whatever follows it.
+        self.draft.attribute(name)
+        return super().comparison(name)
+
+    def operand(self, name: str, in_list: bool = False) -> str:
+        attribute, (text, is_guess) = self.draft.attribute(name), self.value()
         if is_guess and attribute.family in TEXTS:
             self.draft.guesses.append((self.line, attribute, text))
         return text
-
-    def _name(self, follower: str) -> str:
-        """A bare name may hold spaces and punctuation, if the source has such a column."""
-        quoted = self.quoted()
-        if quoted is not None:
-            return quoted
-        ahead = rf"(?=\s*+(?:{follower}))"
-        loose = rf"(?!{keyword('then|and|if|else')})[^\n]{{1,200}}?{ahead}"
-        for pattern in (rf"(?>{PLAIN_NAME.pattern}){ahead}", rf"\w++{ahead}", loose):
-            if (match := self.sees(pattern)) and self.draft.has_column(match[0]):
-                return self.expect(pattern, "a column")
-        word = self.sees(PLAIN_NAME.pattern)
-        if word and self.draft.has_column(word[0]):
-            return self.expect(PLAIN_NAME.pattern, "a column")
-        return self.expect(loose, "a condition such as age > 30")
 
     def _conclusion(self) -> tuple[str | None, list[tuple[str, Decimal]] | None]:
         if self.sees(rf"{_NAMED_TARGET}[^\S\n]*+=", in_line=True):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from sqlsq.attributes import Attribute, Value, spell
+from sqlsq.core.presentation import printable
+from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import ONE, AllOf, AtLeast, Body, Model, Resolution, Rule, Term
 from sqlsq.model.text import (
@@ -17,7 +18,6 @@ from sqlsq.model.text import (
     value_text,
     votes_text,
 )
-from sqlsq.presentation import printable
 from sqlsq.store.runs import RunRecord
 
 FORMAT, VERSION = "sqlsq rules", 1

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
 from sqlsq.files.cells import BOOLEAN_VALUES, Cells, Field, csv_query, nominal_field, spool
-from sqlsq.files.input_file import InputFile, Line, excerpt
+from sqlsq.files.input_file import InputFile, Line, quoted_excerpt
 from sqlsq.files.records import Quoted
 
 # ARFF cannot say which column is the class or is left out, so `save` says it in comments.
@@ -95,7 +95,7 @@ def _header(file: InputFile, lines: Iterator[Line]) -> tuple[list[Field], dict[s
         if tokens[0].lower() == "@data" and fields:
             return fields, roles
         if tokens[0].lower() != "@attribute" or len(tokens) < 3:
-            found = excerpt(text.strip())
+            found = quoted_excerpt(text.strip())
             raise file.refusal(f"expected @attribute NAME TYPE or @data, not {found}.", number)
         # A list of values may go on over several lines.
         while _is(tokens[2], "{") and not _is(tokens[-1], "}"):
@@ -121,7 +121,9 @@ def _field(file: InputFile, line: int, name: str, type_: str, *rest: str) -> Fie
             return Field(name, "time", exact=True, date_format=date_format)
         case "relational":
             raise file.refusal(f"{name} is relational: a table in a cell is not supported.", line)
-    raise file.refusal(f"{excerpt(type_)} is no ARFF type. A name with spaces needs quotes.", line)
+    raise file.refusal(
+        f"{quoted_excerpt(type_)} is no ARFF type. A name with spaces needs quotes.", line
+    )
 
 
 def _strptime_format(file: InputFile, line: int, java_format: str) -> str | None:
@@ -180,6 +182,8 @@ def _sparse_row(
     row = zeros.copy()
     for index, value in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
         if not re.fullmatch("[0-9]{1,9}", index) or int(index) >= len(row):
-            raise file.refusal(f"{excerpt(index)} is no index from 0 to {len(row) - 1}.", line)
+            raise file.refusal(
+                f"{quoted_excerpt(index)} is no index from 0 to {len(row) - 1}.", line
+            )
         row[int(index)] = None if _is(value, "?") else value
     return row

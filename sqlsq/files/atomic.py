@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Session
 from sqlsq.db.statements import statement
-from sqlsq.errors import SqlsqError
 
 
 @contextmanager

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
 from sqlsq.files.cells import Cells, Field, csv_query, nominal_field, spool
-from sqlsq.files.input_file import InputFile, excerpt, unpacked_name
+from sqlsq.files.input_file import InputFile, quoted_excerpt, unpacked_name
 from sqlsq.files.options import ReadOptions
 
 _COMMENT = re.compile(r"((?:[^|\\]++|\\.?)*+).*", re.DOTALL)
@@ -69,7 +69,8 @@ def _fields(names: InputFile) -> list[Field]:
         match = _ATTRIBUTE.fullmatch(entry)
         if not match or match[2].startswith("="):
             raise names.refusal(
-                f"expected NAME: TYPE, not {excerpt(entry)}. If this file is only prose, load the"
+                f"expected NAME: TYPE, not {quoted_excerpt(entry)}. If this file is only"
+                f" prose, load the"
                 " .data file with --format csv --no-header.",
                 line,
             )

@@ -7,16 +7,16 @@ from typing import Literal
 
 import duckdb
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.failures import first_line
 from sqlsq.db.session import Row
 from sqlsq.db.statements import literal, statement
-from sqlsq.errors import SqlsqError
 from sqlsq.files import limits
 from sqlsq.files.input_file import InputFile, path_literal
 from sqlsq.store.roles import Role
 
 # "string" is text that may turn out to hold dates, but never numbers.
-Kind = Literal["any", "text", "string", "number", "boolean", "time"]
+FieldKind = Literal["any", "text", "string", "number", "boolean", "time"]
 BOOLEAN_VALUES = ("false", "true")
 
 
@@ -25,7 +25,7 @@ class Field:
     """A column as its file describes it."""
 
     name: str
-    kind: Kind = "any"
+    kind: FieldKind = "any"
     role: Role | None = None
     allowed: tuple[str, ...] | None = None
     exact: bool = False  # the format has told text from padding and from missing values already

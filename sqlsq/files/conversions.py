@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import literal, statement
-from sqlsq.errors import SqlsqError
 from sqlsq.files.cells import Field, probe_rows
 from sqlsq.files.escapes import unless_among
 from sqlsq.files.input_file import InputFile
-from sqlsq.files.shapes import ABSENT, Profile, Shapes
+from sqlsq.files.shapes import ABSENT, ColumnShapes, Shapes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class AmbiguityError(SqlsqError):
 @dataclass(frozen=True)
 class TextColumn:
     file: InputFile
-    profile: Profile
+    profile: ColumnShapes
     position: int
     field: Field
 

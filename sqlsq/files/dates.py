@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlsq.db.statements import literal
 from sqlsq.files.conversions import AmbiguityError, Conversion, MisfitError, TextColumn
-from sqlsq.files.input_file import excerpt
+from sqlsq.files.input_file import quoted_excerpt
 
 _ISO_SHAPES = {"date", "timestamp", "nanoseconds", "instant", "time"}
 _DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
@@ -121,6 +121,7 @@ def _order(column: TextColumn, others: Iterable[TextColumn]) -> str:
         rest += (" %I:%M" if twelve_hours else " %H:%M") + ":%S" * (time.count(":") - 1)
         rest += " %p" * twelve_hours
     raise AmbiguityError(
-        f"{column.place(example)}: {excerpt(example)} may have the day or the month first. Add"
+        f"{column.place(example)}: {quoted_excerpt(example)} may have the day or the month"
+        f" first. Add"
         f" --date-format '%d{mark}%m{rest}' or '%m{mark}%d{rest}', or keep it with --text."
     )

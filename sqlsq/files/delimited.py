@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from sqlsq.core.errors import plural
 from sqlsq.db.statements import literal, statement
-from sqlsq.errors import plural
 from sqlsq.files import orange
 from sqlsq.files.cells import Cells, UnreadableError, csv_query, probe_rows, spool
 from sqlsq.files.escapes import TOTAL_LABEL
-from sqlsq.files.input_file import InputFile, excerpt
+from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.layout import NUMBER_OR_DATE, Layout, find_layout
 from sqlsq.files.records import Record, find_delimiter, head_of, records
 
@@ -134,6 +134,7 @@ def _without_totals(file: InputFile, query: str, last: list[str]) -> str:
     if not probe_rows(file, check, "check a row of totals")[0][0]:
         return query
     file.notes.append(
-        f"Skipped the last row, {excerpt(filled[label])}: it sums the others. --all-rows keeps it."
+        f"Skipped the last row, {quoted_excerpt(filled[label])}: it sums the others."
+        f" --all-rows keeps it."
     )
     return f"SELECT * FROM ({query}) WHERE NOT ({is_last})"

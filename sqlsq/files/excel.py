@@ -13,7 +13,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from sqlsq.errors import SqlsqError, listing, suggestion
+from sqlsq.core.errors import SqlsqError, listing, suggestion
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field
 from sqlsq.files.delimited import split_head, spooled_cells

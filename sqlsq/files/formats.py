@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from sqlsq.core.errors import SqlsqError, suggestion
+from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.session import Session
-from sqlsq.errors import SqlsqError, suggestion
 from sqlsq.files import arff, baskets, c45, delimited, excel, json_lines, parquet, rses
 from sqlsq.files.atomic import is_database
 from sqlsq.files.input_file import InputFile
-from sqlsq.files.options import ReadOptions, flag
+from sqlsq.files.options import ReadOptions
 from sqlsq.files.typing_step import TypedRows, type_cells
 
 _TYPING = {"missing", "text", "date_format"}
@@ -80,8 +81,8 @@ def opened(session: Session, path: Path, options: ReadOptions) -> Iterator[Input
 
 def read_rows(file: InputFile, types: Mapping[str, str]) -> TypedRows:
     name = _find_format(file)
-    for option in file.options.given().keys() - _OPTIONS[name] - {"format"}:
-        raise file.refusal(f"{flag(option)} does not apply to the format {name}.")
+    for option in given_in(file.options).keys() - _OPTIONS[name] - {"format"}:
+        raise file.refusal(f"{flag_of(file.options, option)} does not apply to the format {name}.")
     if name == "parquet":
         return parquet.read_parquet(file)
     if name == "baskets":

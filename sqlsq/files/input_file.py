@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal
-from sqlsq.errors import SqlsqError
 from sqlsq.files import limits
 from sqlsq.files.options import ReadOptions
 
@@ -146,6 +146,6 @@ def path_literal(path: Path) -> str:
     return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute())))
 
 
-def excerpt(text: str) -> str:
+def quoted_excerpt(text: str) -> str:
     """A value for a message."""
     return f"'{text}'" if len(text) <= 40 else f"'{text[:37]}...'"

@@ -2,8 +2,8 @@
 
 import json
 
+from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.statements import literal, statement
-from sqlsq.errors import SqlsqError, listing
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
 from sqlsq.files.input_file import InputFile, path_literal

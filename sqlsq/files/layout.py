@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
 from sqlsq.files.cells import BOOLEAN_VALUES, Field
-from sqlsq.files.input_file import InputFile, excerpt
+from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.orange import flagged_fields, three_row_header
 from sqlsq.files.records import Quoted, Record
 
@@ -48,7 +48,8 @@ def find_layout(file: InputFile, head: Sequence[Record]) -> Layout:
     fields = _marked_fields(header, body)
     if not file.options.all_rows and _starts_with_units(fields, body):
         file.notes.append(
-            f"Skipped line {body[0].line}, which holds units: {excerpt(' '.join(body[0].filled))}."
+            f"Skipped line {body[0].line}, which holds units:"
+            f" {quoted_excerpt(' '.join(body[0].filled))}."
             " --all-rows keeps it."
         )
         start = head.index(body[0])
@@ -67,7 +68,7 @@ def _header(file: InputFile, filled: list[Record]) -> Record:
     if titles:
         file.notes.append(
             f"Skipped {plural(titles, 'line')} above the header, from"
-            f" {excerpt(filled[0].filled[0])}. The header is line {filled[titles].line};"
+            f" {quoted_excerpt(filled[0].filled[0])}. The header is line {filled[titles].line};"
             " --header-line names another."
         )
     return filled[titles]

@@ -6,21 +6,23 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlsq.attributes import is_identifier_if_unique, may_count_rows
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.options import given_in
 from sqlsq.db.catalog import Table, describe_table, new_table_path
 from sqlsq.db.destinations import clear_destination
-from sqlsq.db.session import Session, temporary_name
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import SqlsqError
 from sqlsq.files import c45, orange
 from sqlsq.files.formats import check_readable, opened, read_rows
 from sqlsq.files.input_file import InputFile, unpacked_name
 from sqlsq.files.options import ReadOptions
 from sqlsq.files.parquet import PARQUET
-from sqlsq.files.review import Summary, summarize, value_notes
+from sqlsq.files.review import TableSummary, summarize, value_notes
 from sqlsq.files.typing_step import TypedRows
+from sqlsq.model.attributes import may_be_identifier
 from sqlsq.store.roles import Declaration, Role, declarations, declare
 
 
@@ -49,9 +51,8 @@ class LoadReport:
         return asdict(self) | {"table": self.table.name, "file": str(self.file)}
 
 
-@dataclass(frozen=True)
-class _Origin:
-    """A row of sq.loaded_files."""
+class _Origin(NamedTuple):
+    """A row of sq.loaded_files, with its columns' names and order."""
 
     source: str
     file: str
@@ -78,7 +79,7 @@ def load_file(
     place = new_table_path(session, name)
     name = ".".join(place[1:]).removeprefix("main.")
     file_hash = _file_hash(path, link)
-    given = json.dumps(options.given(), sort_keys=True)
+    given = json.dumps(given_in(options), sort_keys=True)
     where = {"schema": place[1], "name": place[2]}
     taken = session.value(statement("catalog/kind"), f"look for {name}", where)
     if taken and not replace:
@@ -107,19 +108,24 @@ def load_file(
     origin = _Origin(
         name, str(path.absolute()), rows.format, given, link, file_hash, summary.fingerprint
     )
-    session.execute(statement("files/forget_origin"), "record the file", {"source": name})
-    session.insert("sq.loaded_files", [asdict(origin)], "record the file")
+    session.execute(
+        "DELETE FROM sq.loaded_files WHERE lower(source) = lower($source)",
+        "record the file",
+        {"source": name},
+    )
+    session.insert("sq.loaded_files", [origin._asdict()], "record the file")
     return _report(session, path, loaded, summary, rows.format, notes, linked=link, changed=True)
 
 
 def read_temporary(
-    session: Session, path: Path, *, options: ReadOptions, types: Mapping[str, str]
+    scratch: Scratch, path: Path, *, options: ReadOptions, types: Mapping[str, str]
 ) -> Table:
     """A TEMP table of the file's rows, in their order. `types` are a trained run's, by column."""
+    session = scratch.session
     check_readable(session, path)
     with opened(session, path, options) as file:
         rows = read_rows(file, types)
-        place = ("temp", "main", temporary_name("file"))
+        place = ("temp", "main", scratch.name("file"))
         table = _create(session, file, rows, unpacked_name(path).stem, place, "TEMP TABLE")
     for note in file.notes:
         session.events.note(note)
@@ -163,7 +169,7 @@ def _has_key(session: Session, table: Table, rows: TypedRows) -> bool:
         for column in table.columns
         if column.name.lower() != orange.ARGUMENTS
         and column.name not in targets
-        and (is_identifier_if_unique(table, column) or may_count_rows(table, column))
+        and may_be_identifier(table, column)
     ]
     query = f"SELECT {', '.join(['false', *candidates])} FROM {table.sql}"
     return any(session.rows(query, "look for a key")[0]) if candidates else False
@@ -189,10 +195,10 @@ def _if_same_rows(
     session: Session, path: Path, options: ReadOptions, table: Table, as_source: bool
 ) -> LoadReport:
     """Other bytes may still hold the same table, as when a file was only saved again."""
-    with opened(session, path, options) as file, session.scratch() as new_name:
+    with opened(session, path, options) as file, Scratch(session) as scratch:
         rows = read_rows(file, {})
         copy = _create(
-            session, file, rows, table.name, ("temp", "main", new_name("file")), "TEMP TABLE"
+            session, file, rows, table.name, ("temp", "main", scratch.name("file")), "TEMP TABLE"
         )
         summary = summarize(session, table)
         known = declarations(session, table, "file")
@@ -219,7 +225,7 @@ def _report(
     session: Session,
     path: Path,
     table: Table,
-    summary: Summary,
+    summary: TableSummary,
     format_: str,
     notes: list[str],
     *,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from sqlsq.attributes import Family, family_of
 from sqlsq.files.conversions import AmbiguityError, Conversion, TextColumn
-from sqlsq.files.input_file import excerpt
+from sqlsq.files.input_file import quoted_excerpt
+from sqlsq.model.attributes import Family, family_of
 
 _WHOLE = {"integer", "long", "huge", "code", "spaced"}
 _ONLY_WITH_POINT = {"point", "exponent", "commas", "grouped point"}
@@ -51,10 +51,10 @@ def as_number(column: TextColumn, decimal_comma: bool, trained: str | None) -> C
         value = rf"regexp_replace({value}, '[{groups}''’\p{{Zs}}]', '', 'g')"
         value = f"replace({value}, ',', '.')"
         if mark == "." and not column.file.options.decimal:
-            example = excerpt(shapes[min(respelled)].example)
+            example = quoted_excerpt(shapes[min(respelled)].example)
             note = f"Read {example} in {column.field.name} as one number, with grouped digits."
     if type_ == "DOUBLE" and not trained and (precise := _too_precise(column)):
-        note = f"{column.field.name} is rounded to 17 digits, as in {excerpt(precise)}."
+        note = f"{column.field.name} is rounded to 17 digits, as in {quoted_excerpt(precise)}."
     return Conversion(type_, f"CAST({value} AS {type_})", note)
 
 
@@ -77,7 +77,8 @@ def _decimal_mark(column: TextColumn, decimal_comma: bool) -> str:
     whole, fraction = re.sub("[.,]", "", example), example.replace(",", ".")
     marks = ("point", "comma") if "," in example else ("comma", "point")
     raise AmbiguityError(
-        f"{column.place(example)}: {excerpt(example)} may be {whole} (--decimal {marks[0]}) or"
+        f"{column.place(example)}: {quoted_excerpt(example)} may be {whole} (--decimal"
+        f" {marks[0]}) or"
         f" the fraction {fraction} (--decimal {marks[1]}). Say which, or keep it with --text."
     )
 

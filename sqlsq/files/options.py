@@ -1,54 +1,63 @@
 """How to read a file, where the file itself does not say."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.options import Check, Option, Options, whole
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+def _is_delimiter(given: str) -> bool:
+    return given in _DELIMITERS or (len(given) == 1 and given not in '"\r\n')
+
+
+@dataclass
+class ReadOptions(Options):
     """Each field is the command-line option of the same name."""
 
-    format: str | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
-    missing: tuple[str, ...] = ()
-    no_header: bool = False
-    header_line: int | None = None
-    all_rows: bool = False
-    sheet: str | None = None
-    baskets: bool = False
-    decimal: str | None = None
-    date_format: str | None = None
-    text: tuple[str, ...] = ()
+    _: KW_ONLY
+    format: Annotated[
+        str | None, Option("The file's format, where its name and content do not tell.", "NAME")
+    ] = None
+    delimiter: Annotated[
+        str | None,
+        Option(
+            "What separates cells.", "CHAR", Check("one character, tab or space", _is_delimiter)
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None, Option("The file's encoding if not UTF-8, as in cp1250.", "NAME")
+    ] = None
+    missing: Annotated[Sequence[str], Option("One more spelling of a missing value.", "VALUE")] = ()
+    no_header: Annotated[bool, Option("The first row is data.")] = False
+    header_line: Annotated[
+        int | None, Option("The line that holds the column names.", "N", whole(1))
+    ] = None
+    all_rows: Annotated[bool, Option("Keep a row that looks like units or totals.")] = False
+    sheet: Annotated[str | None, Option("The workbook's sheet, by name or number.", "NAME")] = None
+    baskets: Annotated[bool, Option("Each line lists a basket's items.")] = False
+    decimal: Annotated[
+        str | None,
+        Option(
+            "The decimal mark.",
+            "point|comma",
+            Check("point or comma", lambda mark: mark in _DECIMAL_MARKS),
+        ),
+    ] = None
+    date_format: Annotated[
+        str | None,
+        Option(
+            "How dates are spelled, as in %d/%m/%Y.",
+            "FORMAT",
+            Check("like %d/%m/%Y", lambda text: "%" in text),
+        ),
+    ] = None
+    text: Annotated[Sequence[str], Option("Keep this column of the file as text.", "COL")] = ()
 
     def __post_init__(self) -> None:
-        for name in ("missing", "text"):
-            values = getattr(self, name) or ()
-            object.__setattr__(self, name, (values,) if isinstance(values, str) else tuple(values))
-        if self.delimiter is not None:
-            delimiter = _DELIMITERS.get(self.delimiter, self.delimiter)
-            if len(delimiter) != 1 or delimiter in '"\r\n':
-                raise SqlsqError(f"--delimiter is one character, tab or space, not '{delimiter}'.")
-            object.__setattr__(self, "delimiter", delimiter)
-        if self.decimal is not None:
-            if self.decimal not in _DECIMAL_MARKS:
-                raise SqlsqError(f"--decimal is point or comma, not '{self.decimal}'.")
-            object.__setattr__(self, "decimal", _DECIMAL_MARKS[self.decimal])
-        if self.header_line is not None and self.header_line < 1:
-            raise SqlsqError("--header-line counts from 1.")
-        if self.date_format is not None and "%" not in self.date_format:
-            raise SqlsqError(f"--date-format is like %d/%m/%Y, not '{self.date_format}'.")
-
-    def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in values if value != field.default}
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+        super().__post_init__()
+        self.delimiter = self.delimiter and _DELIMITERS.get(self.delimiter, self.delimiter)
+        self.decimal = self.decimal and _DECIMAL_MARKS[self.decimal]

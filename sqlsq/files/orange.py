@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from sqlsq.files.cells import Field, Kind, nominal_field
+from sqlsq.files.cells import Field, FieldKind, nominal_field
 from sqlsq.files.escapes import cleaned_name
 from sqlsq.files.input_file import InputFile
 from sqlsq.files.records import Quoted, Record
@@ -13,7 +13,7 @@ from sqlsq.files.records import Quoted, Record
 MISSING = ("?", "~")
 ARGUMENTS = "arguments"
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, FieldKind] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "number"),
     **dict.fromkeys(("d", "discrete", "categorical", "s", "string", "text"), "text"),
     **dict.fromkeys(("t", "time"), "time"),

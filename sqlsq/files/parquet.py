@@ -1,6 +1,6 @@
 """Parquet, which brings its own types."""
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError
 from sqlsq.files.input_file import InputFile, path_literal
 from sqlsq.files.typing_step import TypedRows
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError
 from sqlsq.files import limits
 from sqlsq.files.input_file import InputFile, Line
 

@@ -6,25 +6,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sqlsq.core.errors import listing
 from sqlsq.db.catalog import Table
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import listing
 from sqlsq.files.cells import Field
-from sqlsq.files.input_file import excerpt
+from sqlsq.files.input_file import quoted_excerpt
 
 # Beyond this a column holds names or free text, where near-duplicates are no news.
 _MOST_VALUES = 5_000
 
 
 @dataclass(frozen=True)
-class Summary:
+class TableSummary:
     rows: int
     missing: list[int]
     fingerprint: str  # changes with any edit of the table
 
 
-def summarize(session: Session, table: Table) -> Summary:
+def summarize(session: Session, table: Table) -> TableSummary:
     names = [identifier(column.name) for column in table.columns]
     query = statement(
         "files/summary",
@@ -35,7 +35,7 @@ def summarize(session: Session, table: Table) -> Summary:
     [(rows, hashed, *present)] = session.rows(query, f"count the rows of {table.name}")
     columns = [(column.name, column.type) for column in table.columns]
     fingerprint = hashlib.sha256(repr((columns, rows, hashed)).encode()).hexdigest()
-    return Summary(rows, [rows - count for count in present], fingerprint)
+    return TableSummary(rows, [rows - count for count in present], fingerprint)
 
 
 def value_notes(session: Session, table: Table, fields: Sequence[Field]) -> list[str]:
@@ -46,7 +46,9 @@ def value_notes(session: Session, table: Table, fields: Sequence[Field]) -> list
     notes = []
     for name, values in _distinct_values(session, table, names).items():
         if name in allowed:
-            if strangers := [excerpt(value) for value in values if value not in allowed[name]]:
+            if strangers := [
+                quoted_excerpt(value) for value in values if value not in allowed[name]
+            ]:
                 notes.append(
                     f"{name} has values that the file does not declare: {listing(strangers, 3)}."
                 )
@@ -59,7 +61,7 @@ def value_notes(session: Session, table: Table, fields: Sequence[Field]) -> list
             notes.append(
                 f"{name} has values that differ only in letter case"
                 f"{'' if by_case else ', width, spacing or a final period'}, and stay apart:"
-                f" {listing((' / '.join(map(excerpt, group[:4])) for group in groups), 3)}."
+                f" {listing((' / '.join(map(quoted_excerpt, group[:4])) for group in groups), 3)}."
             )
     return notes
 

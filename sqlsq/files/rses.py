@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
 from sqlsq.files.cells import Cells, Field, csv_query, nominal_field, spool
-from sqlsq.files.input_file import InputFile, excerpt
+from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.records import Quoted, Record
 
 _TOKEN = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,"'][^\s,]*)|(["'])""")
@@ -53,7 +53,7 @@ def _field(file: InputFile, record: Record | None) -> Field:
             return nominal_field(cells[0], None, exact=True)
         case ["numeric"]:
             return Field(cells[0], "number", exact=True, decimal=".")
-    found = excerpt(" ".join(cells))
+    found = quoted_excerpt(" ".join(cells))
     raise file.refusal(f"expected a name and symbolic or numeric, not {found}.", line)
 
 

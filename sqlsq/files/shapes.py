@@ -37,7 +37,7 @@ _PLAIN = (
 
 
 @dataclass(frozen=True)
-class Tally:
+class ShapeCount:
     """The cells of one shape in one column."""
 
     count: int
@@ -49,11 +49,11 @@ class Tally:
     formatted: int  # how many fit --date-format
 
 
-Shapes = dict[str, Tally]
+Shapes = dict[str, ShapeCount]
 
 
 @dataclass
-class Profile:
+class ColumnShapes:
     query: str  # the cells, without the empty rows
     missing: tuple[str, ...]
     empty_rows: int = 0
@@ -67,10 +67,10 @@ class Profile:
 
 def profile_cells(
     file: InputFile, cells: Cells, columns: Sequence[int], in_full: Collection[int]
-) -> Profile:
+) -> ColumnShapes:
     """Finds the shapes of `columns`, with no short cut for those `in_full`."""
     width = len(cells.fields)
-    profile = Profile(cells.query, (*cells.missing, *file.options.missing))
+    profile = ColumnShapes(cells.query, (*cells.missing, *file.options.missing))
     head_rows = min(max(_HEAD_CELLS // width, _HEAD_ROWS[0]), _HEAD_ROWS[1])
     profile.shapes = _shapes(file, profile, f"FROM ({cells.query}) LIMIT {head_rows}", columns)
     # Where decimals may have a comma, 1.234 may be a thousand.
@@ -116,7 +116,7 @@ def _is_text(field: Field, shapes: Shapes) -> bool:
     return field.kind == "text" or any(s in shapes and not shapes[s].formatted for s in telling)
 
 
-def _plain_check(profile: Profile, column: int) -> str | None:
+def _plain_check(profile: ColumnShapes, column: int) -> str | None:
     """SQL for whether all the column's cells are as plain as its first ones."""
     shapes = profile.shapes[column]
     if not shapes or any(tally.precise or tally.formatted for tally in shapes.values()):
@@ -133,7 +133,7 @@ def _plain_check(profile: Profile, column: int) -> str | None:
 
 
 def _shapes(
-    file: InputFile, profile: Profile, rows: str, columns: Sequence[int]
+    file: InputFile, profile: ColumnShapes, rows: str, columns: Sequence[int]
 ) -> dict[int, Shapes]:
     shapes: dict[int, Shapes] = {column: {} for column in columns}
     if not columns:
@@ -149,5 +149,5 @@ def _shapes(
         formatted=f"try_strptime(cell, {literal(date_format)})" if date_format else "NULL",
     )
     for column, shape, *tally in probe_rows(file, query, "find the columns' types"):
-        shapes[column][shape] = Tally(*tally)
+        shapes[column][shape] = ShapeCount(*tally)
     return shapes

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlsq.attributes import CALENDAR, NUMBERS, Family, family_of
 from sqlsq.db.catalog import Column
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal, statement
@@ -12,6 +11,7 @@ from sqlsq.files.arff import ROLE_COMMENT
 from sqlsq.files.cells import BOOLEAN_VALUES
 from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_fragile
 from sqlsq.files.shapes import ABSENT
+from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
 from sqlsq.store.roles import Declaration
 
 # A text column with more values than this is a string attribute in ARFF, not a nominal one.

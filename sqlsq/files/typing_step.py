@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sqlsq.attributes import CALENDAR, NUMBERS, Family, family_of
+from sqlsq.core.errors import SqlsqError, listing, plural, suggestion
 from sqlsq.db.statements import identifier
-from sqlsq.errors import SqlsqError, listing, plural, suggestion
 from sqlsq.files import dates, numbers
-from sqlsq.files.cells import Cells, Field, Kind, UnreadableError
+from sqlsq.files.cells import Cells, Field, FieldKind, UnreadableError
 from sqlsq.files.conversions import AmbiguityError, Conversion, MisfitError, TextColumn
 from sqlsq.files.escapes import cleaned_name
-from sqlsq.files.input_file import InputFile, excerpt
+from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.shapes import profile_cells
+from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
 
 _EXPECTED = {"number": "a number", "boolean": "true or false", "time": "a date or time"}
 _EMPTY_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
@@ -100,7 +100,7 @@ def _with_kinds(file: InputFile, fields: list[Field], types: Mapping[str, str]) 
     return [replace(field, kind=kinds.get(field.name.lower(), field.kind)) for field in fields]
 
 
-def _kind_of(type_: str) -> Kind:
+def _kind_of(type_: str) -> FieldKind:
     family = family_of(type_)
     if family in NUMBERS:
         return "number"
@@ -131,7 +131,7 @@ def _note_absent_words(
     file: InputFile, columns: Sequence[TextColumn], conversions: Sequence[Conversion]
 ) -> None:
     found = [
-        f"{excerpt(tally.example)} in {column.field.name}"
+        f"{quoted_excerpt(tally.example)} in {column.field.name}"
         for column, conversion in zip(columns, conversions, strict=True)
         if conversion.type != "VARCHAR"
         and (tally := column.profile.shapes[column.position].get("absent"))
@@ -163,7 +163,8 @@ class _Typist:
         except MisfitError as misfit:
             reason = "as it was when the run learned" if trained else "as the file declares"
             raise SqlsqError(
-                f"{column.place(misfit.value)}: {excerpt(misfit.value)} is not {_EXPECTED[kind]},"
+                f"{column.place(misfit.value)}: {quoted_excerpt(misfit.value)} is not"
+                f" {_EXPECTED[kind]},"
                 f" {reason}. Mend it, or name it with --missing."
             ) from None
 
@@ -187,7 +188,9 @@ class _Typist:
                     return column.as_text(_kept_as_text(column, "its numbers are in quotes"))
                 return numbers.as_number(column, self._decimal_comma, None)
         except MisfitError as misfit:
-            return column.as_text(_kept_as_text(column, f"{excerpt(misfit.value)} does not fit"))
+            return column.as_text(
+                _kept_as_text(column, f"{quoted_excerpt(misfit.value)} does not fit")
+            )
         except AmbiguityError:
             # A run does not use this column, so it need not be understood.
             if not self._types:
@@ -211,14 +214,18 @@ def _why_text(column: TextColumn) -> str | None:
     """A note for a column of text that was probably meant to be something else."""
     shapes = column.shapes
     if "huge" in shapes and shapes.keys() <= numbers.NUMBER_SHAPES:
-        return _kept_as_text(column, f"{excerpt(shapes['huge'].example)} is too long for a number")
+        return _kept_as_text(
+            column, f"{quoted_excerpt(shapes['huge'].example)} is too long for a number"
+        )
     if "amount" in shapes and shapes.keys() <= numbers.NUMBER_SHAPES | {"amount"}:
-        return _kept_as_text(column, f"{excerpt(shapes['amount'].example)} is not a bare number")
+        return _kept_as_text(
+            column, f"{quoted_excerpt(shapes['amount'].example)} is not a bare number"
+        )
     cells = sum(tally.count for tally in shapes.values())
     for fitting, noun in ((numbers.NUMBER_SHAPES, "number"), (dates.DATE_SHAPES, "date")):
         strays = [tally for shape, tally in shapes.items() if shape not in fitting]
         if "code" not in shapes and 0 < sum(t.count for t in strays) <= _STRAY_SHARE * cells:
-            return _kept_as_text(column, f"{excerpt(strays[0].example)} is not a {noun}") + (
+            return _kept_as_text(column, f"{quoted_excerpt(strays[0].example)} is not a {noun}") + (
                 " If it means a missing value, name it with --missing."
             )
     return None

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Column
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, literal
-from sqlsq.errors import SqlsqError, listing
 from sqlsq.files import text_writers
 from sqlsq.files.atomic import atomic_output
 from sqlsq.files.input_file import unpacked_name

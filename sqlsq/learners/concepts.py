@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from sqlsq.applying.flat_votes import FlatVotes
+from sqlsq.core.events import Step
+from sqlsq.core.presentation import Figure
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import number, sql_of
-from sqlsq.events import Step
 from sqlsq.model.rules import AllOf, Body, Model, Resolution, Rule, conditions_in
 from sqlsq.model.text import body_text
-from sqlsq.presentation import Figure
-from sqlsq.scoring.flat import deciding_rule
 from sqlsq.search.premises import class_totals
 from sqlsq.training.sampling import WORK
 from sqlsq.training.workspace import Training
@@ -154,6 +154,6 @@ def _with_default(learned: Learned) -> Model | None:
 
 
 def _wrong_weight(training: Training, model: Model) -> float:
-    verdict = deciding_rule(model, WORK, lambda at: number(model.rules[at - 1].label))
+    verdict = FlatVotes(model, WORK).deciding_rule(lambda at: number(model.rules[at - 1].label))
     query = statement("concepts/model_errors", work=training.table, verdict=sql_of(verdict))
     return float(training.session.value(query, "score the concepts together"))

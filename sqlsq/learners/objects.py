@@ -1,23 +1,38 @@
 """SQ's four functions: Satisfied, SatisfiedSet, CreatePremiseSet and BestPremise.
 
-A formula is a conjunction: a mapping such as {"colour": "red"}, (attribute, value) pairs,
-(attribute, operator, value) triples, or `Condition`s.
+A formula is a conjunction: text such as "colour = red AND size >= 3", a mapping such as
+{"colour": "red"}, (attribute, value) pairs, (attribute, operator, value) triples, or `Condition`s.
+
+>>> satisfied({"colour": "red", "size": 3}, "colour IN (red, blue) AND size >= 3")
+True
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import datetime
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any, overload
 
-from sqlsq.attributes import Attribute, Value, spell
+from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.statements import statement
-from sqlsq.errors import SqlsqError, suggestion
-from sqlsq.model.conditions import Condition, Operator
-from sqlsq.search.premises import Candidate, Node, Scoring, count_nodes, score_premises
+from sqlsq.model.attributes import Attribute, Value, spell
+from sqlsq.model.conditions import Condition
+from sqlsq.model.parsing import Written, conditions_of, read_conjunction
+from sqlsq.search.premises import Candidate, Heuristic, Node, count_nodes, score_premises
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
-Formula = Mapping[str, Value] | Iterable[Condition | tuple[Any, ...]]
+Formula = str | Mapping[str, Value] | Iterable[Condition | tuple[Any, ...]]
 
+# The column type that an object's cell stands for.
+_TYPES = {
+    bool: "BOOLEAN",
+    int: "HUGEINT",
+    Decimal: "DECIMAL(38, 18)",
+    datetime.date: "DATE",
+    datetime.time: "TIME",
+    datetime.datetime: "TIMESTAMP",
+}
 SCORE = "p / (n + 1)"
 # The source may pick a premise that removes no negative, and then gives up too early.
 _REMOVES_A_NEGATIVE = "n < all_n"
@@ -65,8 +80,10 @@ class PremiseSet:
     objects: Objects
 
     def __iter__(self) -> Iterator[Condition]:
-        scoring = Scoring({"p": f"if({self.objects.where}, w, 0)"}, score="0e0", admit="p > 0")
-        return (found.premise for found in score_premises(self.objects.training, [Node()], scoring))
+        heuristic = Heuristic({"p": f"if({self.objects.where}, w, 0)"}, score="0e0", admit="p > 0")
+        return (
+            found.premise for found in score_premises(self.objects.training, [Node()], heuristic)
+        )
 
 
 @overload
@@ -77,10 +94,24 @@ def satisfied(subject: Mapping[str, Value] | Objects, formula: Formula) -> bool 
     """Whether an object satisfies the formula. For a set, the SQL that says so of each object."""
     if isinstance(subject, Objects):
         return subject.training.where(_conditions(formula, subject.training))
-    conditions = _conditions(formula, None)
-    for name in {condition.attribute.name for condition in conditions} - subject.keys():
-        raise SqlsqError(f"The object has no attribute '{name}'.{suggestion(name, subject)}")
-    return all(condition.holds(subject[condition.attribute.name]) for condition in conditions)
+    for part in _parts(formula, subject):
+        name = part.attribute.name if isinstance(part, Condition) else part.column
+        if name not in subject:
+            raise SqlsqError(f"The object has no attribute '{name}'.{suggestion(name, subject)}")
+        if not _holds(part, subject[name]):
+            return False
+    return True
+
+
+def _holds(part: Condition | Written, cell: Value) -> bool:
+    if isinstance(part, Condition):
+        return part.holds(cell)
+    if cell is None:
+        return part.operator == "IS NULL"
+    attribute = Attribute(
+        part.column, _TYPES.get(type(cell), "VARCHAR" if isinstance(cell, str) else "DOUBLE")
+    )
+    return all(each.holds(cell) for each in conditions_of(attribute, part.operator, part.texts))
 
 
 def satisfied_set(objects: Objects, formula: Formula) -> Objects:
@@ -119,8 +150,8 @@ def scored_premises(
     if premises == PremiseSet(satisfied_set(positives, node.conditions)):
         # These are just the premises with p > 0, so the counting query need not be given a list.
         admit = f"p > 0 AND {_REMOVES_A_NEGATIVE}" if only_best else "p > 0"
-        scoring = Scoring(measures, SCORE, admit, scope=scope)
-        return score_premises(training, [node], scoring, limit=1 if only_best else None)
+        heuristic = Heuristic(measures, SCORE, admit, scope=scope)
+        return score_premises(training, [node], heuristic, limit=1 if only_best else None)
 
     listed = _conditions(premises, training)
     refined = [Node((*node.conditions, premise)) for premise in listed]
@@ -133,28 +164,30 @@ def scored_premises(
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def _conditions(formula: Formula, training: Training | None) -> list[Condition]:
-    parts = formula.items() if isinstance(formula, Mapping) else formula
-    return [part if isinstance(part, Condition) else _condition(part, training) for part in parts]
-
-
-def _condition(part: tuple[Any, ...], training: Training | None) -> Condition:
-    name, symbol, value = part if len(part) == 3 else (part[0], "=", part[1])
-    symbols = [operator.value for operator in Operator]
-    if symbol not in symbols:
-        raise SqlsqError(f"There is no operator {symbol}. There are: {', '.join(symbols)}.")
-    operator = Operator.MISSING if symbol == "=" and value is None else Operator(symbol)
-    if training is None:
-        return Condition(Attribute(name, "VARCHAR"), operator, value)
+def _conditions(formula: Formula, training: Training) -> list[Condition]:
     columns = training.population.columns
     known = {attribute.name: attribute for attribute in (*columns.candidates, columns.target)}
-    if name not in known:
-        raise SqlsqError(f"The table has no attribute '{name}'.{suggestion(name, known)}")
-    try:
-        if operator is Operator.IN:
-            value = tuple(sorted(known[name].parse(spell(each)) for each in value))
-        elif value is not None:
-            value = known[name].parse(spell(value))
-    except ValueError:
-        raise SqlsqError(f"{value!r} is no value of '{name}', a {known[name].type}.") from None
-    return Condition(known[name], operator, value)
+    conditions = []
+    for part in _parts(formula, known):
+        if isinstance(part, Condition):
+            conditions.append(part)
+        elif part.column in known:
+            conditions += conditions_of(known[part.column], part.operator, part.texts)
+        else:
+            hint = suggestion(part.column, known)
+            raise SqlsqError(f"The table has no attribute '{part.column}'.{hint}")
+    return conditions
+
+
+def _parts(formula: Formula, names: Collection[str]) -> Sequence[Condition | Written]:
+    if isinstance(formula, str):
+        return read_conjunction(formula, lambda name: name in names)
+    parts = formula.items() if isinstance(formula, Mapping) else formula
+    return [part if isinstance(part, Condition) else _written(part) for part in parts]
+
+
+def _written(part: tuple[Any, ...]) -> Written:
+    name, operator, value = part if len(part) == 3 else (part[0], "=", part[1])
+    if value is None:
+        return Written(name, "IS NULL" if operator == "=" else operator)
+    return Written(name, operator, tuple(map(spell, value if operator.endswith("IN") else [value])))

@@ -1,17 +1,16 @@
 """Every algorithm's name, and the settings that it honours with their defaults."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
-from sqlsq.errors import SqlsqError
-from sqlsq.training.options import Settings, flag
-
-if TYPE_CHECKING:
-    from sqlsq.model.rules import Model
-    from sqlsq.training.population import Population
-    from sqlsq.training.workspace import Training
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.lazy import imported
+from sqlsq.core.options import flag_of, given_in
+from sqlsq.model.rules import Model
+from sqlsq.rows.population import Population
+from sqlsq.training.options import Settings
+from sqlsq.training.workspace import Training
 
 DEFAULT = "sq-pruned"
 
@@ -25,18 +24,17 @@ class Learner:
     bins: int | None = None
     gatherer: str | None = None  # a function that adds to the settings what the database holds
 
-    def learn(self, training: "Training") -> "Model":
-        model: Model = _imported(self.function)(training)
+    def learn(self, training: Training) -> Model:
+        model: Model = imported(f"learners.{self.function}")(training)
         return model
 
-    def gather(self, population: "Population", settings: Settings) -> Settings:
+    def gather(self, population: Population, settings: Settings) -> Settings:
         """Settings that are complete, so that a run can be repeated from its copy of them."""
-        return _imported(self.gatherer)(population, settings) if self.gatherer else settings
-
-
-def _imported(function: str) -> Any:
-    module, _, name = function.partition(":")
-    return getattr(import_module(f"sqlsq.learners.{module}"), name)
+        return (
+            imported(f"learners.{self.gatherer}")(population, settings)
+            if self.gatherer
+            else settings
+        )
 
 
 _LIMITS = dict.fromkeys(("only_class", "max_conditions", "max_rules", "min_coverage")) | {
@@ -84,7 +82,9 @@ def honoured(algorithm: str, settings: Settings) -> dict[str, Any]:
 def with_defaults(algorithm: str, settings: Settings) -> Settings:
     """A setting that the algorithm cannot honour is refused, never ignored."""
     defaults = LEARNERS[algorithm].defaults
-    given = {name: value for name, value in asdict(settings).items() if value is not None}
+    given = given_in(settings)
     for name in sorted(given.keys() - defaults.keys()):
-        raise SqlsqError(f"{algorithm} cannot honour {flag(name)}. It is for: {_names(name)}.")
+        raise SqlsqError(
+            f"{algorithm} cannot honour {flag_of(settings, name)}. It is for: {_names(name)}."
+        )
     return replace(settings, **{**defaults, **given})

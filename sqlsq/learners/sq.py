@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sqlsq.events import Step
+from sqlsq.core.events import Step
 from sqlsq.learners.objects import (
     Objects,
     best_premise,

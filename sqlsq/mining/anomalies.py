@@ -3,25 +3,26 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlsq.attributes import Attribute
+from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.events import Step
+from sqlsq.core.presentation import Figure, percent
 from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.db.statements import identifier
 from sqlsq.db.trees import sql_of
-from sqlsq.errors import SqlsqError, plural
-from sqlsq.events import Step
+from sqlsq.dialects.predicates import DUCKDB, Predicates
 from sqlsq.mining.baskets import coded_rows, fingerprint
 from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.findings import Findings
 from sqlsq.mining.layouts import RowLayout, known_cell, layout_data, text_cell
 from sqlsq.mining.options import AnomalyOptions
 from sqlsq.mining.sequences import time_column
-from sqlsq.mining.workspace import Temporary, Workspace, chosen_rows, condition_sql, sql
-from sqlsq.mining.wsare import Candidate, Wsare
+from sqlsq.mining.statements import chosen_rows, condition_sql, sql
+from sqlsq.mining.wsare import Pattern, Wsare
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.predicates import Predicates
 from sqlsq.model.rules import AllOf
 from sqlsq.model.text import body_text
-from sqlsq.presentation import Figure, percent
 
 MOST_ANOMALIES = 50
 _RAREST_CONDITION = 3
@@ -30,7 +31,7 @@ _TRACED = 10
 
 @dataclass
 class Anomalies:
-    work: Workspace
+    work: Scratch
     run: str
     options: AnomalyOptions
     notes: list[str] = field(default_factory=list)
@@ -72,7 +73,7 @@ class Anomalies:
                 f"--since '{options.since}' is not a value of {column.name}, a {column.type}."
                 " Write dates as in 2025-03-31, and times as in '2025-03-31 14:00'."
             ) from None
-        time, start = known_cell(column), sql_of(Predicates().literal(since))
+        time, start = known_cell(column), sql_of(DUCKDB.literal(since))
         is_recent, is_baseline = f"{time} >= {start}", f"{time} < {start}"
         if options.baseline is not None:
             is_baseline += f" AND {condition_sql(options.baseline, '--baseline')}"
@@ -147,7 +148,7 @@ class Anomalies:
             )
         return found, searched
 
-    def _record(self, number: int, rule: Candidate, p: float, covered: str) -> dict[str, Any]:
+    def _record(self, number: int, rule: Pattern, p: float, covered: str) -> dict[str, Any]:
         select = f"SELECT sum(recent), sum(count - recent) FROM {covered}"
         recent, baseline = self.work.row(select, "count the rule's rows")
         body = self._body(rule)
@@ -163,7 +164,7 @@ class Anomalies:
             "p_value": p,
         }
 
-    def _body(self, rule: Candidate) -> AllOf:
+    def _body(self, rule: Pattern) -> AllOf:
         select = f"SELECT item FROM {self.items} WHERE id IN (SELECT unnest($ids)) ORDER BY id"
         conditions: list[Condition] = []
         for (item,) in self.work.session.rows(
@@ -181,7 +182,7 @@ class Anomalies:
         return AllOf(tuple(conditions))
 
     def _trace(
-        self, number: int, search: Wsare, best: list[Candidate], chosen: Candidate, p: float
+        self, number: int, search: Wsare, best: list[Pattern], chosen: Pattern, p: float
     ) -> None:
         rows = [
             (

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sqlsq.db.scratch import Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets, batch_items
 from sqlsq.mining.bitmaps import (
@@ -18,8 +19,8 @@ from sqlsq.mining.bitmaps import (
     kept_items,
     pair_bitmaps,
 )
+from sqlsq.mining.statements import sql, subquery
 from sqlsq.mining.trace import trace_items, trace_level
-from sqlsq.mining.workspace import Temporary, sql, subquery
 
 # Counting a pair in one basket costs about as much as intersecting this many bits.
 BITS_PER_PAIR = 400
@@ -31,7 +32,7 @@ _SMALL_LEVEL_JOINS = 20_000
 
 
 @dataclass(frozen=True)
-class Level:
+class ItemsetLevel:
     table: Temporary
     itemsets: int  # that its families stand for
     families: int
@@ -47,7 +48,7 @@ class Apriori:
     max_length: int | None = None
     most_itemsets: int | None = None  # None if the families need not be expanded
     textbook: bool = False
-    levels: list[Level] = field(default_factory=list)
+    levels: list[ItemsetLevel] = field(default_factory=list)
     _bitmaps: Bitmaps | None = None  # of the last level but one
 
     @property
@@ -129,7 +130,7 @@ class Apriori:
             self._look_ahead(table, parents)
         itemsets = sum(rows * self._family_size(length, spare) for spare, rows, _ in totals)
         families, joins = (sum(row[column] for row in totals) for column in (1, 2))
-        self.levels.append(Level(table, itemsets, families, joins))
+        self.levels.append(ItemsetLevel(table, itemsets, families, joins))
         self._check_size(0)
 
     def _look_ahead(self, level: Temporary, parents: object) -> None:
@@ -187,7 +188,7 @@ class Apriori:
                 kept=self._frequent_items(),
                 singles=singles.table,
                 firsts=f"first <= {baskets.leading}"
-                + f" AND first % {passes} = {done}" * (passes > 1),
+                + (f" AND first % {passes} = {done}" if passes > 1 else ""),
                 pruning=self._unrelated(),
                 min_count=self.min_count,
                 limit=self._room(),
@@ -201,7 +202,7 @@ class Apriori:
         related = self.baskets.related
         return f"ANTI JOIN {related} ON low = previous AND high = joined.item" if related else ""
 
-    def _candidates(self, level: Level) -> tuple[Temporary, Temporary]:
+    def _candidates(self, level: ItemsetLevel) -> tuple[Temporary, Temporary]:
         """Those that are shown in a trace, and those of them that are to be counted."""
         baskets, length = self.baskets, len(self.levels) + 1
         work, purpose = baskets.work, f"make the candidates of level {length}"
@@ -226,11 +227,11 @@ class Apriori:
         select = f"SELECT parent, partner, item FROM {joined} WHERE missing IS NULL"
         return joined, work.create("candidates", select, purpose)
 
-    def _join(self, level: Level, pruning: str, limit: int) -> str:
+    def _join(self, level: ItemsetLevel, pruning: str, limit: int) -> str:
         leading = self.baskets.leading
         return sql("candidates", level=level.table, leading=leading, pruning=pruning, limit=limit)
 
-    def _bitmaps_for(self, level: Level, candidates: Temporary) -> Bitmaps:
+    def _bitmaps_for(self, level: ItemsetLevel, candidates: Temporary) -> Bitmaps:
         """For the rows of the level that the candidates are made of."""
         baskets = self.baskets
         select = sql("used_rows", level=level.table, candidates=candidates)

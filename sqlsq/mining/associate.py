@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlsq.core.errors import SqlsqError, listing
+from sqlsq.core.options import flag_of, given_in, picked
 from sqlsq.db.catalog import Table
-from sqlsq.errors import SqlsqError, listing
+from sqlsq.db.scratch import Scratch
 from sqlsq.mining import defaults, limits
 from sqlsq.mining.apriori import Apriori
 from sqlsq.mining.baskets import Baskets, Encoder
@@ -13,22 +15,22 @@ from sqlsq.mining.defaults import Support, Trial
 from sqlsq.mining.differences import find_differences
 from sqlsq.mining.findings import Findings, best_measures, no_rule_because, threshold_details
 from sqlsq.mining.itemsets import Itemsets
-from sqlsq.mining.layouts import Layout, LongLayout, layout_data, long_layout
-from sqlsq.mining.options import AssociateOptions
+from sqlsq.mining.layouts import BasketLayout, LongLayout, layout_data, long_layout
+from sqlsq.mining.options import AssociateOptions, ItemChoice
 from sqlsq.mining.rules import RuleMaker
+from sqlsq.mining.statements import chosen_rows, sql
 from sqlsq.mining.taxonomy import Taxonomy, read_taxonomy
-from sqlsq.mining.workspace import Workspace, chosen_rows, sql
 
 
 @dataclass
 class Associate:
-    work: Workspace
+    work: Scratch
     run: str
     options: AssociateOptions
     notes: list[str] = field(default_factory=list)
     _tried: dict[int, Apriori] = field(default_factory=dict)
 
-    def mine(self, table: Table, hierarchy: Table | None, layout: Layout | None) -> Findings:
+    def mine(self, table: Table, hierarchy: Table | None, layout: BasketLayout | None) -> Findings:
         """`layout` is an earlier run's, when that is repeated."""
         work, options = self.work, self.options
         rows = chosen_rows(table, options.where)
@@ -67,12 +69,12 @@ class Associate:
             details["empty"] = self._no_rule_because(maker)
         return Findings(baskets.transactions, baskets.fingerprint, details)
 
-    def _layout(self, table: Table, rows: str) -> Layout:
+    def _layout(self, table: Table, rows: str) -> BasketLayout:
         options = self.options
         layout = long_layout(table, options.transaction, options.item)
         if layout is None:
             return ColumnChooser(self.work.session, table, rows, options, self.notes).layout()
-        if unusable := options.given():
+        if unusable := [flag_of(options, name) for name in given_in(picked(ItemChoice, options))]:
             raise SqlsqError(
                 f"{listing(unusable)} chooses columns of a table with one transaction a row, and"
                 f" {table.name} has one item a row. To leave items out, use --where."

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sqlsq.core.errors import SqlsqError, plural, suggestion
 from sqlsq.db.catalog import Table
-from sqlsq.errors import SqlsqError, plural, suggestion
-from sqlsq.mining.layouts import LABEL_PATTERN, Layout, LongLayout, RowLayout
+from sqlsq.db.scratch import Scratch, Temporary
+from sqlsq.mining.layouts import LABEL_PATTERN, BasketLayout, LongLayout, RowLayout
+from sqlsq.mining.statements import sql, subquery
 from sqlsq.mining.taxonomy import Taxonomy
-from sqlsq.mining.workspace import Temporary, Workspace, sql, subquery
 
 # Lists and bitmaps cannot spill while they are built, so they are built this many items at a time.
 BATCH_ITEMS = 4_000_000
@@ -20,7 +21,7 @@ _SAMPLED_ROWS_PER_BATCH = 2_000
 
 @dataclass(frozen=True)
 class Baskets:
-    work: Workspace
+    work: Scratch
     table: Temporary  # items: a list of ids
     items: Temporary  # id, item, count, key
     transactions: int
@@ -50,7 +51,7 @@ class Baskets:
             yield f"baskets.rowid BETWEEN {start} AND {start + size - 1}"
 
 
-def batch_items(work: Workspace) -> int:
+def batch_items(work: Scratch) -> int:
     query = "SELECT try(parse_formatted_bytes(current_setting('memory_limit')))"
     [limit] = work.row(query, "read the memory limit")
     return min(BATCH_ITEMS, int(limit) // _BYTES_PER_BATCH_ITEM) if limit else BATCH_ITEMS
@@ -62,14 +63,14 @@ def fingerprint(*checksums: object) -> str:
 
 @dataclass
 class Encoder:
-    work: Workspace
+    work: Scratch
     table: Table
     rows: str
     notes: list[str]
     taxonomy: Taxonomy | None = None
     consequent: Sequence[str] = ()
 
-    def encode(self, layout: Layout) -> Baskets:
+    def encode(self, layout: BasketLayout) -> Baskets:
         work, purpose = self.work, "count the items"
         work.events.progress("Counting items")
         transactions, checksum = self._row_totals(layout)
@@ -116,13 +117,13 @@ class Encoder:
             fingerprint(checksum, self.taxonomy and self.taxonomy.checksum),
         )
 
-    def _row_totals(self, layout: Layout) -> tuple[Any, ...]:
+    def _row_totals(self, layout: BasketLayout) -> tuple[Any, ...]:
         if isinstance(layout, LongLayout):
             return None, None
         select = sql("checksum", rows=self.rows, cells=layout.cells(self.table))
         return self.work.row(select, "count the rows")
 
-    def _pairs(self, layout: Layout) -> str | None:
+    def _pairs(self, layout: BasketLayout) -> str | None:
         """The source as (basket, item) rows, unless its rows can be coded as they stand."""
         if isinstance(layout, LongLayout):
             pairs = layout.pairs(self.table, self.rows)
@@ -171,7 +172,7 @@ class Encoder:
 
 
 def coded_rows(
-    work: Workspace, rows: str, row_items: str, items: Temporary, more: str = ""
+    work: Scratch, rows: str, row_items: str, items: Temporary, more: str = ""
 ) -> Temporary:
     """Each row's item ids. An ENUM looks them up as the rows stream by."""
     purpose = "code the rows"
@@ -181,7 +182,7 @@ def coded_rows(
 
 
 def wanted_items(
-    work: Workspace, census: Temporary, asked: Sequence[str], by_column: bool = False
+    work: Scratch, census: Temporary, asked: Sequence[str], by_column: bool = False
 ) -> list[str]:
     """The items that --consequent names. With `by_column`, a column stands for all its items."""
     purpose, found = "find the consequent", []

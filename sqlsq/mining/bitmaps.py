@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from sqlsq.db.scratch import Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets
-from sqlsq.mining.workspace import Temporary, sql, subquery
+from sqlsq.mining.statements import sql, subquery
 
 _LARGEST_BLOCK = 8192
 # So many bytes of bitmap count as one item of a batch.

@@ -1,33 +1,39 @@
 """Decides which columns of an ordinary table become items, and in what form."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sqlsq.attributes import (
-    CALENDAR,
-    ORDERED,
-    Attribute,
-    family_of,
-    is_identifier_if_unique,
-    may_count_rows,
-    spell,
-)
+from sqlsq.columns.choosing import Choice
+from sqlsq.columns.screening import Useless, Variety, left_out_notes, useless_columns
+from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.session import Session
-from sqlsq.db.statements import identifier
-from sqlsq.errors import SqlsqError, listing
 from sqlsq.mining.layouts import (
     ItemColumn,
     RowLayout,
     flag_value,
     known_cell,
-    scalar_column,
     text_cell,
 )
-from sqlsq.mining.options import ColumnOptions
-from sqlsq.mining.workspace import sql
+from sqlsq.mining.options import ItemChoice
+from sqlsq.mining.statements import sql
+from sqlsq.model.attributes import (
+    CALENDAR,
+    ORDERED,
+    Attribute,
+    family_of,
+    may_be_identifier,
+    spell,
+)
 from sqlsq.model.thresholds import threshold_between
-from sqlsq.store.roles import declarations
+
+
+class _Glance(NamedTuple):
+    """What a column's first rows look like."""
+
+    is_unique: bool
+    is_constant: bool
+    is_binary: bool
 
 
 @dataclass
@@ -37,25 +43,20 @@ class ColumnChooser:
     session: Session
     table: Table
     rows: str
-    options: ColumnOptions
+    options: ItemChoice
     notes: list[str]
     time: str | None = None
 
     def layout(self) -> RowLayout:
-        use, nominal, columns = self._by_roles()
-        varied, binary = self._glance(columns)
-        identifiers = self._identifiers([c for c in varied if c.name not in use])
-        if len(identifiers) == len(columns):
-            identifiers = []
-        self._left_out("as an identifier", identifiers)
-        columns = [column for column in columns if column not in identifiers]
+        choice = Choice(self.session, self.table, self.options)
+        columns, nominal = self._candidates(choice), choice.nominal
+        useless, binary = self._screened(columns, choice.insisted)
+        self.notes += left_out_notes(useless)
+        columns = [column for column in columns if column.name not in useless]
         if not columns:
             raise SqlsqError(f"{self.table.name} has no column left to make items of.")
-        flags = (
-            []
-            if self.time
-            else self._flags([c for c in binary if c.name not in nominal and c not in identifiers])
-        )
+        may_be_flags = [c for c in binary if c.name not in nominal and c.name not in useless]
+        flags = [] if self.time else self._flags(may_be_flags)
         # A few among other columns are attributes like them, whose zeros matter too.
         if 2 * len(flags) <= len(columns):
             flags = []
@@ -71,67 +72,60 @@ class ColumnChooser:
             else self._valued(c, c.name in nominal)
             for c in columns
         ]
-        key = identifiers[0].name if identifiers else None
+        key = next((name for name, why in useless.items() if why is Useless.IDENTIFIER), None)
         return RowLayout(tuple(chosen), key, only_flags=len(flags) == len(columns))
 
-    def _by_roles(self) -> tuple[set[str], set[str], list[Column]]:
-        table, options = self.table, self.options
-        ignore = {table.column(name).name for name in options.ignore}
-        use = {scalar_column(table, name, "--use").name for name in options.use}
-        nominal = {scalar_column(table, name, "--nominal").name for name in options.nominal}
-        for name in sorted(ignore & use):
-            raise SqlsqError(f"The column '{name}' is given to both --ignore and --use.")
-        if self.time in use:
+    def _candidates(self, choice: Choice) -> list[Column]:
+        if self.time in choice.insisted:
             raise SqlsqError(f"The column '{self.time}' is given to both --time and --use.")
-        roles = {name: said.role for name, said in declarations(self.session, table).items()}
-        nominal |= {name for name, role in roles.items() if role in ("nominal", "target")}
-
-        columns = [c for c in table.columns if c.name not in ignore and c.name != self.time]
-        if untestable := [f"{c.name} ({c.type})" for c in columns if not family_of(c.type)]:
-            self.notes.append(f"Left out, as no rule can test their type: {listing(untestable)}.")
-        optional = [c for c in columns if c.name not in use]
-        by_role = [c for c in optional if roles.get(c.name) == "ignore"]
+        columns, notes = choice.candidates([self.time] if self.time else [])
+        self.notes += notes
+        optional = (column for column in columns if column.name not in choice.insisted)
         dates = [c for c in optional if self.time and family_of(c.type) in CALENDAR]
-        self._left_out("by role", by_role)
-        self._left_out("as a date, which is bound to change", dates)
-        return use, nominal, [c for c in columns if family_of(c.type) and c not in by_role + dates]
+        if dates:
+            names = listing(column.name for column in dates)
+            self.notes.append(
+                f"Left out as a date, which is bound to change: {names}. --use brings it back."
+            )
+        return [column for column in columns if column not in dates]
 
-    def _left_out(self, reason: str, columns: Collection[Column]) -> None:
-        if columns:
-            names = listing(column.name for column in columns)
-            self.notes.append(f"Left out {reason}: {names}. --use brings it back.")
+    def _screened(
+        self, columns: list[Column], insisted: set[str]
+    ) -> tuple[dict[str, Useless], list[Column]]:
+        """The useless columns, and those that may be flags.
 
-    def _identifiers(self, columns: list[Column]) -> list[Column]:
-        def unique(column: Column) -> str:
-            return f"count(DISTINCT {identifier(column.name)}) = count(*)"
-
-        table = self.table
-        suspects = [
-            c for c in columns if is_identifier_if_unique(table, c) or may_count_rows(table, c)
-        ]
-        found = self._holding({column: unique(column) for column in suspects})
-        counters = {
-            c: f"max({identifier(c.name)})::HUGEINT - min({identifier(c.name)}) + 1 = count(*)"
-            for c in found
-            if not is_identifier_if_unique(table, c)
+        The first rows clear most columns, so only the suspects are counted in all rows.
+        """
+        if not columns:
+            return {}, []
+        purpose = "profile the columns"
+        select = sql("glance", rows=self.rows, cells=f"[{', '.join(map(text_cell, columns))}]")
+        seen = {
+            columns[at - 1]: _Glance(*signs) for at, *signs in self.session.rows(select, purpose)
         }
-        counting = self._holding(counters)
-        return [column for column in found if column not in counters or column in counting]
+        if not seen:
+            return {}, []
+        binary = [column for column in columns if seen[column].is_binary]
+        keys = [c for c in columns if seen[c].is_unique and may_be_identifier(self.table, c)]
+        suspects = [column for column in columns if seen[column].is_constant or column in keys]
+        counts = (f"[count(DISTINCT {known_cell(c)}), count({known_cell(c)})]" for c in suspects)
+        query = f"SELECT {', '.join(['count(*)', *counts])} FROM {self.rows}"
+        [(rows, *found)] = self.session.rows(query, purpose)
+        # Any variety that is neither constant nor unique stands for a cleared column.
+        varieties = {column.name: Variety(rows + 1, rows) for column in columns}
+        varieties |= {c.name: Variety(*each) for c, each in zip(suspects, found, strict=True)}
+        useless = useless_columns(self.table, rows, varieties, insisted, self.session.rows)
+        kept = set(insisted)
+        if len(useless) == len(columns):
+            kept |= useless.keys()
+        elif all(column in binary or column.name in useless for column in columns):
+            # Where a table is nothing but flags, one that every row has is an item like the others.
+            kept |= {column.name for column in self._flags(binary)}
+        return {name: why for name, why in useless.items() if name not in kept}, binary
 
     def _flags(self, columns: list[Column]) -> list[Column]:
         return self._holding(
             {c: f"nullif(count({flag_value(c)}), 0) = count({known_cell(c)})" for c in columns}
-        )
-
-    def _glance(self, columns: list[Column]) -> tuple[list[Column], list[Column]]:
-        """The columns that may be identifiers, and those that may be flags, by the first rows."""
-        if not columns:
-            return [], []
-        select = sql("glance", rows=self.rows, cells=f"[{', '.join(map(text_cell, columns))}]")
-        seen = sorted(self.session.rows(select, "profile the columns"))
-        return (
-            [columns[position - 1] for position, varied, _ in seen if varied],
-            [columns[position - 1] for position, _, binary in seen if binary],
         )
 
     def _holding(self, tests: dict[Column, str]) -> list[Column]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from sqlsq.db.scratch import Scratch
 from sqlsq.mining.limits import TooLarge
 from sqlsq.mining.options import count_for
-from sqlsq.mining.workspace import Workspace, sql
+from sqlsq.mining.statements import sql
 
 ENOUGH_ITEMSETS = 200
 TOO_MANY_ITEMSETS = 20_000
@@ -56,7 +57,7 @@ def _ladder(transactions: int) -> Iterator[Support]:
     yield Support(lowest)
 
 
-def choose_confidence(work: Workspace, rules: str, transactions: int, highest: int = 90) -> float:
+def choose_confidence(work: Scratch, rules: str, transactions: int, highest: int = 90) -> float:
     """The highest round confidence that enough rules with a lift above 1 reach."""
     select = sql("confidence_census", rules=rules, transactions=transactions)
     census = work.session.rows(select, "choose a confidence")

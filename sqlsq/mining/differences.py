@@ -5,8 +5,8 @@ from typing import Any
 from sqlsq.mining import fisher, limits
 from sqlsq.mining.baskets import Baskets
 from sqlsq.mining.bitmaps import count_itemsets
+from sqlsq.mining.statements import sql
 from sqlsq.mining.taxonomy import Taxonomy
-from sqlsq.mining.workspace import sql
 
 SIGNIFICANCE = 0.05
 _MOST_TESTS = 2_000_000

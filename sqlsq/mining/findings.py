@@ -1,6 +1,6 @@
 """What a search hands back for the record of its run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlsq.mining.defaults import Support
@@ -12,6 +12,7 @@ class Findings:
     rows: int
     fingerprint: str
     details: dict[str, Any]
+    parameters: dict[str, Any] = field(default_factory=dict)  # stored otherwise than given
 
 
 def threshold_details(

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
+from sqlsq.db.scratch import Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.apriori import Apriori
-from sqlsq.mining.workspace import Temporary, sql, subquery
+from sqlsq.mining.statements import sql, subquery
 
 # Above this many itemsets a family, it pays to condense the families without expanding them.
 LARGE_FAMILY = 10
@@ -59,8 +60,8 @@ class Itemsets:
             return None
         found = self._families(childless=maximal)
         # The closed ones are found first, as they are quick to find and hold the maximal ones.
-        for any_count in (False, True)[: 1 + maximal]:
-            select = sql("fullest", families=found, maximal=any_count)
+        for kind in ("closed", "maximal") if maximal else ("closed",):
+            select = sql("fullest", families=found, maximal=kind == "maximal")
             fullest = self.work.create("fullest", select, purpose)
             pairs = self.work.create("pairs", sql("fullest_pairs", fullest=fullest), purpose)
             [work] = self.work.row(sql("fullest_work", fullest=fullest, pairs=pairs), purpose)

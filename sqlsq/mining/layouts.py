@@ -1,13 +1,13 @@
 """How a table holds its transactions: as (basket, item) rows, or as one row each."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlsq.attributes import FLOATS, NUMBERS, Attribute, Family, family_of
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.statements import identifier, literal
-from sqlsq.errors import SqlsqError
+from sqlsq.model.attributes import FLOATS, NUMBERS, Attribute, Family, family_of
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.text import value_text
 
@@ -105,7 +105,7 @@ class ItemColumn:
     def by_range(self, names: list[str]) -> str:
         """SQL for the one of `names` that belongs to the row's range, or NULL."""
         from sqlsq.db.trees import sql_of
-        from sqlsq.model.predicates import Predicates
+        from sqlsq.dialects.predicates import Predicates
 
         tests = (sql_of(Predicates().condition(bounds[-1])) for bounds in self.ranges())
         branches = (f"WHEN {t} THEN {literal(name)}" for t, name in zip(tests, names, strict=True))
@@ -145,20 +145,28 @@ class RowLayout:
         return ", ".join(identifier(table.column(column.name).name) for column in self.columns)
 
 
-Layout = LongLayout | RowLayout
+BasketLayout = LongLayout | RowLayout
 
 
-def layout_data(layout: Layout) -> dict[str, Any]:
+def layout_data(layout: BasketLayout) -> dict[str, Any]:
+    """As a run stores it, under `layout` in its details."""
     if isinstance(layout, LongLayout):
-        return asdict(layout)
-    columns = [asdict(column) | {"cuts": list(column.cuts)} for column in layout.columns]
-    return asdict(layout) | {"columns": columns}
+        return {"transaction": layout.transaction, "item": layout.item}
+    columns = [
+        {"name": c.name, "type": c.type, "form": c.form, "cuts": list(c.cuts)}
+        for c in layout.columns
+    ]
+    return {"columns": columns, "key": layout.key, "only_flags": layout.only_flags}
 
 
-def stored_layout(data: dict[str, Any]) -> Layout:
-    return row_layout_of(data) if "columns" in data else LongLayout(**data)
+def stored_layout(data: dict[str, Any]) -> BasketLayout:
+    return (
+        row_layout_of(data) if "columns" in data else LongLayout(data["transaction"], data["item"])
+    )
 
 
 def row_layout_of(data: dict[str, Any]) -> RowLayout:
-    columns = (ItemColumn(**column | {"cuts": tuple(column["cuts"])}) for column in data["columns"])
+    columns = (
+        ItemColumn(c["name"], c["type"], c["form"], tuple(c["cuts"])) for c in data["columns"]
+    )
     return RowLayout(tuple(columns), data["key"], data["only_flags"])

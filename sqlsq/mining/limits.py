@@ -1,6 +1,6 @@
 """Where a search is refused rather than left to fill memory or disk."""
 
-from sqlsq.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError
 
 ITEMSETS = 10_000_000
 RULES = 10_000_000

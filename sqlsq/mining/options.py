@@ -1,39 +1,60 @@
-"""The arguments of associate, sequences and anomalies, checked. They are a run's parameters."""
+"""The options of associate, sequences and anomalies, and thresholds as exact SQL."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from fractions import Fraction
+from typing import Annotated, Any, Literal
 
-from sqlsq.errors import SqlsqError
+from sqlsq.columns.options import ColumnChoice
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.options import (
+    LARGEST_WHOLE,
+    Option,
+    Options,
+    Seed,
+    Where,
+    flag_of,
+    given_in,
+    real,
+    refuse_both,
+    whole,
+)
+from sqlsq.engines.sources import Source
 
-ITEMSET_KINDS = ("all", "closed", "maximal")
-DEFAULT_BINS = 4
 MOST_BINS = 100
-_LARGEST = 2**63 - 1
+
+Transaction = Annotated[str | None, Option("The basket of a table with one item a row.", "COL")]
+Item = Annotated[str | None, Option("The item of a table with one item a row.", "COL")]
+Time = Annotated[str, Option("A column of dates, times or numbers.", "COL")]
+_SUPPORT = real(
+    "a share above 0 and at most 1 (for a number of transactions, use --min-count)",
+    lambda share: 0 < share <= 1,
+)
+_CONFIDENCE = real("a share from 0 to 1", lambda share: 0 <= share <= 1)
+_LIFT = real("a number of 0 or more", lambda lift: 0 <= lift < LARGEST_WHOLE)
+_SIGNIFICANCE = real("between 0 and 1", lambda level: 0 < level < 1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Thresholds:
-    min_support: float | None = None
-    min_count: int | None = None
-    min_confidence: float | None = None
-    min_lift: float | None = None
+@dataclass(kw_only=True)
+class Thresholds(Options):
+    where: Where = None
+    min_support: Annotated[
+        float | None, Option("The least support, as in 0.01; default chosen.", "SHARE", _SUPPORT)
+    ] = None
+    min_count: Annotated[int | None, Option("The same, as a count.", "N", whole(1))] = None
+    min_confidence: Annotated[
+        float | None, Option("The least confidence; default chosen.", "SHARE", _CONFIDENCE)
+    ] = None
+    min_lift: Annotated[float | None, Option("The least lift.", "LIFT", _LIFT)] = None
+    consequent: Annotated[
+        Sequence[str], Option("Search only for rules that conclude this.", "ITEM")
+    ] = ()
 
-    def __post_init__(self) -> None:
-        support, confidence, lift = self.min_support, self.min_confidence, self.min_lift
-        if support is not None and self.min_count is not None:
-            raise SqlsqError("Give either --min-support or --min-count, not both.")
-        if support is not None and not 0 < support <= 1:
-            raise SqlsqError(
-                f"--min-support is a share above 0 and at most 1, not {support:g}."
-                " For a number of transactions, use --min-count."
-            )
-        if confidence is not None and not 0 <= confidence <= 1:
-            raise SqlsqError(f"--min-confidence is a share from 0 to 1, not {confidence:g}.")
-        if lift is not None and not 0 <= lift < _LARGEST:
-            raise SqlsqError(f"--min-lift is a number of 0 or more, not {lift:g}.")
-        check_whole(self.min_count, "--min-count", 1)
+    def _check(self) -> None:
+        super()._check()
+        refuse_both(self, "min_support", "min_count")
 
     def count_among(self, transactions: int) -> int | None:
         """The least count that is frequent, if a threshold says."""
@@ -46,101 +67,77 @@ class Thresholds:
         return self.min_confidence is not None or self.min_lift is not None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ColumnOptions:
+@dataclass(kw_only=True)
+class ItemChoice(ColumnChoice):
     """How an ordinary table's columns become items."""
 
-    ignore: Sequence[str] = ()
-    use: Sequence[str] = ()
-    nominal: Sequence[str] = ()
-    bins: int = DEFAULT_BINS
-
-    def __post_init__(self) -> None:
-        for name in ("ignore", "use", "nominal"):
-            object.__setattr__(self, name, texts(getattr(self, name)))
-        check_whole(self.bins, "--bins", 2, MOST_BINS)
-
-    def given(self) -> list[str]:
-        named = [f"--{name}" for name in ("ignore", "use", "nominal") if getattr(self, name)]
-        return named + ["--bins"] * (self.bins != DEFAULT_BINS)
+    bins: Annotated[int, Option("Ranges for numbers and dates.", "N", whole(2, MOST_BINS))] = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class AssociateOptions(Thresholds, ColumnOptions):
-    transaction: str | None = None
-    item: str | None = None
-    where: str | None = None
-    max_length: int | None = None
-    consequent: Sequence[str] = ()
-    itemsets: str = "all"
-    itemsets_only: bool = False
-    keep_redundant: bool = False
-    taxonomy: str | None = None
-    differences: bool = False
+@dataclass(kw_only=True)
+class AssociateOptions(ItemChoice, Thresholds):
+    transaction: Transaction = None
+    item: Item = None
+    max_length: Annotated[
+        int | None, Option("The most items in an itemset or a rule.", "N", whole(1))
+    ] = None
+    itemsets: Annotated[
+        Literal["all", "closed", "maximal"], Option("Which frequent itemsets to store.")
+    ] = "all"
+    itemsets_only: Annotated[bool, Option("Make no rules.")] = False
+    keep_redundant: Annotated[bool, Option("Keep rules that a shorter one is as sure of.")] = False
+    taxonomy: Annotated[
+        Source, Option("A table or file of child and parent items.", "SOURCE", is_private=True)
+    ] = None
+    differences: Annotated[bool, Option("Find rules that fail for a child in the taxonomy.")] = (
+        False
+    )
 
-    def __post_init__(self) -> None:
-        Thresholds.__post_init__(self)
-        ColumnOptions.__post_init__(self)
-        object.__setattr__(self, "consequent", texts(self.consequent))
-        check_whole(self.max_length, "--max-length", 1)
-        if self.itemsets not in ITEMSET_KINDS:
-            raise SqlsqError(f"--itemsets is all, closed or maximal, not '{self.itemsets}'.")
+    def _check(self) -> None:
+        super()._check()
         if self.differences and self.taxonomy is None:
             raise SqlsqError("--differences compares parents with children: it needs --taxonomy.")
-        about_rules = {
-            "--min-confidence": self.min_confidence is not None,
-            "--min-lift": self.min_lift is not None,
-            "--keep-redundant": self.keep_redundant,
-            "--differences": self.differences,
-        }
-        for option, given in about_rules.items():
-            if given and self.itemsets_only:
-                raise SqlsqError(f"{option} is about rules, and --itemsets-only makes none.")
+        about_rules = ("min_confidence", "min_lift", "keep_redundant", "differences")
+        for name in about_rules if self.itemsets_only else ():
+            if name in given_in(self):
+                raise SqlsqError(
+                    f"{flag_of(self, name)} is about rules, and --itemsets-only makes none."
+                )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class SequenceOptions(Thresholds):
-    entity: str
-    time: str
-    item: str
-    max_gap: str | None = None
-    where: str | None = None
-    consequent: Sequence[str] = ()
+    entity: Annotated[str, Option("Whose event a row is, as a customer.", "COL")]
+    time: Time
+    item: Annotated[str, Option("What happened.", "COL")]
+    max_gap: Annotated[
+        str | float | timedelta | None, Option("The longest wait, as in '7 days' or 3.", "G")
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "consequent", texts(self.consequent))
+        if isinstance(self.max_gap, timedelta):
+            self.max_gap = f"{self.max_gap // timedelta(microseconds=1)} microseconds"
+        elif self.max_gap is not None:
+            self.max_gap = str(self.max_gap)
 
 
-@dataclass(frozen=True, kw_only=True)
-class AnomalyOptions(ColumnOptions):
-    time: str
-    since: str
-    baseline: str | None = None
-    where: str | None = None
-    significance: float = 0.05
-    seed: int = 0
+@dataclass(kw_only=True)
+class AnomalyOptions(ItemChoice):
+    time: Time
+    since: Annotated[Any, Option("Rows from this time on are the recent ones.", "T")]
+    baseline: Annotated[
+        str | None, Option("Compare only with earlier rows that meet this.", "SQL", is_private=True)
+    ] = None
+    where: Where = None
+    significance: Annotated[
+        float, Option("The accepted chance of a false alarm.", "P", _SIGNIFICANCE)
+    ] = 0.05
+    seed: Seed = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole(self.seed, "--seed", -_LARGEST)
-        if not 0 < self.significance < 1:
-            raise SqlsqError(f"--significance lies between 0 and 1, not {self.significance:g}.")
-
-
-def texts(given: object) -> list[str]:
-    """A repeatable option, which Python callers may also give once."""
-    if given is None:
-        return []
-    many = isinstance(given, list | tuple | set | frozenset)
-    return list(dict.fromkeys(map(str, given if many else [given])))  # type: ignore[call-overload]
-
-
-def check_whole(number: int | None, option: str, least: int, most: int = _LARGEST) -> None:
-    if number is not None and (not isinstance(number, int) or not least <= number <= most):
-        is_too_large = isinstance(number, int) and number > most
-        span = f"of at most {most:,}" if is_too_large else f"of {least:,} or more"
-        raise SqlsqError(f"{option} is a whole number {span}, not {number!r}.")
+        self.since = str(self.since)
 
 
 def exact(number: float) -> Fraction:

@@ -4,8 +4,9 @@ import math
 import random
 from dataclasses import dataclass
 
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import fisher
-from sqlsq.mining.workspace import Temporary, Workspace, sql
+from sqlsq.mining.statements import sql
 
 DRAWS = 999
 # Besag and Clifford's rule: after this many draws as extreme, the p-value is known well enough.
@@ -19,7 +20,7 @@ _PURPOSE = "correct for the search"
 class Randomisation:
     """Deals "recent" out at random among the rows of `patterns`, and searches `rules` again."""
 
-    work: Workspace
+    work: Scratch
     patterns: Temporary
     rules: Temporary
     total: int

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from sqlsq.core.errors import SqlsqError, listing, plural
 from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.db.statements import identifier, literal
-from sqlsq.errors import SqlsqError, listing, plural
 from sqlsq.mining.baskets import batch_items
-from sqlsq.mining.layouts import LABEL_PATTERN, Layout, LongLayout, RowLayout, long_layout
-from sqlsq.mining.workspace import Temporary, Workspace, sql, subquery
+from sqlsq.mining.layouts import LABEL_PATTERN, BasketLayout, LongLayout, RowLayout, long_layout
+from sqlsq.mining.statements import sql, subquery
 
 _PURPOSE = "recommend items"
 # A basket's item brings in many rules, so batches are this much smaller than in mining.
@@ -15,8 +16,8 @@ _RULES_PER_ITEM = 10
 
 
 def fitting_layout(
-    table: Table, learned: Layout, transaction: str | None, item: str | None
-) -> Layout:
+    table: Table, learned: BasketLayout, transaction: str | None, item: str | None
+) -> BasketLayout:
     """The run's layout, as far as the new table has its columns."""
     if isinstance(learned, LongLayout) and (transaction is None) != (item is None):
         transaction, item = transaction or learned.transaction, item or learned.item
@@ -37,7 +38,9 @@ def fitting_layout(
     return replace(learned, columns=present, key=key)
 
 
-def recommend(work: Workspace, run: str, table: Table, layout: Layout, top: int) -> Temporary:
+def recommendations(
+    work: Scratch, run: str, table: Table, layout: BasketLayout, top: int
+) -> Temporary:
     held = _held(work, run, table, layout)
     offers = work.create("offers", sql("offers", held=held), _PURPOSE, {"run": run})
     parts = held.rows * _RULES_PER_ITEM // batch_items(work) + 1
@@ -61,7 +64,7 @@ def recommend(work: Workspace, run: str, table: Table, layout: Layout, top: int)
     return found
 
 
-def _held(work: Workspace, run: str, table: Table, layout: Layout) -> Temporary:
+def _held(work: Scratch, run: str, table: Table, layout: BasketLayout) -> Temporary:
     """The baskets as (basket, item) rows, with the items' ancestors."""
     if isinstance(layout, LongLayout):
         pairs = layout.pairs(table, table.sql, native_key=True)
@@ -83,7 +86,7 @@ def _held(work: Workspace, run: str, table: Table, layout: Layout) -> Temporary:
     return held
 
 
-def _row_key(work: Workspace, table: Table, layout: RowLayout) -> str:
+def _row_key(work: Scratch, table: Table, layout: RowLayout) -> str:
     """The run's identifier if it tells these rows apart too, else the row's number."""
     if layout.key:
         key = identifier(table.column(layout.key).name)

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
+from sqlsq.db.scratch import Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.bitmaps import count_itemsets
 from sqlsq.mining.itemsets import Itemsets
 from sqlsq.mining.options import confident, lifted
-from sqlsq.mining.workspace import Temporary, sql, subquery
+from sqlsq.mining.statements import sql, subquery
 
 _PURPOSE = "make the rules"
 

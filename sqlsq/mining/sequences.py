@@ -4,19 +4,20 @@ import math
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 
-from sqlsq.attributes import FLOATS, NUMBERS, ORDERED, Family, family_of
+from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.events import Step
 from sqlsq.db.catalog import Column, Table
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.db.statements import literal
-from sqlsq.errors import SqlsqError, plural
-from sqlsq.events import Step
 from sqlsq.mining import defaults, limits
 from sqlsq.mining.baskets import fingerprint, wanted_items
 from sqlsq.mining.defaults import Support, Trial
 from sqlsq.mining.findings import Findings, best_measures, no_rule_because, threshold_details
 from sqlsq.mining.layouts import known_cell, scalar_column, text_cell
 from sqlsq.mining.options import SequenceOptions, confident, lifted
+from sqlsq.mining.statements import chosen_rows, sql
 from sqlsq.mining.trace import SHOWN
-from sqlsq.mining.workspace import Temporary, Workspace, chosen_rows, sql
+from sqlsq.model.attributes import FLOATS, NUMBERS, ORDERED, Family, family_of
 
 _REMEDY = "Raise --min-support or --min-count, set --consequent, or set a shorter --max-gap."
 _MOST_EVENT_PAIRS = 2_000_000_000
@@ -32,7 +33,7 @@ class Gap:
 
 @dataclass
 class Sequences:
-    work: Workspace
+    work: Scratch
     run: str
     options: SequenceOptions
     notes: list[str] = field(default_factory=list)
@@ -83,7 +84,7 @@ class Sequences:
         time = time_column(table, options.time)
         if len({entity, item, time}) < 3:
             raise SqlsqError("--entity, --time and --item must be three different columns.")
-        self.gap = None if options.max_gap is None else self._gap(time, options.max_gap)
+        self.gap = None if options.max_gap is None else self._gap(time, str(options.max_gap))
         moment = known_cell(time)
         if family_of(time.type) is Family.TIME:
             # A time of day plus a gap would wrap around at midnight.
@@ -203,7 +204,7 @@ class Sequences:
                 frequent.rows,
             ),
         ):
-            title = f"Level {level}" + f" (the first {SHOWN})" * (listed > SHOWN)
+            title = f"Level {level}" + (f" (the first {SHOWN})" if listed > SHOWN else "")
             outcome = f"{plural(candidates, 'candidate')}, {pruned:,} pruned, {kept:,} frequent"
             self.work.events.step(Step(title, header, rows, outcome))
 

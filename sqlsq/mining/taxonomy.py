@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
-from sqlsq.errors import SqlsqError
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.layouts import scalar_column, text_cell
-from sqlsq.mining.workspace import Temporary, Workspace, sql
+from sqlsq.mining.statements import sql
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Taxonomy:
     checksum: int
 
 
-def read_taxonomy(work: Workspace, table: Table) -> Taxonomy:
+def read_taxonomy(work: Scratch, table: Table) -> Taxonomy:
     purpose = "read the taxonomy"
     child, parent = (
         text_cell(scalar_column(table, name, "The taxonomy's")) for name in _columns(table)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlsq.errors import plural
-from sqlsq.events import Step
-from sqlsq.mining.workspace import Temporary, sql
-from sqlsq.presentation import figure
+from sqlsq.core.errors import plural
+from sqlsq.core.events import Step
+from sqlsq.core.presentation import figure
+from sqlsq.db.scratch import Temporary
+from sqlsq.mining.statements import sql
 
 if TYPE_CHECKING:
     from sqlsq.mining.apriori import Apriori

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import fisher, limits
 from sqlsq.mining.randomisation import Randomisation
-from sqlsq.mining.workspace import Temporary, Workspace, sql
+from sqlsq.mining.statements import sql
 
 _MOST_RULES = 2_000_000
 # A second condition must reach this p-value among the first one's rows, corrected for its choice.
@@ -13,7 +14,7 @@ _REMEDY = "Leave out columns, above all those with many values, with --ignore."
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Pattern:
     conditions: tuple[int, ...]
     count: int
     recent: int
@@ -22,9 +23,7 @@ class Candidate:
 class Wsare:
     """A search among the rows of `patterns`."""
 
-    def __init__(
-        self, work: Workspace, patterns: Temporary, significance: float, seed: int
-    ) -> None:
+    def __init__(self, work: Scratch, patterns: Temporary, significance: float, seed: int) -> None:
         purpose = "count the rules"
         select = f"SELECT sum(count), sum(recent), sum(len(items) ** 2) FROM {patterns}"
         self.total, self.recent, pairs = (int(n or 0) for n in work.row(select, purpose))
@@ -33,23 +32,23 @@ class Wsare:
         rules = work.create("rules", select, purpose)
         limits.check(rules.rows, _MOST_RULES, "rules", _REMEDY)
         self.candidates = [
-            Candidate((first,) if first == second else (first, second), count, recent)
+            Pattern((first,) if first == second else (first, second), count, recent)
             for first, second, count, recent in work.session.rows(f"FROM {rules}", purpose)
         ]
         self.singles = {c.conditions[0]: c for c in self.candidates if len(c.conditions) == 1}
         self.significance = significance
         self._chance = Randomisation(work, patterns, rules, self.total, self.recent, seed)
 
-    def p(self, rule: Candidate) -> float:
+    def p(self, rule: Pattern) -> float:
         return fisher.two_sided(rule.recent, rule.count, self.recent, self.total)
 
-    def best(self, how_many: int) -> list[Candidate]:
+    def best(self, how_many: int) -> list[Pattern]:
         """By p-value; of equals the shorter, and a rise before a fall."""
 
-        def log_point(rule: Candidate) -> float:
+        def log_point(rule: Pattern) -> float:
             return round(fisher.log_point(rule.recent, rule.count, self.recent, self.total), 5)
 
-        def rank(rule: Candidate) -> tuple[object, ...]:
+        def rank(rule: Pattern) -> tuple[object, ...]:
             falls = rule.recent * self.total < rule.count * self.recent
             p = float(f"{self.p(rule):.5e}")
             return p, log_point(rule), len(rule.conditions), falls, rule.conditions
@@ -65,7 +64,7 @@ class Wsare:
         ]
         return sorted(close, key=rank)[:how_many]
 
-    def judge(self, rule: Candidate) -> tuple[Candidate, float]:
+    def judge(self, rule: Pattern) -> tuple[Pattern, float]:
         """The rule's corrected p-value; or one condition's, if the other one adds only noise."""
         corrected = self._chance.corrected(self.p(rule), self.significance)
         if len(rule.conditions) == 1 or corrected > self.significance:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby
 
-from sqlsq.attributes import Attribute, Value
+from sqlsq.model.attributes import Attribute, Value
 
 
 class Operator(Enum):
@@ -73,7 +73,12 @@ def one_of(attribute: Attribute, values: Iterable[Value]) -> Condition:
 
 
 def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """The same conjunction in column order, without the conditions that others imply."""
+    """The same conjunction in column order, without the conditions that others imply.
+
+    >>> age = Attribute("age", "INTEGER")
+    >>> [each.value for each in merged(Condition(age, Operator.ABOVE, n) for n in (30, 35))]
+    [35]
+    """
     ordered = sorted(set(conditions), key=lambda condition: condition.sort_key)
     return tuple(
         condition

@@ -6,12 +6,14 @@ from decimal import Decimal
 from enum import Enum
 from typing import Literal
 
-from sqlsq.attributes import Attribute, Value
+from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, merged
 
 # Counts and votes are kept to this many decimal places, so that their sums are exact.
 VOTE_PLACES = 6
 ZERO, ONE = Decimal(0), Decimal(1)
+# A probability is smoothed by this many imagined rows, spread evenly over the classes.
+SMOOTHING_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,12 @@ class Rule:
     def precision(self) -> float | None:
         return self.correct / self.covered if self.covered else None
 
+    @property
+    def winning_label(self) -> int:
+        """The class that wins when this rule votes alone."""
+        weights = self.weights
+        return max(weights, key=lambda label: (weights[label], -label), default=self.label)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -155,6 +163,19 @@ class Model:
         """Those that some rule needs, in column order."""
         used = {part.attribute for rule in self.rules for part in parts_of(rule.body)}
         return sorted(used, key=lambda attribute: (attribute.position, attribute.name))
+
+    @property
+    def waiting_default(self) -> int | None:
+        """The number of the default rule that votes only where no other rule does."""
+        if self.resolution is not Resolution.SUMMED_COUNTS:
+            return None
+        return next((at for at, rule in enumerate(self.rules, start=1) if rule.is_default), None)
+
+    @property
+    def voting_rules(self) -> list[tuple[int, Rule]]:
+        """The rules that vote whenever they hold, with their numbers."""
+        waiting = self.waiting_default
+        return [(at, rule) for at, rule in enumerate(self.rules, start=1) if at != waiting]
 
     @property
     def rule_count(self) -> int:

@@ -4,10 +4,10 @@ import hashlib
 import re
 from decimal import Context, Decimal
 
-from sqlsq.attributes import Attribute, Value, spell
+from sqlsq.core.presentation import printable
+from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AllOf, AtLeast, Body, Model, Resolution, Rule, Term
-from sqlsq.presentation import printable
 
 KEYWORDS = frozenset(
     {"and", "or", "not", "if", "then", "else", "in", "is", "null", "true", "false", "at", "of"}

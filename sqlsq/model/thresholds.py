@@ -5,13 +5,17 @@ import struct
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_DOWN, Context, Decimal, localcontext
 
-from sqlsq.attributes import Family, Value
+from sqlsq.model.attributes import Family, Value
 
 _WIDE = Context(prec=80)
 
 
 def threshold_between(low: Value, high: Value, family: Family) -> Value:
-    """A `t` with low <= t < high, so that `<= t` and `> t` part the two."""
+    """A `t` with low <= t < high, so that `<= t` and `> t` part the two.
+
+    >>> threshold_between(1.9, 3.0, Family.DOUBLE), threshold_between(10, 15, Family.INTEGER)
+    (2.4, 12)
+    """
     match family:
         case Family.INTEGER:
             return (low + high) // 2

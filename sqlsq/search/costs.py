@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from sqlsq.attributes import Attribute
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition
 from sqlsq.search.premises import by_attribute
 from sqlsq.training.workspace import Training
@@ -29,7 +29,7 @@ class Costs:
     def _choices(training: Training, attribute: Attribute) -> int:
         if attribute.ordered:
             return 2 * max(1, len(training.codebook.levels(attribute)) - 1)
-        return training.codebook.spreads[attribute].distinct_values
+        return training.codebook.varieties[attribute].distinct_values
 
     def of_condition(self, condition: Condition) -> float:
         attribute, listed = condition.attribute, len(condition.values)

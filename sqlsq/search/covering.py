@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from sqlsq.db.statements import statement
-from sqlsq.errors import plural
+from sqlsq.core.errors import plural
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.premises import class_totals
@@ -82,7 +81,7 @@ class Covering:
         condition = training.where(found.conditions)
         if only_its_class:
             condition = f"y = {found.label} AND {condition}"
-        cover = statement("search/cover", work=training.table, condition=condition)
+        cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {condition}"
         training.counts(cover, "take away the covered rows")
         self.uncovered = class_totals(training, "uncovered")
         self._report_progress()

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlsq.attributes import Attribute
 from sqlsq.db.statements import statement
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
-from sqlsq.search.sweep import MOST_VALUES_FOR_SETS, Kind, Sweep
-from sqlsq.training.codebook import MISSING
+from sqlsq.search.sweep import MOST_VALUES_FOR_SETS, PremiseKind, Sweep
+from sqlsq.training.codebook import MISSING, POSITION
 from sqlsq.training.workspace import Training
 
 
@@ -26,7 +26,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Heuristic:
     """A heuristic, as SQL.
 
     `measures` gives each row's part in some sums, such as {"p": "if(y = 0, w, 0)"}. They must add
@@ -63,23 +63,33 @@ class Candidate:
 def score_premises(
     training: Training,
     nodes: Sequence[Node],
-    scoring: Scoring,
+    heuristic: Heuristic,
     limit: int | None = None,
     best_of: Literal["attribute", "node"] | None = None,
 ) -> list[Candidate]:
-    """The best refinements, best first. With `best_of`, each node or attribute in it offers one."""
+    """The best refinements, best first. With `best_of`, each node or attribute in it offers one.
+
+    >>> import sqlsq
+    >>> db = sqlsq.connect()
+    >>> _ = db.sql("CREATE TABLE t AS SELECT i * 10 AS age, i > 5 AS y FROM range(9) r(i)")
+    >>> purity = Heuristic({"p": "if(y = 1, w, 0)", "n": "if(y = 1, 0, w)"}, "p / (n + 1)")
+    >>> [best] = score_premises(db.objects("t").training, [Node()], purity, limit=1)
+    >>> best.premise.operator.value, best.premise.value, best.counts
+    ('>', 55, {'p': 3.0, 'n': 0.0})
+    >>> db.close()
+    """
     if not nodes or not training.attributes:
         return []
-    query = _query(training, nodes, scoring, limit, best_of)
+    query = _query(training, nodes, heuristic, limit, best_of)
     found = []
     for (premise,) in training.counts(query, "score the premises"):
         score, _, node, slot, _, code, kind, detail, *counts = premise
         found.append(
             Candidate(
                 nodes[-node],
-                _premise(training, scoring, -slot, -code, Kind(-kind), detail),
+                _premise(training, heuristic, -slot, -code, PremiseKind(-kind), detail),
                 score,
-                dict(zip(scoring.measures, counts, strict=True)),
+                dict(zip(heuristic.measures, counts, strict=True)),
             )
         )
     return found
@@ -88,26 +98,27 @@ def score_premises(
 def _query(
     training: Training,
     nodes: Sequence[Node],
-    scoring: Scoring,
+    heuristic: Heuristic,
     limit: int | None,
     best_of: Literal["attribute", "node"] | None,
 ) -> str:
-    sweep = Sweep(training, len(nodes), scoring.negation, scoring.set_order)
-    names = [*scoring.measures]
-    used = _words([scoring.score, scoring.admit, scoring.coverage or ""])
+    sweep = Sweep(training, len(nodes), heuristic.negation, heuristic.set_order)
+    names = [*heuristic.measures]
+    used = _words([heuristic.score, heuristic.admit, heuristic.coverage or ""])
     windows = [window for name in names for window in sweep.windows(name, f"all_{name}" in used)]
     counts = [f"{sweep.count(name)} AS {name}" for name in names]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
     # The greatest wins, so what should be small is negated.
     premise = (
-        f"({scoring.score}, {scoring.coverage or 0}, -node, -slot,"
-        f" -greatest(kind, {Kind.ABOVE:d}), -code, -kind, {sweep.detail}, {', '.join(names)})"
+        f"({heuristic.score}, {heuristic.coverage or 0}, -node, -slot,"
+        f" -greatest(kind, {PremiseKind.ABOVE:d}), -code, -kind, {sweep.detail},"
+        f" {', '.join(names)})"
     )
     return statement(
         "search/score_premises",
-        members=_members(training, nodes, scoring.measures, scoring.scope),
+        members=_members(training, nodes, heuristic.measures, heuristic.scope),
         stride=training.codebook.stride,
-        measures=", ".join(f"{value} AS {name}_row" for name, value in scoring.measures.items()),
+        measures=", ".join(f"{value} AS {name}_row" for name, value in heuristic.measures.items()),
         sums=", ".join(f"sum({name}_row) AS {name}_here" for name in names)
         + _constants(nodes, used | _words([sweep.rank])),
         windows=", ".join([*windows, *sweep.positions()]),
@@ -118,7 +129,7 @@ def _query(
         slots=max(training.codebook.attributes) + 1,
         kinds=sweep.kinds,
         counts=", ".join(counts),
-        admit=scoring.admit,
+        admit=heuristic.admit,
         best=f"max({premise})" if best_of else premise,
         best_of={None: "", "attribute": "GROUP BY node, slot", "node": "GROUP BY node"}[best_of],
         limit="" if limit is None else f"LIMIT {min(limit, 2**62)}",
@@ -133,7 +144,7 @@ def count_nodes(
         return []
     sums = ", ".join(f"sum({value})" for value in measures.values())
     members = _members(training, nodes, measures, scope)
-    query = statement("search/count_nodes", members=members, sums=sums)
+    query = f"SELECT node, {sums} FROM ({members}) GROUP BY node"
     found = {node: counts for node, *counts in training.session.rows(query, "count rows")}
     nothing = [0.0] * len(measures)
     return [dict(zip(measures, found.get(at, nothing), strict=True)) for at in range(len(nodes))]
@@ -141,7 +152,7 @@ def count_nodes(
 
 def class_totals(training: Training, condition: str) -> list[float]:
     """Each class's weight among the rows of the work table that meet a condition."""
-    query = statement("search/class_totals", work=training.table, condition=condition)
+    query = f"SELECT y, sum(w) FROM {training.table} WHERE {condition} GROUP BY y"
     found: dict[int, float] = dict(training.counts(query, "count the classes"))
     return [found.get(label, 0.0) for label in range(len(training.classes))]
 
@@ -156,7 +167,7 @@ def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
     by_position = {attribute.position: number for attribute, number in numbers.items()}
     positions = range(max(by_position, default=0) + 1)
-    return _picked([float(by_position.get(at, 0)) for at in positions], "slot // 2")
+    return _picked([float(by_position.get(at, 0)) for at in positions], POSITION)
 
 
 def _picked(numbers: Sequence[float], index: str) -> str:
@@ -202,16 +213,16 @@ def _members(
 
 
 def _premise(
-    training: Training, scoring: Scoring, slot: int, code: int, kind: Kind, detail: float
+    training: Training, heuristic: Heuristic, slot: int, code: int, kind: PremiseKind, detail: float
 ) -> Condition:
     codebook = training.codebook
     attribute = codebook.attributes[slot]
-    if kind is Kind.IN:
+    if kind is PremiseKind.IN:
         codes = (code for code in range(MOST_VALUES_FOR_SETS + 1) if int(detail) >> code & 1)
         return one_of(attribute, (codebook.level(attribute, code).low for code in codes))
     operator = Operator[kind.name]
-    if kind in (Kind.AT_MOST, Kind.ABOVE):
-        cut = (code + int(detail) - 1) // 2 if scoring.centred else code
+    if kind in (PremiseKind.AT_MOST, PremiseKind.ABOVE):
+        cut = (code + int(detail) - 1) // 2 if heuristic.centred else code
         return Condition(attribute, operator, codebook.threshold_above(attribute, cut))
     value = None if code == MISSING else codebook.level(attribute, code).low
     return Condition(attribute, operator, value)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import IntEnum
 
-from sqlsq.training.codebook import MISSING, slot_of
+from sqlsq.training.codebook import IS_NOMINAL, IS_ORDERED, MISSING, slot_of
 from sqlsq.training.workspace import Training
 
 # A set of values travels as the bits of a DOUBLE.
@@ -13,7 +13,7 @@ _STEPS_OF_AN_ORDER = 2**20
 _FEW_CELLS = 2000
 
 
-class Kind(IntEnum):
+class PremiseKind(IntEnum):
     """Premises, in the order in which equal ones on one attribute are preferred."""
 
     EQUAL = 0
@@ -27,11 +27,11 @@ class Kind(IntEnum):
 
 # A premise's count, from the count of its cell, the running count and the attribute's total.
 _COUNTS = {
-    "{0}_here": (Kind.EQUAL, Kind.MISSING),
-    "{0}_up_to": (Kind.AT_MOST, Kind.IN),
-    "{0}_known - {0}_up_to": (Kind.ABOVE,),
-    "{0}_known - {0}_here": (Kind.NOT_EQUAL,),
-    "{0}_known": (Kind.KNOWN,),
+    "{0}_here": (PremiseKind.EQUAL, PremiseKind.MISSING),
+    "{0}_up_to": (PremiseKind.AT_MOST, PremiseKind.IN),
+    "{0}_known - {0}_up_to": (PremiseKind.ABOVE,),
+    "{0}_known - {0}_here": (PremiseKind.NOT_EQUAL,),
+    "{0}_known": (PremiseKind.KNOWN,),
 }
 
 
@@ -42,40 +42,42 @@ class Sweep:
         self, training: Training, nodes: int, negation: bool, set_order: str | None
     ) -> None:
         codebook = training.codebook
-        spreads = {attribute: codebook.spreads[attribute] for attribute in training.attributes}
-        values = {slot_of(a): s.distinct_values for a, s in spreads.items() if not a.ordered}
+        varieties = {attribute: codebook.varieties[attribute] for attribute in training.attributes}
+        values = {slot_of(a): s.distinct_values for a, s in varieties.items() if not a.ordered}
         # With two values, <> and IN would only repeat an =.
         many = {slot: count for slot, count in values.items() if count > 2}
         too_many = [str(slot) for slot, count in many.items() if count > MOST_VALUES_FOR_SETS]
         self.has_sets = set_order is not None and len(too_many) < len(many)
-        self.has_thresholds = len(values) < len(spreads)
-        self._has_missing = any(s.known_rows < training.sample.rows for s in spreads.values())
+        self.has_thresholds = len(values) < len(varieties)
+        self._has_missing = any(s.known_rows < training.sample.rows for s in varieties.values())
         self._has_places = self.has_sets or (negation and bool(many))
         self.rank, self.span = "code", 2 * codebook.stride
         if self.has_sets:
             step = f"((atan({set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
-            self.rank = f"CASE slot % 2 WHEN 1 THEN {step} * {codebook.stride} ELSE 0 END + code"
+            self.rank = f"CASE WHEN {IS_NOMINAL} THEN {step} * {codebook.stride} ELSE 0 END + code"
             self.span *= _STEPS_OF_AN_ORDER
         self.up_to = "PARTITION BY node, slot ORDER BY key ROWS UNBOUNDED PRECEDING"
         self.whole = "PARTITION BY node, slot"
-        if nodes * sum(map(codebook.estimated_codes, spreads)) <= _FEW_CELLS:
+        if nodes * sum(map(codebook.estimated_codes, varieties)) <= _FEW_CELLS:
             # Partitions cost more to set up, and key ranges several times more for each cell.
             self.up_to = "ORDER BY key RANGE rank PRECEDING"
             self.whole = f"ORDER BY key RANGE BETWEEN rank PRECEDING AND {self.span // 2} FOLLOWING"
 
-        has_next = f"slot % 2 = 0 AND next_code < {codebook.stride}"
-        plain = [Kind.EQUAL, Kind.NOT_EQUAL] if negation and many else [Kind.EQUAL]
-        cases: list[tuple[object, str, list[Kind]]] = [
-            (self._has_missing, f"code = {MISSING}", [Kind.MISSING, Kind.KNOWN]),
-            (self.has_thresholds, has_next, [Kind.AT_MOST, Kind.ABOVE]),
-            (self.has_thresholds, "slot % 2 = 0", []),
+        has_next = f"{IS_ORDERED} AND next_code < {codebook.stride}"
+        plain = (
+            [PremiseKind.EQUAL, PremiseKind.NOT_EQUAL] if negation and many else [PremiseKind.EQUAL]
+        )
+        cases: list[tuple[object, str, list[PremiseKind]]] = [
+            (self._has_missing, f"code = {MISSING}", [PremiseKind.MISSING, PremiseKind.KNOWN]),
+            (self.has_thresholds, has_next, [PremiseKind.AT_MOST, PremiseKind.ABOVE]),
+            (self.has_thresholds, IS_ORDERED, []),
             (values, f"code = {codebook.other}", []),
-            (self._has_places, "places <= 2", [Kind.EQUAL]),
+            (self._has_places, "places <= 2", [PremiseKind.EQUAL]),
             (self.has_sets and too_many, f"slot IN ({', '.join(too_many)})", plain),
             (
                 self.has_sets,
                 f"place BETWEEN 2 AND least(places - 1, {LONGEST_SET})",
-                [*plain, Kind.IN],
+                [*plain, PremiseKind.IN],
             ),
             (values, "true", plain),
         ]
@@ -126,13 +128,13 @@ class Sweep:
         """How many values it takes to state a premise."""
         if not self.has_sets:
             return "1"
-        return f"CASE kind WHEN {Kind.IN:d} THEN least(place, places - place) ELSE 1 END"
+        return f"CASE kind WHEN {PremiseKind.IN:d} THEN least(place, places - place) ELSE 1 END"
 
     @property
     def detail(self) -> str:
         """What it takes, beside its cell, to spell a premise: its set, or else the next code."""
         cases = [
-            (f"kind = {Kind.IN:d}", "value_set" if self.has_sets else None),
+            (f"kind = {PremiseKind.IN:d}", "value_set" if self.has_sets else None),
             ("true", "next_code" if self.has_thresholds else "0"),
         ]
         return _first_that_holds([(test, value) for test, value in cases if value])

@@ -1,16 +1,16 @@
 """Stores a model and its evaluations as rows, and reads them back."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlsq.attributes import Attribute, spell
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Session
-from sqlsq.db.statements import statement
 from sqlsq.db.trees import sql_of
-from sqlsq.errors import SqlsqError
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.predicates import Predicates
+from sqlsq.model.evaluation import Evaluation, RuleScore
 from sqlsq.model.rules import (
     ZERO,
     AllOf,
@@ -24,9 +24,8 @@ from sqlsq.model.rules import (
     parts_of,
 )
 from sqlsq.model.text import rule_text
-from sqlsq.scoring.evaluation import Evaluation, RuleScore
-from sqlsq.store.runs import RunRecord
-from sqlsq.training.columns import Columns
+from sqlsq.store.columns import stored_columns
+from sqlsq.store.runs import RunRecord, insert_rows, rows_of_run
 
 Record = dict[str, Any]
 _NUMBER_TERM = "*"
@@ -84,41 +83,35 @@ def _vote_records(model: Model) -> Iterator[Record]:
             }
 
 
-def _insert(session: Session, table: str, run: str, records: Iterable[Record]) -> None:
-    session.insert(f"sq.{table}", [{"run": run} | record for record in records], "store the run")
-
-
 def store_model(session: Session, run: str, model: Model) -> None:
     classes = ({"position": at, "class": spell(value)} for at, value in enumerate(model.classes))
-    _insert(session, "stored_classes", run, classes)
-    _insert(session, "stored_rules", run, rule_records(model))
-    _insert(session, "stored_conditions", run, _condition_records(model))
-    _insert(session, "stored_votes", run, _vote_records(model))
+    insert_rows(session, "stored_classes", run, classes)
+    insert_rows(session, "stored_rules", run, rule_records(model))
+    insert_rows(session, "stored_conditions", run, _condition_records(model))
+    insert_rows(session, "stored_votes", run, _vote_records(model))
 
 
 def store_evaluations(session: Session, run: str, evaluations: Sequence[Evaluation]) -> None:
     cells, scores = [], []
     for evaluation in evaluations:
         key = {"source": evaluation.source, "part": evaluation.part}
-        scores += [key | vars(score) for score in evaluation.rules]
+        scores += [
+            key | {"rule": s.rule, "covered": s.covered, "correct": s.correct}
+            for s in evaluation.rules
+        ]
         cells += [
             key | {"actual": actual, "predicted": predicted, "rows": rows}
             for (actual, predicted), rows in evaluation.confusion.items()
         ]
-    _insert(session, "stored_confusion", run, cells)
-    _insert(session, "stored_rule_evaluations", run, scores)
+    insert_rows(session, "stored_confusion", run, cells)
+    insert_rows(session, "stored_rule_evaluations", run, scores)
 
 
 def forget_evaluation(session: Session, run: str, evaluation: Evaluation) -> None:
     key = {"run": run, "source": evaluation.source, "part": evaluation.part}
     for table in ("stored_confusion", "stored_rule_evaluations"):
-        forget = statement("store/forget_evaluation", table=table)
+        forget = f"DELETE FROM sq.{table} WHERE run = $run AND source = $source AND part = $part"
         session.execute(forget, "replace an evaluation", key)
-
-
-def _read(session: Session, table: str, run: str, order: str) -> list[Record]:
-    query = statement("store/rows_of_run", table=table, order=order)
-    return session.records(query, f"read the run {run}", {"run": run})
 
 
 def load_model(session: Session, record: RunRecord) -> Model:
@@ -131,14 +124,14 @@ def load_model(session: Session, record: RunRecord) -> Model:
 
 
 def _load_model(session: Session, record: RunRecord) -> Model:
-    run, columns = record.run, Columns.from_dict(record.details["columns"])
+    run, columns = record.run, stored_columns(record)
     attributes = {attribute.name: attribute for attribute in columns.candidates}
-    names = [row["class"] for row in _read(session, "stored_classes", run, "position")]
+    names = [row["class"] for row in rows_of_run(session, "stored_classes", run, "position")]
     labels = {name: label for label, name in enumerate(names)}
     parts, votes = defaultdict(list), defaultdict(list)
-    for row in _read(session, "stored_conditions", run, "rule, position"):
+    for row in rows_of_run(session, "stored_conditions", run, "rule, position"):
         parts[row["rule"]].append(row)
-    for row in _read(session, "stored_votes", run, "rule, class"):
+    for row in rows_of_run(session, "stored_votes", run, "rule, class"):
         votes[row["rule"]].append(row)
 
     def summed(rule: int, key: str) -> dict[int, Any]:
@@ -157,7 +150,7 @@ def _load_model(session: Session, record: RunRecord) -> Model:
             row["correct"],
             row["argument"],
         )
-        for row in _read(session, "stored_rules", run, "rule")
+        for row in rows_of_run(session, "stored_rules", run, "rule")
     )
     classes = tuple(map(columns.target.parse, names))
     return Model(columns.target, classes, rules, Resolution(record.resolution))
@@ -189,9 +182,11 @@ def load_evaluations(session: Session, run: str, model: Model) -> list[Evaluatio
     order = "list_position(['train', 'holdout', 'test'], part), source"
     confusions: dict[tuple[Any, Any], dict[tuple[str, str | None], int]] = defaultdict(dict)
     scores = defaultdict(list)
-    for row in _read(session, "stored_confusion", run, f"{order}, actual, predicted NULLS FIRST"):
+    for row in rows_of_run(
+        session, "stored_confusion", run, f"{order}, actual, predicted NULLS FIRST"
+    ):
         confusions[row["source"], row["part"]][row["actual"], row["predicted"]] = row["rows"]
-    for row in _read(session, "stored_rule_evaluations", run, "rule"):
+    for row in rows_of_run(session, "stored_rule_evaluations", run, "rule"):
         scores[row["source"], row["part"]].append(
             RuleScore(row["rule"], row["covered"], row["correct"])
         )

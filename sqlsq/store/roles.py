@@ -1,7 +1,7 @@
 """Column roles and allowed values, as a file declared them or a user set them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 from sqlsq.db.catalog import Table
@@ -47,6 +47,13 @@ def declare(
     """Replaces all that `origin` has said about the table."""
     purpose = "store roles"
     key = {"source": table.name, "origin": origin}
-    session.execute(statement("store/forget_roles"), purpose, key)
-    records = [key | {"attribute": name} | asdict(said) for name, said in columns.items()]
+    session.execute(
+        "DELETE FROM sq.column_roles WHERE lower(source) = lower($source) AND origin = $origin",
+        purpose,
+        key,
+    )
+    records = [
+        key | {"attribute": name, "role": said.role, "allowed": said.allowed}
+        for name, said in columns.items()
+    ]
     session.insert("sq.column_roles", records, purpose)

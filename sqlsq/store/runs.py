@@ -1,19 +1,39 @@
 """The record that every kind of run has: naming, adding, finding and dropping."""
 
 import json
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 import duckdb
 
+from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.errors import SqlsqError, suggestion
 from sqlsq.version import __version__
 
-Kind = Literal["classifier", "comparison", "associations", "sequences", "anomalies"]
+Kind = str
+DUCKDB_VERSION = f"duckdb {duckdb.__version__}"
+# The columns of sq.stored_runs, in the order of the fields of RunRecord.
+_COLUMNS = (
+    "run",
+    "kind",
+    "algorithm",
+    "source",
+    "target",
+    "parameters",
+    "seed",
+    "resolution",
+    "fingerprint",
+    "training_rows",
+    "seconds",
+    "created_at",
+    "version",
+    "engine",
+    "details",
+)
+_JSON_COLUMNS = ("parameters", "details")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,18 +53,24 @@ class RunRecord:
     seconds: float
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC).replace(tzinfo=None))
     version: str = __version__
-    engine: str = f"duckdb {duckdb.__version__}"
+    engine: str = DUCKDB_VERSION
     details: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(zip(_COLUMNS, vars(self).values(), strict=True))
 
 
 def all_runs(session: Session) -> list[RunRecord]:
     """Oldest first."""
     if not session.has_store:
         return []
-    return [
-        RunRecord(**row | {key: json.loads(row[key]) for key in ("parameters", "details")})
-        for row in session.records("FROM sq.runs", "list the runs")
-    ]
+    records, names = [], [each.name for each in fields(RunRecord)]
+    for row in session.records("FROM sq.stored_runs ORDER BY position", "list the runs"):
+        row |= {key: json.loads(row[key]) for key in _JSON_COLUMNS}
+        records.append(
+            RunRecord(**{name: row[key] for name, key in zip(names, _COLUMNS, strict=True)})
+        )
+    return records
 
 
 def find_run(session: Session, name: str | None, kinds: Collection[Kind] = ()) -> RunRecord:
@@ -73,27 +99,42 @@ def claim_name(session: Session, name: str | None, source: str, replace: bool = 
         return f"{source}-{last + 1}"
     if not name.strip():
         raise SqlsqError("A run's name cannot be empty.")
-    if name in taken:
-        if not replace:
-            raise SqlsqError(
-                f"A run named '{name}' exists. Choose another --name, or add --replace."
-            )
-        drop_run(session, name)
+    if name in taken and not replace:
+        raise SqlsqError(f"A run named '{name}' exists. Choose another --name, or add --replace.")
     return name
 
 
 def add_run(session: Session, record: RunRecord) -> None:
     purpose = "store the run"
     position = session.value("SELECT coalesce(max(position), 0) + 1 FROM sq.stored_runs", purpose)
-    row = asdict(record) | {"position": position}
-    row |= {key: json.dumps(row[key], default=str) for key in ("parameters", "details")}
+    row = record.to_dict() | {"position": position}
+    row |= {key: json.dumps(row[key], default=str) for key in _JSON_COLUMNS}
     session.insert("sq.stored_runs", [row], purpose)
 
 
 def drop_run(session: Session, name: str) -> None:
-    """Deletes the run from every table of the schema sq that has a column `run`."""
-    purpose = f"drop the run {name}"
-    for (table,) in session.rows(statement("store/tables_of_runs"), purpose):
+    for table in _tables_of_runs(session):
         session.execute(
-            f"DELETE FROM sq.{identifier(table)} WHERE run = $run", purpose, {"run": name}
+            f"DELETE FROM {table} WHERE run = $run", f"drop the run {name}", {"run": name}
         )
+
+
+def rename_run(session: Session, old: str, new: str) -> None:
+    for table in _tables_of_runs(session):
+        rename = f"UPDATE {table} SET run = $new WHERE run = $old"
+        session.execute(rename, "name the run", {"old": old, "new": new})
+
+
+def _tables_of_runs(session: Session) -> list[str]:
+    """Every table of the schema sq that has a column `run`."""
+    found = session.rows(statement("store/tables_of_runs"), "list the tables of runs")
+    return [identifier("sq", table) for (table,) in found]
+
+
+def insert_rows(session: Session, table: str, run: str, rows: Iterable[dict[str, Any]]) -> None:
+    session.insert(f"sq.{table}", [{"run": run} | row for row in rows], "store the run")
+
+
+def rows_of_run(session: Session, table: str, run: str, order: str) -> list[dict[str, Any]]:
+    query = f"FROM sq.{table} WHERE run = $run ORDER BY {order}"
+    return session.records(query, f"read the run {run}", {"run": run})

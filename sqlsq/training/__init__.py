@@ -1,1 +1,1 @@
-"""From a source table to what a learner searches: columns, split, sample and codes."""
+"""From a source's rows to what a learner searches: target, profile, sample and codes."""

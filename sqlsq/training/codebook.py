@@ -1,14 +1,16 @@
 """Gives each attribute's values small codes, and turns codes back into values."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlsq.attributes import Attribute, Value
-from sqlsq.db.session import Session
+from sqlsq.columns.screening import Variety
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
+from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.thresholds import threshold_between
 from sqlsq.training.sampling import Sample, work_name, work_type
 
@@ -31,15 +33,13 @@ class Level:
     high: Value
 
 
-@dataclass(frozen=True)
-class Spread:
-    distinct_values: int = 0
-    known_rows: int = 0
-
-
 def slot_of(attribute: Attribute) -> int:
-    """Slots are in column order, and odd for nominal attributes."""
-    return 2 * attribute.position + (not attribute.ordered)
+    """An attribute's number in SQL. It holds the column's position, and whether it is nominal."""
+    return 2 * attribute.position + (0 if attribute.ordered else 1)
+
+
+# The same, read back from a column `slot`.
+POSITION, IS_NOMINAL, IS_ORDERED = "slot // 2", "slot % 2 = 1", "slot % 2 = 0"
 
 
 class Codebook:
@@ -51,27 +51,28 @@ class Codebook:
 
     def __init__(
         self,
-        session: Session,
         sample: Sample,
         attributes: Sequence[Attribute],
         bins: int | None,
-        new_name: Callable[[str], str],
+        scratch: Scratch,
     ) -> None:
         # One attribute may be all that tells the classes apart, so it needs more codes than them.
         self._bins = bins and max(bins, _CODES_A_CLASS * len(sample.amounts))
-        self._session, self._sample = session, sample
+        self._session, self._sample = scratch.session, sample
         # Binning may add two cuts, and a quantile of 1 one more.
         most_codes = max(MOST_VALUES, self._bins + 3) if self._bins else sample.distinct_rows
         self.stride = most_codes + 2
         self.other = self.stride - 1
         self.attributes = {slot_of(attribute): attribute for attribute in attributes}
-        self.spreads = dict.fromkeys(attributes, Spread())
+        self.varieties = dict.fromkeys(attributes, Variety())
         self._tables: dict[str, str] = {}
         self._levels: dict[int, dict[int, Level]] = defaultdict(dict)
         self._thresholds: dict[tuple[int, int], Value] = {}
-        mass = sample.by_class({label: -(-_CLASS_MASS // a) for label, a in sample.amounts.items()})
+        mass = sample.by_class(
+            {label: math.ceil(_CLASS_MASS / a) for label, a in sample.amounts.items()}
+        )
         for type_, group in _by_type(attributes).items():
-            self._tables[type_] = new_name("levels")
+            self._tables[type_] = scratch.name("levels")
             self._code(self._tables[type_], group, mass)
 
     @property
@@ -81,7 +82,7 @@ class Codebook:
     def estimated_codes(self, attribute: Attribute) -> int:
         """How many it has, without reading its levels."""
         limit = self._bins if self._bins and attribute.ordered else self.stride
-        return min(self.spreads[attribute].distinct_values, limit)
+        return min(self.varieties[attribute].distinct_values, limit)
 
     @cached_property
     def _is_in_memory(self) -> bool:
@@ -100,27 +101,30 @@ class Codebook:
             **self._lists(group),
             bins=bins,
             mass=mass,
+            is_nominal=IS_NOMINAL,
             bin_mass=bin_mass,
             rarest=self._sample.by_class({min(amounts, key=lambda c: (amounts[c], c)): 1}),
         )
         self._session.execute(create, purpose)
         if not self._is_in_memory:
             summary = self._session.rows(
-                statement("training/summarise_levels", levels=table), purpose
+                f"SELECT slot, count(*), sum(copies)::BIGINT FROM {table} GROUP BY slot", purpose
             )
-            self.spreads |= {self.attributes[slot]: Spread(*counts) for slot, *counts in summary}
+            self.varieties |= {self.attributes[slot]: Variety(*counts) for slot, *counts in summary}
             return
         for slot, distinct_values, rows in self._read(table, "true"):
-            so_far = self.spreads[self.attributes[slot]]
-            self.spreads[self.attributes[slot]] = Spread(
+            so_far = self.varieties[self.attributes[slot]]
+            self.varieties[self.attributes[slot]] = Variety(
                 so_far.distinct_values + distinct_values, so_far.known_rows + rows
             )
-        if any(self.spreads[a].distinct_values > self.stride - 2 and not a.ordered for a in group):
+        if any(
+            self.varieties[a].distinct_values > self.stride - 2 and not a.ordered for a in group
+        ):
             name = statement(
                 "training/name_common_values", **sizes, fewest_rows=_FEWEST_ROWS_OF_A_VALUE
             )
             self._session.execute(name, purpose)
-            self._read(table, "slot % 2 = 1")
+            self._read(table, IS_NOMINAL)
 
     def _lists(self, group: Sequence[Attribute]) -> dict[str, str]:
         return {

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from sqlsq.attributes import Family, attribute_of, family_of, spell
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column
 from sqlsq.db.trees import column, named, number, sql_of
-from sqlsq.errors import SqlsqError
+from sqlsq.model.attributes import Family, attribute_of, family_of, spell
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.training.population import Population
+from sqlsq.rows.population import Population
 from sqlsq.training.profile import Profile, numbering_for
 
 MOST_FOLDS = 1000

@@ -8,15 +8,15 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-from sqlsq.attributes import NUMBERS, Value, spell
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.session import Row
 from sqlsq.db.trees import both, case, column, grouped, named, number, select
-from sqlsq.errors import SqlsqError
-from sqlsq.training.draws import MODULUS, Draw, remainder
-from sqlsq.training.population import Population, Split
+from sqlsq.model.attributes import Value, spell
+from sqlsq.rows.draws import MODULUS, Draw, remainder
+from sqlsq.rows.population import Population, Split
+from sqlsq.training.target import MOST_CLASSES, target_of
 
-MOST_CLASSES = 1000
 MOST_ROWS_RANKED = 100_000
 LARGEST_WEIGHT = 10**15
 # Rows are counted in buckets by their hash. Equal rows share one, and so show as an uneven spread.
@@ -87,7 +87,7 @@ def profile_of(population: Population, distinct: bool = True) -> Profile:
 
 def _query(population: Population, distinct: bool) -> exp.Expr:
     cells = [
-        named(population.engine.predicates.cell(population.columns.target), "label"),
+        named(target_of(population).stratum(population.engine.predicates), "label"),
         named(population.held(), "held"),
         named(population.row_hash(), "hash"),
     ]
@@ -126,16 +126,8 @@ def _fingerprint(groups: Iterable[Row]) -> str:
 
 def check_learnable(population: Population, profile: Profile) -> None:
     source, target, options = population.table.name, population.columns.target, population.options
-    classes, rows = len(profile.classes), profile.rows
-    fewest_rows_to_tell = 10 if target.family in NUMBERS else 30
-    if classes > MOST_CLASSES or (rows >= fewest_rows_to_tell and classes > 0.8 * rows):
-        found = f"over {MOST_CLASSES:,} values"
-        if classes <= MOST_CLASSES:
-            found = f"{classes:,} different values in {rows:,} rows"
-        raise SqlsqError(
-            f"The target '{target.name}' is not a class: it has {found}."
-            " Name the class with --target, or group the values in a view."
-        )
+    rows = profile.rows
+    target_of(population).check(len(profile.classes), rows)
     if not rows and profile.held_rows:
         raise SqlsqError("--holdout-where holds out every row, which leaves none to learn from.")
     if not rows and profile.unlabelled_rows:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlsq.attributes import TEXTS, Attribute, Value
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import case, column, grouped, named, number, select, sql_of
-from sqlsq.errors import SqlsqError
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import TEXTS, Attribute, Value
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.predicates import Predicates
-from sqlsq.training.draws import MODULUS
-from sqlsq.training.population import Population
+from sqlsq.rows.draws import MODULUS
+from sqlsq.rows.population import Population
 from sqlsq.training.profile import Profile
 
 MOST_EXACT_ROWS = 2_000_000
@@ -87,7 +87,9 @@ def draw_sample(population: Population, profile: Profile, size: int | None, name
         ),
         purpose,
     )
-    count = statement("training/class_sizes", sample=name, target=work_name(target))
+    count = (
+        f"SELECT {work_name(target)}, sum(amount), sum(copies), count(*) FROM {name} GROUP BY ALL"
+    )
     sizes = engine.session.rows(count, purpose)
     if not sizes:
         raise SqlsqError("No training row is left to learn from. Raise --sample, or hold out less.")

@@ -1,23 +1,24 @@
 """`Training`: the work table that a learner searches, and what is known about it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlsq.attributes import Attribute, Value, spell
+from sqlsq.columns.screening import left_out_notes, useless_columns
+from sqlsq.core.errors import SqlsqError, plural, suggestion
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import sql_of
-from sqlsq.errors import SqlsqError, plural, suggestion
+from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import name_text, value_text
+from sqlsq.rows.population import Population
 from sqlsq.training.codebook import Codebook
 from sqlsq.training.options import Settings
-from sqlsq.training.population import Population
 from sqlsq.training.profile import Profile, check_learnable, choose_split, profile_of
 from sqlsq.training.sampling import WORK, Sample, draw_sample
-from sqlsq.training.screening import screen
 
 
 @dataclass
@@ -43,10 +44,15 @@ class Training:
     attributes: list[Attribute]
     classes: tuple[Value, ...]  # commonest first
     class_weights: list[float]
-    new_name: Callable[[str], str]  # for a learner's own temporary tables
+    scratch: Scratch  # for a learner's own temporary tables
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
+    is_derived: bool = False  # whether `table` is a query over the work table: see `over`
     _sql: dict[Condition, str] = field(default_factory=dict)
+
+    def over(self, query: str) -> "Training":
+        """The same training, searched through a query that adds columns to the work table."""
+        return replace(self, table=f"({query})", is_derived=True)
 
     @property
     def session(self) -> Session:
@@ -111,8 +117,8 @@ class Training:
 
     def counts(self, query: str, purpose: str) -> list[Row]:
         """Runs one of the search's many statements, unoptimised where that would not pay."""
-        is_subquery = self.table.startswith("(")
-        return self.session.rows(query, purpose, optimise=is_subquery or not self.codebook.is_small)
+        optimise = self.is_derived or not self.codebook.is_small
+        return self.session.rows(query, purpose, optimise=optimise)
 
     def note(self, text: str) -> None:
         """Tells the user now, and is stored with the run."""
@@ -124,21 +130,21 @@ class Training:
 
 
 def prepare(
-    population: Population, settings: Settings, bins: int | None, new_name: Callable[[str], str]
+    population: Population, settings: Settings, bins: int | None, scratch: Scratch
 ) -> Training:
     """Profiles, splits, samples and codes. Without `settings.sample`, every row is taken."""
     session = population.engine.session
     session.events.progress(f"Reading {population.table.name}")
     profile = _profile(population, settings.sample)
     population = replace(population, split=choose_split(population, profile))
-    sample = draw_sample(population, profile, settings.sample, new_name("sample"))
+    sample = draw_sample(population, profile, settings.sample, scratch.name("sample"))
 
     session.events.progress("Coding the values")
-    codebook = Codebook(session, sample, population.columns.candidates, bins, new_name)
-    attributes, notes = screen(population, sample, codebook)
+    codebook = Codebook(sample, population.columns.candidates, bins, scratch)
+    attributes, notes = _screened(population, sample, codebook)
     classes = _classes(sample)
     class_weights = _class_weights(sample, classes, settings)
-    table = new_name("work")
+    table = scratch.name("work")
     create = statement(
         "training/create_work",
         work=table,
@@ -160,7 +166,7 @@ def prepare(
         attributes,
         classes,
         class_weights,
-        new_name,
+        scratch,
         [],
     )
     if settings.only_class is not None:
@@ -180,6 +186,21 @@ def _profile(population: Population, sample: int | None) -> Profile:
     if sample and not distinct and profile.has_copies and profile.rows > sample:
         return profile_of(population)
     return profile
+
+
+def _screened(
+    population: Population, sample: Sample, codebook: Codebook
+) -> tuple[list[Attribute], list[str]]:
+    """The attributes to learn from, and notes on the rest."""
+    useless = useless_columns(
+        population.original or population.table,
+        sample.rows,
+        {attribute.name: variety for attribute, variety in codebook.varieties.items()},
+        population.columns.insisted,
+        population.engine.translated,
+    )
+    attributes = [attribute for attribute in codebook.varieties if attribute.name not in useless]
+    return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
 
 
 def _classes(sample: Sample) -> tuple[Value, ...]:

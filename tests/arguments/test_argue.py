@@ -2,7 +2,7 @@ import pandas
 import pytest
 
 from sqlsq import SqlsqError
-from sqlsq.arguments import suggesting
+from sqlsq.learners.abcn2 import suggesting
 from tests.support import DATA, execute
 from tests.tables import create
 
@@ -39,8 +39,8 @@ def test_arguments_are_stored_once_listed_and_removed(db, people):
         ("cy: p because age > 3", "that has a class"),
         ("ann: p because y = p", "a reason for itself"),
         ("ann: p because pay > a", "pay has no order"),
-        ("ann: p because age > old", "'old' is no value of age"),
-        ("ann: p because", "A reason is missing"),
+        ("ann: p because age > old", "'age' takes a number, not 'old'"),
+        ("ann: p because", "Expected a reason"),
         ("ann is p", "Write it as KEY: CLASS because"),
         ("ann: p because age > 35 and pay despite age > 30", "contains"),
     ],

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sqlsq import SqlsqError
-from sqlsq.arguments.argument import Argument, Reason
-from sqlsq.arguments.syntax import Claim, Clause, WrittenReason, parse_claim, parse_orange
-from sqlsq.attributes import Attribute
+from sqlsq.learners.abcn2.argument import Argument, Reason
+from sqlsq.learners.abcn2.syntax import Claim, Clause, parse_claim, parse_orange
+from sqlsq.model.attributes import Attribute
+from sqlsq.model.parsing import Written
 from tests.tables import create
 
 PIECES = [
@@ -30,19 +31,19 @@ soup = st.lists(st.sampled_from([*PIECES, "1", "p", "nan", "1e999"]) | st.text(m
 def test_words_need_no_quotes():
     text = "Mrs. O'Neil: dark red BECAUSE petal length>2, state = <0 and age <= despite eggs"
     because = (
-        WrittenReason("petal length", ">", "2"),
-        WrittenReason("state", "=", "<0"),
-        WrittenReason("age", "<="),
+        Written("petal length", ">", ("2",)),
+        Written("state", "=", ("<0",)),
+        Written("age", "<="),
     )
-    clauses = (Clause(True, because), Clause(False, (WrittenReason("eggs"),)))
+    clauses = (Clause(True, because), Clause(False, (Written("eggs"),)))
     assert parse_claim(text) == Claim("Mrs. O'Neil", "dark red", clauses)
 
 
 def test_orange_cells():
     assert parse_orange("{eggs,breathes}, {age>=50},~{age<=}  ") == (
-        Clause(True, (WrittenReason("eggs"), WrittenReason("breathes"))),
-        Clause(True, (WrittenReason("age", ">=", "50"),)),
-        Clause(False, (WrittenReason("age", "<="),)),
+        Clause(True, (Written("eggs"), Written("breathes"))),
+        Clause(True, (Written("age", ">=", ("50",)),)),
+        Clause(False, (Written("age", "<="),)),
     )
 
 
@@ -64,9 +65,9 @@ def test_any_text_parses_or_is_refused(text):
 @given(*[soup.filter(lambda text: text and "\0" not in text) | st.just("because")] * 4)
 def test_an_arguments_text_reads_back(key, label, name, value):
     column = Attribute(name, "VARCHAR")
-    claim = parse_claim(Argument(column, key, label, True, (Reason(column, "=", value),)).text)
+    claim = parse_claim(Argument(column, key, label, True, (Reason(column, "=", (value,)),)).text)
     [[reason]] = [clause.reasons for clause in claim.clauses]
-    assert (claim.key, claim.label, reason.column, reason.value) == (key, label, name, value)
+    assert (claim.key, claim.label, reason.column, *reason.texts) == (key, label, name, value)
 
 
 @given(st.sampled_from(["", "1: p because ", "1: p because x ", "1: p despite d >"]), soup)

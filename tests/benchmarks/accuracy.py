@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 import sqlsq
-from sqlsq.presentation import aligned
+from sqlsq.core.presentation import aligned
 
 LARGE = 10_000
 

@@ -14,7 +14,7 @@ from statistics import fmean, stdev
 import pandas
 
 import sqlsq
-from sqlsq.presentation import aligned
+from sqlsq.core.presentation import aligned
 
 RULES = {
     "plan = basic and tenure is low": lambda r: r["plan"] == "basic" and r["tenure"] < 60,

@@ -54,7 +54,7 @@ def load(database, data):
 
 def with_sqlsq(database, name, support, memory_limit=None, divisor=1):
     import sqlsq
-    import sqlsq.api.mining_runs
+    import sqlsq.runs.associations
 
     options = {"min_support": support, "ignore": ["fold"] * (name == "mushroom")}
     with sqlsq.connect(database, memory_limit=memory_limit) as db:

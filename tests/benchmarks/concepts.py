@@ -14,7 +14,7 @@ from statistics import fmean
 from accuracy import cell, is_large, measure
 
 import sqlsq
-from sqlsq.presentation import aligned
+from sqlsq.core.presentation import aligned
 
 ALGORITHMS = ["hct", "trg", "trs", "iwp", "sphere"]
 

@@ -25,9 +25,9 @@ MOST_ROWS = {"JRip": 100_000, "decision tree": 1_000_000}
 
 def with_sqlsq(database, table, test):
     import sqlsq
-    import sqlsq.api.classifier_run
-    import sqlsq.induction
+    import sqlsq.learners.fitting
     import sqlsq.learners.pruned
+    import sqlsq.runs.classifier
 
     with sqlsq.connect(database) as db:
         run, seconds, peak = measured(lambda: db.induce(table))

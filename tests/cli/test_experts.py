@@ -1,4 +1,4 @@
-from sqlsq.arguments import suggesting
+from sqlsq.learners.abcn2 import suggesting
 from tests.support import DATA
 
 BROWN = "Mrs. Brown: yes because Rich = yes"

@@ -76,7 +76,7 @@ def test_a_run_that_fails_at_its_last_step_leaves_nothing(learned, monkeypatch):
     def fail(*arguments):
         raise sqlsq.SqlsqError("no space")
 
-    monkeypatch.setattr("sqlsq.induction.add_run", fail)
+    monkeypatch.setattr("sqlsq.runs.base.add_run", fail)
     with sqlsq.connect(learned) as db:
         with pytest.raises(sqlsq.SqlsqError, match="no space"):
             db.induce(DATA / "iris.tab")

@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from hypothesis import strategies as st
 
-from sqlsq.attributes import NUMBERS, ORDERED, Attribute, spell
 from sqlsq.db.statements import identifier
 from sqlsq.exchange.writing import bare_document
+from sqlsq.model.attributes import NUMBERS, ORDERED, Attribute, spell
 from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.rules import AtLeast, Model, Resolution, Rule, Term, WeightedSum, all_of
 from sqlsq.model.thresholds import single_precision

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sqlglot import exp
 
 import sqlsq
-from sqlsq.exchange import DIALECTS
+from sqlsq.dialects import DIALECTS
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import UNPRINTABLE

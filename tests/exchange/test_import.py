@@ -8,17 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sqlsq
+from sqlsq.core.options import picked
 from sqlsq.db.catalog import find_table
+from sqlsq.db.scratch import Scratch
 from sqlsq.engines.local import LocalEngine
 from sqlsq.exchange.assembly import assemble
 from sqlsq.exchange.importing import repeat_import
 from sqlsq.exchange.reading import draft_of
 from sqlsq.exchange.writing import bare_document, json_text, model_text
+from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import model_digest
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import Population
 from sqlsq.store.runs import RunRecord
-from sqlsq.training.columns import Columns
-from sqlsq.training.population import Population
 from tests.exchange.engines import classified
 from tests.exchange.models import CLASSES, TARGET, create_awkward, models
 from tests.support import execute
@@ -146,7 +149,12 @@ def test_an_import_can_be_repeated_from_what_is_stored(people):
     rules = "resolution: summed-counts\nIF age >= 30 THEN yes\nIF id > 14 THEN no (votes no +99)"
     run = people.import_rules(rules, "people", weight="price", holdout=0.25, seed=3)
     table = find_table(people.session, "people")
-    population = Population(LocalEngine(people.session), table, run.columns, run.data_options)
+    population = Population(
+        LocalEngine(Scratch(people.session)),
+        table,
+        run.columns,
+        picked(DataOptions, run.record.parameters),
+    )
     fit = repeat_import(population, people.run(run.name).record.parameters)
     assert (fit.fingerprint, model_digest(fit.model)) == (
         run.record.fingerprint,

@@ -8,7 +8,7 @@ import threading
 
 # Forked from a server that has done the imports, so that many deaths take little time.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["sqlsq.cli.commands", "sqlsq.api.repetitions", __name__])
+_PROCESSES.set_forkserver_preload(["sqlsq.cli.commands", "sqlsq.runs.classifier", __name__])
 
 
 def run_until(arguments, purpose, delay=0.0):
@@ -21,7 +21,7 @@ def run_until(arguments, purpose, delay=0.0):
 
 def _run(arguments, fatal_purpose, delay):
     from sqlsq.cli import main
-    from sqlsq.events import Events
+    from sqlsq.core.events import Events
 
     def die():
         os.kill(os.getpid(), signal.SIGKILL)

@@ -6,8 +6,9 @@ import pytest
 
 import sqlsq
 from sqlsq import SqlsqError
+from sqlsq.db.scratch import Scratch
+from sqlsq.engines.sources import learning_table
 from sqlsq.files import ReadOptions, limits, read_temporary
-from sqlsq.sources import learning_table
 from sqlsq.store.roles import declarations
 
 TEXT = "x,y\n1,p\n2,n\n"
@@ -15,7 +16,7 @@ TEXT = "x,y\n1,p\n2,n\n"
 
 def learn_from(db, path):
     with db.session.writing():
-        return learning_table(db.session, path)
+        return learning_table(Scratch(db.session), path)
 
 
 def test_the_same_file_again_changes_nothing_and_is_not_read(db, write):
@@ -98,7 +99,7 @@ def test_a_read_only_database_reads_a_file_in_order_and_keeps_no_copy(tmp_path, 
         db.sql("CREATE TABLE other (n INTEGER)")
     path = write("n\n" + "".join(f"{n}\n" for n in range(5000)))
     with sqlsq.connect(tmp_path / "d.duckdb", read_only=True) as db:
-        table = read_temporary(db.session, path, options=ReadOptions(), types={})
+        table = read_temporary(Scratch(db.session), path, options=ReadOptions(), types={})
         assert db.sql(f"FROM {table.sql}").rows == tuple((n,) for n in range(5000))
         assert table.path[0] == "temp"
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 
 from sqlsq import SqlsqError
+from sqlsq.db.scratch import Scratch
 from sqlsq.files import ReadOptions, read_temporary
 
 JAN_15, FEB_3 = date(2026, 1, 15), date(2026, 2, 3)
@@ -146,7 +147,9 @@ def test_a_surprise_is_noted(load, cells, said):
 def read_as(shared, write):
     def read_as(type_, *cells):
         path = write(column(*cells))
-        table = read_temporary(shared.session, path, options=ReadOptions(), types={"V": type_})
+        table = read_temporary(
+            Scratch(shared.session), path, options=ReadOptions(), types={"V": type_}
+        )
         return table.columns[0].type, [row[0] for row in shared.sql(f"FROM {table.sql}").rows]
 
     return read_as

@@ -64,8 +64,7 @@ def test_a_borderline_p_value_depends_on_the_seed_alone(db):
     run = db.anomalies(table, time="day", since=25)
     assert 0.001 <= run.records()[0]["p_value"] <= 0.05
     execute(db, "CREATE OR REPLACE TABLE visits AS FROM visits ORDER BY age; SET threads = 2")
-    again = run.repeat("again")
-    assert (again.outcome(), again.record.fingerprint) == (run.outcome(), run.record.fingerprint)
+    assert db.reproduce(run.name)
     assert db.anomalies(table, **run.record.parameters | {"seed": 1}).outcome() != run.outcome()
 
 

@@ -172,9 +172,12 @@ def test_refusals(db, options, message):
 def test_items_of_an_ordinary_table(db):
     rows = "(1, 'Oslo', 'Oslo', 'c', 'b=c', true, [1]), (2, 'Oslo', NULL, 'c', 'b=c', false, [2])"
     execute(db, f'CREATE TABLE t AS FROM (VALUES {rows}) t(n, "from", "to", "a=b", a, late, l)')
+    assert items(db, "t") == {"to=Oslo": 1, "late=true": 1, "late=false": 1}
+    assert "Left out as constant: from, a=b, a." in db.run().notes
+    constants = ["from", "a=b", "a"]
     expected = {"from=Oslo": 2, "to=Oslo": 1, '"a=b"=c': 2, "a=b=c": 2}
-    assert items(db, "t") == expected | {"late=true": 1, "late=false": 1}
-    assert items(db, "t", use="n", ignore="late") == expected | {"n=1": 1, "n=2": 1}
+    assert items(db, "t", use=constants) == expected | {"late=true": 1, "late=false": 1}
+    assert items(db, "t", use=["n", *constants], ignore="late") == expected | {"n=1": 1, "n=2": 1}
 
 
 def test_only_the_ones_of_flags_are_items(db):
@@ -220,14 +223,13 @@ def test_a_run_repeats_from_its_record_in_any_row_order(db):
     assert db.associate("t", **db.run().record.parameters).outcome() == run.outcome()
 
     declare(db.session, find_table(db.session, "t"), "user", {"c": Declaration("ignore")})
-    again = db.run(run.name).repeat("again")
-    assert (again.outcome(), again.record.fingerprint) == (run.outcome(), run.record.fingerprint)
+    assert db.reproduce(run.name)
     assert db.associate("t", **run.record.parameters).outcome() != run.outcome()
 
     prints = {run.record.fingerprint}
     for change in ("UPDATE t SET c = 'v9' WHERE rowid = 39", "DELETE FROM kinds WHERE rowid = 1"):
         execute(db, change)
-        prints.add(run.repeat(change).record.fingerprint)
+        prints.add(run.repeat(None, None).fingerprint)
     assert len(prints) == 3
 
 
@@ -244,4 +246,4 @@ def test_a_data_frame_is_mined_and_not_kept(db):
     assert named(run) == {"a": 2, "b": 1, "ab": 1}
     assert execute(db, "SELECT count(*) FROM duckdb_tables() WHERE schema_name = 'main'") == [(0,)]
     with pytest.raises(SqlsqError, match="data frame"):
-        run.repeat("again")
+        db.reproduce(run.name)

@@ -59,7 +59,7 @@ def test_defaults_missing_cells_and_repeating(db):
     run = db.sequences(load(db, [*events, (4, None, "a")]), **COLUMNS, consequent="c")
     assert arrows(run) == {"a>c", "b>c"}
     assert "Left out 1 row" in run.notes[0]
-    assert run.repeat("again").outcome() == run.outcome()
+    assert db.reproduce(run.name)
     assert db.sequences("t", **run.record.parameters).outcome() == run.outcome()
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sqlsq.attributes import Attribute, Family
 from sqlsq.db.trees import sql_of
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import Attribute, Family
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
-from sqlsq.model.predicates import Predicates
 from sqlsq.model.thresholds import threshold_between
 
 X = Attribute("x", "INTEGER", ordered=True)

@@ -12,8 +12,8 @@ from pathlib import Path
 import duckdb
 
 import sqlsq
+from sqlsq.core.presentation import plain_data
 from sqlsq.learners.registry import LEARNERS
-from sqlsq.presentation import plain_data
 
 HERE = Path(__file__).resolve().parent
 VISITS = """CREATE TABLE visits AS

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlsq.report import mining
+from sqlsq.api import reporting
 from tests.support import DATA, execute
 
 MARKUP = "</pre></script><img src=//example.invalid/x onerror=alert(1)>&amp;{{ 7*7 }}"
@@ -84,7 +84,7 @@ def test_thousands_of_rules_come_a_page_at_a_time(db, visit):
     assert visible.count() == 200
     page.locator("#rules input").fill("a = 1234")
     assert [text.split()[0] for text in visible.all_inner_texts()] == ["1235"]
-    assert shown(page, "#confusion td") == ["39", "none", "1"]
+    assert shown(page, "#confusion td") == ["39", "(none)", "1"]
 
 
 def test_a_comparison(db, visit):
@@ -112,9 +112,9 @@ def test_associations(db, visit, monkeypatch):
     assert shown(page, ".picked .words") == ["D → B"]
     assert fits_a_phone(page)
 
-    monkeypatch.setattr(mining, "MOST_ROWS", 4)
+    monkeypatch.setattr(reporting, "MOST_ROWS", 4)
     page = visit(db, db.associate("b", min_count=2, itemsets_only=True))
-    assert shown(page, "#rules .hint") == ["This page holds the 4 commonest, of 13."]
+    assert shown(page, "#rules .hint") == ["These are the 4 commonest. All 13 are in sq.itemsets."]
 
 
 def test_runs_of_other_kinds_and_empty_ones(db):

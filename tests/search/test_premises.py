@@ -7,11 +7,11 @@ from hypothesis.strategies import booleans, sampled_from
 
 import sqlsq
 from sqlsq.model.conditions import Operator
-from sqlsq.search.premises import Node, Scoring, score_premises
+from sqlsq.search.premises import Heuristic, Node, score_premises
 from sqlsq.training.codebook import Codebook
 from tests.tables import MIXED_COLUMNS, create, mixed_rows
 
-SCORING = Scoring(
+SCORING = Heuristic(
     {"p": "if(y = 0, w, 0)", "n": "if(y = 0, 0, w)"},
     score="p - n",
     negation=True,

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from sqlsq.arguments.rows import key_of
-from sqlsq.arguments.store import all_arguments, checked, listed
-from sqlsq.events import Step
+from sqlsq.core.events import Step
+from sqlsq.learners.abcn2.argued_rows import key_of
 from sqlsq.learners.abcn2.examples import argued_examples
 from sqlsq.learners.abcn2.search import ArguedBeam
+from sqlsq.learners.abcn2.stored import all_arguments, checked, listed
 from sqlsq.learners.cn2 import complete, finished_set
 from sqlsq.model.rules import Model, conditions_in
 from sqlsq.model.text import rule_text
+from sqlsq.rows.population import Population
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.tracing import rule_cell
 from sqlsq.training.options import Settings
-from sqlsq.training.population import Population
 from sqlsq.training.workspace import Training
 
 

@@ -4,19 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sqlsq.arguments.argument import Argument, Cells, Reason, check_agreement, value_of
-from sqlsq.arguments.rows import ArguedRows
-from sqlsq.arguments.syntax import parse_claim
-from sqlsq.attributes import Attribute, Value
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import sql_of
-from sqlsq.errors import SqlsqError
+from sqlsq.dialects.predicates import DUCKDB
+from sqlsq.learners.abcn2.argued_rows import ArguedRows
+from sqlsq.learners.abcn2.argument import Argument, Cells, check_agreement, is_met
 from sqlsq.learners.abcn2.reasons import Premises, premises_of
+from sqlsq.learners.abcn2.syntax import parse_claim
+from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.parsing import value_of
 from sqlsq.search.covering import Found
 from sqlsq.search.premises import constant
 from sqlsq.training.codebook import MISSING, slot_of
-from sqlsq.training.sampling import WORK, work_name
+from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
 
@@ -29,8 +31,9 @@ class Example:
     negatives: list[Premises]
 
     def satisfies(self, conditions: tuple[Condition, ...]) -> bool:
-        reasons = (Reason(c.attribute, c.operator.value, c.value) for c in conditions)
-        return all(reason.holds(self.row[reason.attribute.name]) for reason in reasons)
+        return all(
+            is_met(condition, self.row[condition.attribute.name]) for condition in conditions
+        )
 
     def forbids(self, conditions: tuple[Condition, ...]) -> bool:
         return any(argument.are_in(conditions) for argument in self.negatives)
@@ -121,7 +124,7 @@ def _place(training: Training, row: Cells) -> int:
         Condition(attribute, Operator.MISSING if value is None else Operator.EQUAL, value)
         for attribute, value in cells.items()
     )
-    find = statement("arguments/find_row", work=training.table, condition=itself)
+    find = f"SELECT id FROM {training.table} WHERE {itself}"
     if (found := session.value(find, "find an argued row")) is not None:
         return int(found)
 
@@ -136,10 +139,10 @@ def _place(training: Training, row: Cells) -> int:
     amounts = {**sample.amounts, class_value: sample.amounts.get(class_value, 0) + amount}
     training.sample = replace(sample, amounts=amounts, rows=sample.rows + 1)
     add = statement(
-        "arguments/add_row",
+        "abcn2/add_row",
         work=training.table,
         values=", ".join(
-            f"{sql_of(WORK.literal(value))} AS {work_name(attribute)}"
+            f"{sql_of(DUCKDB.literal(value))} AS {work_name(attribute)}"
             for attribute, value in cells.items()
             if value is not None
         ),

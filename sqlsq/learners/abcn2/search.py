@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlsq.arguments.argument import Reason
-from sqlsq.attributes import Attribute
-from sqlsq.events import Step
+from sqlsq.core.events import Step
 from sqlsq.learners.abcn2.examples import Example, leave_out
-from sqlsq.learners.abcn2.reasons import Premises, condition_of
+from sqlsq.learners.abcn2.reasons import Premises
 from sqlsq.learners.cn2.beam import Beam
 from sqlsq.learners.cn2.judging import Complex, Judge
+from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator, merged
-from sqlsq.search.premises import Node, Scoring, count_nodes
+from sqlsq.model.parsing import conditions_of
+from sqlsq.search.premises import Heuristic, Node, count_nodes
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
@@ -69,10 +69,10 @@ class ArguedBeam(Beam):
     def allows(self, found: Complex) -> bool:
         return not self.example.forbids(found.conditions)
 
-    def scoring(self, star: Sequence[Complex], best: Complex | None) -> Scoring:
-        scoring = super().scoring(star, best)
-        measures = {**scoring.measures, "own": f"(id = {self.example.id})::INTEGER"}
-        return replace(scoring, measures=measures, admit=f"own > 0 AND {scoring.admit}")
+    def heuristic(self, star: Sequence[Complex], best: Complex | None) -> Heuristic:
+        heuristic = super().heuristic(star, best)
+        measures = {**heuristic.measures, "own": f"(id = {self.example.id})::INTEGER"}
+        return replace(heuristic, measures=measures, admit=f"own > 0 AND {heuristic.admit}")
 
     def specialisations(self, star: Sequence[Complex], best: Complex | None) -> list[Complex]:
         """By any selector that is true of the row, and by the reasons of its other arguments."""
@@ -131,12 +131,11 @@ class ArguedBeam(Beam):
 
     def _bounds(self, attribute: Attribute, side: Operator) -> list[Condition]:
         """Those that keep the row covered. If no cut does, the row's own value is the bound."""
-        training, codebook = self.training, self.training.codebook
+        codebook = self.training.codebook
         levels = codebook.levels(attribute)[:-1] if attribute.ordered else []
         cuts = (codebook.threshold_above(attribute, level.code) for level in levels)
         bounds = [Condition(attribute, side, cut) for cut in cuts]
         if true := [bound for bound in bounds if self.example.satisfies((bound,))]:
             return true
         symbol = ">=" if side is Operator.ABOVE else "<="
-        own = Reason(attribute, symbol, self.example.row[attribute.name])
-        return [condition_of(training, attribute, own)]
+        return conditions_of(attribute, symbol, [spell(self.example.row[attribute.name])])

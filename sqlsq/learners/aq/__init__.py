@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
-from sqlsq.events import Step
 from sqlsq.learners.aq.selectors import description
-from sqlsq.learners.aq.star import Complex, Star
+from sqlsq.learners.aq.star import Star, StarComplex
 from sqlsq.model.rules import AllOf, Model, Resolution
 from sqlsq.model.text import body_text
 from sqlsq.search.covering import Covering, Found
@@ -36,7 +36,7 @@ def _cover_a_seed(covering: Covering, label: int) -> Found:
     # No selector parts the seed from a negative that is equal to it.
     positives, inseparable = training.totals[label], sum(w for *_, w in equal_rows[1:])
     negatives = sum(training.totals) - positives - inseparable
-    empty = Complex(tuple, positives, negatives, covering.uncovered[label])
+    empty = StarComplex(tuple, positives, negatives, covering.uncovered[label])
     star = Star(training, label, seed).grown_from(empty)
     # Only --max-conditions can leave a complex that still covers a negative.
     best = max(star, key=lambda c: (not c.n, c.p > c.n, c.new, c.p - c.n, -len(c.conditions)))
@@ -46,7 +46,7 @@ def _cover_a_seed(covering: Covering, label: int) -> Found:
     return Found(best.conditions, label, keep)
 
 
-def _is_wide_enough(training: Training, best: Complex) -> bool:
+def _is_wide_enough(training: Training, best: StarComplex) -> bool:
     fewest = training.settings.min_coverage
     if not fewest:
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlsq.attributes import Attribute
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
 from sqlsq.training.codebook import MISSING
 from sqlsq.training.workspace import Training
@@ -32,7 +32,7 @@ def extended(
     excluded = {
         c.value for c in narrower if c.attribute == attribute and c.operator is Operator.NOT_EQUAL
     }
-    left = training.codebook.spreads[attribute].distinct_values - len(excluded)
+    left = training.codebook.varieties[attribute].distinct_values - len(excluded)
     if not excluded or (training.settings.negation and left > max(len(excluded), _SHORT_LIST)):
         return narrower
     values = (level.low for level in training.codebook.levels(attribute))

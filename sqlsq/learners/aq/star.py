@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
-from sqlsq.events import Step
 from sqlsq.learners.aq.selectors import description, extended
 from sqlsq.model.conditions import Condition, merged
 from sqlsq.model.rules import AllOf
@@ -19,7 +19,7 @@ Negative = tuple[float, list[int]]
 
 
 @dataclass(eq=False)
-class Complex:
+class StarComplex:
     """It covers `p` positives and `n` negatives. Of the positives, `new` are still uncovered.
 
     Most are dropped on their counts alone, so their conditions are spelled only when asked for.
@@ -30,13 +30,15 @@ class Complex:
     n: float
     new: float
     nearest: Negative | None = None
-    specialisations: list["Complex"] = field(default_factory=list)  # those that exclude `nearest`
+    specialisations: list["StarComplex"] = field(
+        default_factory=list
+    )  # those that exclude `nearest`
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return self.spell()
 
-    def subsumes(self, other: "Complex") -> bool:
+    def subsumes(self, other: "StarComplex") -> bool:
         """Whether the other's conditions imply all of these."""
         may = self.p >= other.p and self.n >= other.n
         return may and merged((*self.conditions, *other.conditions)) == other.conditions
@@ -52,13 +54,13 @@ class Star:
         codebook = training.codebook
         # An attribute adds up to 1 to a distance: for another symbol, or by the ranks in between.
         self._steps = ", ".join(
-            f"{1 / codebook.spreads[attribute].distinct_values:.17e}"
+            f"{1 / codebook.varieties[attribute].distinct_values:.17e}"
             if attribute.ordered and cell % codebook.stride != MISSING
             else "1e0"
             for attribute, cell in zip(training.attributes, seed, strict=True)
         )
 
-    def grown_from(self, empty: Complex) -> list[Complex]:
+    def grown_from(self, empty: StarComplex) -> list[StarComplex]:
         star = [empty]
         while impure := [each for each in star if each.n]:
             self._specialise([each for each in impure if each.nearest is None])
@@ -76,7 +78,7 @@ class Star:
                 self._trace(star, nearest)
         return star
 
-    def _specialise(self, complexes: list[Complex]) -> None:
+    def _specialise(self, complexes: list[StarComplex]) -> None:
         if not complexes:
             return
         training = self._training
@@ -97,14 +99,16 @@ class Star:
             parent = complexes[at]
             parent.nearest = nearest
             parent.specialisations = [
-                Complex(partial(extended, training, parent.conditions, self._seed, cell), *counts)
+                StarComplex(
+                    partial(extended, training, parent.conditions, self._seed, cell), *counts
+                )
                 for cell, *counts in sorted(selectors)
             ]
 
-    def _best(self, untouched: list[Complex], narrower: list[Complex]) -> list[Complex]:
+    def _best(self, untouched: list[StarComplex], narrower: list[StarComplex]) -> list[StarComplex]:
         """By positives covered plus negatives excluded, without the subsumed ones."""
         settings = self._training.settings
-        kept: list[Complex] = []
+        kept: list[StarComplex] = []
         for each in sorted([*untouched, *narrower], key=lambda c: (c.n - c.p, -c.p)):
             if len(kept) == settings.beam:
                 break
@@ -114,7 +118,7 @@ class Star:
                 kept = [*(other for other in kept if not each.subsumes(other)), each]
         return kept
 
-    def _trace(self, star: list[Complex], negative: Negative) -> None:
+    def _trace(self, star: list[StarComplex], negative: Negative) -> None:
         training = self._training
         others = sum(training.totals) - training.totals[self._label]
         differences = description(training, (c for c in negative[1] if c not in self._seed))

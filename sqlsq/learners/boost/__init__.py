@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from sqlsq.errors import plural
-from sqlsq.events import Step
+from sqlsq.core.errors import plural
+from sqlsq.core.events import Step
 from sqlsq.learners.boost.loss import Loss
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.model.text import body_text, value_text
 from sqlsq.search.costs import Costs
 from sqlsq.search.covering import MOST_RULES
-from sqlsq.search.premises import Candidate, Node, Scoring, constant, score_premises
+from sqlsq.search.premises import Candidate, Heuristic, Node, constant, score_premises
 from sqlsq.training.workspace import Training
 
 Conditions = tuple[Condition, ...]
@@ -23,7 +23,7 @@ _LONGEST_STEP = 2.0
 _RIDGE = 4.0
 # Times the noise in the gradients: what a bit costs in the search, and what it must gain at least.
 _PENALTY = 0.1
-_TOLL = 0.15
+_LEAST_GAIN = 0.15
 # A rule votes on the classes that gain at least this share of what its best class gains.
 _MINOR_VOTE = 0.1
 _MOST_CLASSES_AT_ONCE = 8
@@ -56,7 +56,9 @@ class _Booster:
     def add_rule(self) -> bool:
         noise = self._noise()
         best = self._search(noise)
-        if best is None or _gain(best) <= _TOLL * noise * self._costs.of_rule(best.conditions):
+        if best is None or _gain(best) <= _LEAST_GAIN * noise * self._costs.of_rule(
+            best.conditions
+        ):
             return False
         conditions = best.conditions
         self._slopes = self._loss.slopes(conditions)
@@ -90,7 +92,7 @@ class _Booster:
             measures["size"] = "amount"
             admit += f" AND size >= {settings.min_coverage * training.sample.weight_scale}"
         penalty = f"{constant(_PENALTY * noise)} * (bits + {self._costs.premise_sql})"
-        scoring = Scoring(
+        heuristic = Heuristic(
             measures,
             f"g * g / (h + ridge) - {penalty}",
             admit,
@@ -102,7 +104,7 @@ class _Booster:
         labels = sorted(self._labels, key=lambda label: -self._slopes[label].variance)
         beam, best = [self._node((), label, 1) for label in labels[:_MOST_CLASSES_AT_ONCE]], None
         for _ in range(settings.max_conditions or 1):
-            found = score_premises(rows, beam, scoring, settings.beam, "attribute")
+            found = score_premises(rows, beam, heuristic, settings.beam, "attribute")
             self._trace(found)
             if not found or (best and found[0].score <= best.score):
                 break

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlsq.db.statements import statement
 from sqlsq.model.conditions import Condition
@@ -28,21 +28,17 @@ class Loss:
     def __init__(self, training: Training) -> None:
         totals, units = training.totals, training.units
         self.bias = [math.log((t + u) / sum(totals)) for t, u in zip(totals, units, strict=True)]
-        self._training, self._table = training, training.new_name("scored")
+        self._training, self._table = training, training.scratch.name("scored")
         self._grain = constant(training.sample.grain)
         scores = ", ".join(f"0e0 AS f{label}" for label in range(len(totals)))
-        create = statement(
-            "boost/add_scores", scored=self._table, work=training.table, scores=scores
-        )
+        create = f"CREATE TEMP TABLE {self._table} AS SELECT *, {scores} FROM {training.table}"
         training.session.execute(create, "start the scores")
 
     @property
     def training(self) -> Training:
         """The training rows with their odds, for `measures`."""
         odds = ", ".join(f"exp(f{at} + {constant(bias)})" for at, bias in enumerate(self.bias))
-        return replace(
-            self._training, table=f"({statement('boost/odds', work=self._table, odds=odds)})"
-        )
+        return self._training.over(statement("boost/odds", work=self._table, odds=odds))
 
     @property
     def measures(self) -> dict[str, str]:
@@ -66,10 +62,6 @@ class Loss:
         ]
 
     def cast(self, conditions: Iterable[Condition], votes: Mapping[int, float]) -> None:
-        update = statement(
-            "boost/cast_votes",
-            work=self._table,
-            votes=", ".join(f"f{at} = f{at} + {constant(vote)}" for at, vote in votes.items()),
-            condition=self._training.where(conditions),
-        )
+        added = ", ".join(f"f{at} = f{at} + {constant(vote)}" for at, vote in votes.items())
+        update = f"UPDATE {self._table} SET {added} WHERE {self._training.where(conditions)}"
         self._training.session.execute(update, "add a rule's votes")

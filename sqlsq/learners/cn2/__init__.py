@@ -3,15 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from sqlsq.errors import SqlsqError
-from sqlsq.events import Step
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.events import Step
 from sqlsq.learners.cn2.beam import Beam
 from sqlsq.learners.cn2.judging import Judge
 from sqlsq.model.rules import Model, Resolution
+from sqlsq.rows.population import Population
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.tracing import rule_cell
 from sqlsq.training.options import Settings
-from sqlsq.training.population import Population
 from sqlsq.training.workspace import Training
 
 DEFAULT_M = 2.0

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sqlsq.events import Step
+from sqlsq.core.events import Step
 from sqlsq.learners.cn2.judging import Complex, Judge
-from sqlsq.search.premises import Node, Scoring, score_premises
+from sqlsq.search.premises import Heuristic, Node, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
@@ -47,15 +47,15 @@ class Beam:
         """Whether it may be looked at, as a rule or as a step to one."""
         return True
 
-    def scoring(self, star: Sequence[Complex], best: Complex | None) -> Scoring:
-        return self.judge.scoring(star, best, self.scope)
+    def heuristic(self, star: Sequence[Complex], best: Complex | None) -> Heuristic:
+        return self.judge.heuristic(star, best, self.scope)
 
     def specialisations(self, star: Sequence[Complex], best: Complex | None) -> list[Complex]:
         """Best first, and far enough down to hold an acceptable one that beats `best`, if any."""
-        nodes, scoring = [Node(each.conditions) for each in star], self.scoring(star, best)
+        nodes, heuristic = [Node(each.conditions) for each in star], self.heuristic(star, best)
         limit = _CANDIDATES_A_PLACE * self.width
         while True:
-            candidates = score_premises(self.training, nodes or [Node()], scoring, limit)
+            candidates = score_premises(self.training, nodes or [Node()], heuristic, limit)
             scored = [self.judge.complex(c.conditions, dict(c.counts)) for c in candidates]
             found = list({each.conditions: each for each in scored if self.allows(each)}.values())
             is_enough = len(scored) < limit or (best and scored[-1].rank <= best.rank)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlsq.learners.cn2.significance import critical_value, information, likelihood_ratio
 from sqlsq.model.conditions import Condition
-from sqlsq.search.premises import Scoring, constant
+from sqlsq.search.premises import Heuristic, constant
 from sqlsq.training.workspace import Training
 
 # Among thousands of rows nearly anything is significant, and the purest complexes are slivers. So
@@ -128,7 +128,7 @@ class Judge:
             if count
         )
 
-    def scoring(self, star: Sequence[Complex], best: Complex | None, scope: str) -> Scoring:
+    def heuristic(self, star: Sequence[Complex], best: Complex | None, scope: str) -> Heuristic:
         """The same score in SQL. It admits no premise that could never lead to a rule."""
         groups = [
             at
@@ -178,7 +178,7 @@ class Judge:
         if fewest := self._training.settings.min_coverage:
             measures["size"] = "amount"
             admit.append(f"size >= {constant(fewest * self._training.sample.weight_scale)}")
-        return Scoring(
+        return Heuristic(
             measures,
             f"round({score}, {_PLACES})",
             " AND ".join(admit),

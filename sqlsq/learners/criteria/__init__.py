@@ -3,24 +3,26 @@
 from functools import partial
 
 from sqlsq.learners.concepts import Concept, Learned, concept_model
-from sqlsq.learners.criteria.aligning import aligned
+from sqlsq.learners.criteria.aligning import aligned_tables
 from sqlsq.learners.criteria.beam import search
-from sqlsq.learners.criteria.tables import Table, errors_by_needed, prototype
+from sqlsq.learners.criteria.tables import CriteriaTable, errors_by_needed, prototype
 from sqlsq.model.rules import Model
 from sqlsq.model.text import condition_text
 from sqlsq.training.workspace import Training
 
 
 def hct(training: Training) -> Model:
-    return concept_model(training, search, align=aligned)
+    return concept_model(training, search, align=aligned_tables)
 
 
 def trg(training: Training) -> Model:
-    return concept_model(training, partial(_revise_threshold, downwards=True), align=aligned)
+    return concept_model(training, partial(_revise_threshold, downwards=True), align=aligned_tables)
 
 
 def trs(training: Training) -> Model:
-    return concept_model(training, partial(_revise_threshold, downwards=False), align=aligned)
+    return concept_model(
+        training, partial(_revise_threshold, downwards=False), align=aligned_tables
+    )
 
 
 def _revise_threshold(concept: Concept, downwards: bool) -> Learned | None:
@@ -37,4 +39,6 @@ def _revise_threshold(concept: Concept, downwards: bool) -> Learned | None:
         [(needed, concept.score(errors[needed])) for needed in walk],
         f"at least {best} of {len(conditions)}",
     )
-    return Learned(concept, Table(best, frozenset(conditions), errors[best]).body, errors[best])
+    return Learned(
+        concept, CriteriaTable(best, frozenset(conditions), errors[best]).body, errors[best]
+    )

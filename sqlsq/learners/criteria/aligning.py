@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
-from sqlsq.events import Step
 from sqlsq.learners.concepts import Learned, chance
 from sqlsq.learners.criteria.tables import met_sql
 from sqlsq.model.rules import AtLeast, Rule
 
 
-def aligned(found: list[Learned]) -> list[Rule]:
+def aligned_tables(found: list[Learned]) -> list[Rule]:
     """Moves one m at a time while that makes the tables together more accurate.
 
     Margins are whole numbers, so they often tie. A tie goes to the first rule, which is why the
@@ -19,7 +19,7 @@ def aligned(found: list[Learned]) -> list[Rule]:
     concepts = [learned.concept for learned in ordered]
     tables = [learned.body for learned in ordered if isinstance(learned.body, AtLeast)]
     training = concepts[0].training
-    session, tallies = training.session, training.new_name("tallies")
+    session, tallies = training.session, training.scratch.name("tallies")
     met = ", ".join(met_sql(training, table.conditions) for table in tables)
     create = statement("concepts/create_tallies", tallies=tallies, work=training.table, met=met)
     session.execute(create, "count the criteria that rows meet")

@@ -10,8 +10,8 @@ from sqlsq.learners.criteria.exchanging import exchanged
 from sqlsq.learners.criteria.tables import (
     LARGEST_POOL,
     Conditions,
+    CriteriaTable,
     Pool,
-    Table,
     in_order,
     prototype,
 )
@@ -25,8 +25,8 @@ _TRACED_NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class _Neighbour:
-    table: Table
-    parent: Table
+    table: CriteriaTable
+    parent: CriteriaTable
     toggled: Condition
     promise: float  # the fewest errors that its conditions make at any m
 
@@ -36,8 +36,8 @@ class _Phase:
     """`needed` gives the m's to try when a table gains (1) or loses (-1) a condition."""
 
     name: str
-    needed: Callable[[Table, int], Iterable[int]]
-    rank: Callable[[Table], tuple[float, int]]
+    needed: Callable[[CriteriaTable, int], Iterable[int]]
+    rank: Callable[[CriteriaTable], tuple[float, int]]
 
 
 # The textbook's operators: drop a condition and lower m, or add one at the same m. As the shorter
@@ -67,7 +67,7 @@ def search(concept: Concept) -> Learned | None:
         return None
     pool = Pool(concept, start)
     [errors] = pool.errors([start])
-    strictest = Table(len(start), start, errors[len(start)])
+    strictest = CriteriaTable(len(start), start, errors[len(start)])
     concept.trace(f"start from {body_text(strictest.body)}")
     general = _beam_search(pool, _GENERALISE, [strictest], limit)
     # Generalising passes through conjunctions, and may lose criteria there that a table needs.
@@ -75,7 +75,7 @@ def search(concept: Concept) -> Learned | None:
     best = min(
         (
             _beam_search(pool, _REVISE, tables, limit)[0]
-            for tables in (general, [Table(needed, start, errors[needed])])
+            for tables in (general, [CriteriaTable(needed, start, errors[needed])])
         ),
         key=lambda table: table.cost,
     )
@@ -89,19 +89,22 @@ def search(concept: Concept) -> Learned | None:
     return Learned(concept, best.body, best.errors)
 
 
-def _single(pool: Pool) -> Table:
+def _single(pool: Pool) -> CriteriaTable:
     """The best table of one condition."""
     sets = [frozenset([condition]) for condition in pool.conditions]
-    tables = (Table(1, one, errors[1]) for one, errors in zip(sets, pool.errors(sets), strict=True))
+    tables = (
+        CriteriaTable(1, one, errors[1])
+        for one, errors in zip(sets, pool.errors(sets), strict=True)
+    )
     return min(tables, key=lambda table: table.errors)
 
 
-def _without_a_pair(pool: Pool, table: Table) -> Table | None:
+def _without_a_pair(pool: Pool, table: CriteriaTable) -> CriteriaTable | None:
     """Two conditions may cancel out, as x = yes and x = no do, so that neither can go alone."""
     pairs = combinations(table.body.conditions, 2)
     sets = [table.conditions.difference(pair) for pair in pairs if len(table.conditions) > 2]
     shorter = (
-        Table(needed, conditions, errors[needed])
+        CriteriaTable(needed, conditions, errors[needed])
         for conditions, errors in zip(sets, pool.errors(sets), strict=True)
         for needed in errors
     )
@@ -113,15 +116,17 @@ def _without_a_pair(pool: Pool, table: Table) -> Table | None:
     return best
 
 
-def _beam_search(pool: Pool, phase: _Phase, start: list[Table], limit: int) -> list[Table]:
+def _beam_search(
+    pool: Pool, phase: _Phase, start: list[CriteriaTable], limit: int
+) -> list[CriteriaTable]:
     """The tables that no neighbour improves on, best first. Only improvements go on."""
     width = pool.concept.training.settings.beam or 1
-    promises: dict[Table, float] = {}
+    promises: dict[CriteriaTable, float] = {}
 
-    def order(table: Table) -> tuple[Any, ...]:
+    def order(table: CriteriaTable) -> tuple[Any, ...]:
         return phase.rank(table), promises.get(table, 0), pool.bits(table.conditions), table.needed
 
-    closed: set[Table] = set()
+    closed: set[CriteriaTable] = set()
     opened = start
     while opened:
         neighbours = _neighbours(pool, phase, opened, limit)
@@ -137,8 +142,10 @@ def _beam_search(pool: Pool, phase: _Phase, start: list[Table], limit: int) -> l
     return sorted(closed, key=order)
 
 
-def _neighbours(pool: Pool, phase: _Phase, tables: list[Table], limit: int) -> list[_Neighbour]:
-    moves: list[tuple[Table, Condition, Conditions, list[int]]] = []
+def _neighbours(
+    pool: Pool, phase: _Phase, tables: list[CriteriaTable], limit: int
+) -> list[_Neighbour]:
+    moves: list[tuple[CriteriaTable, Condition, Conditions, list[int]]] = []
     for table in tables:
         for condition in pool.conditions:
             conditions = table.conditions ^ {condition}
@@ -150,7 +157,7 @@ def _neighbours(pool: Pool, phase: _Phase, tables: list[Table], limit: int) -> l
     neighbours = []
     for (parent, toggled, conditions, choices), errors in zip(moves, scored, strict=True):
         needed = min(choices, key=errors.__getitem__)
-        table = Table(needed, conditions, errors[needed])
+        table = CriteriaTable(needed, conditions, errors[needed])
         neighbours.append(_Neighbour(table, parent, toggled, min(errors.values())))
     return neighbours
 
@@ -158,9 +165,9 @@ def _neighbours(pool: Pool, phase: _Phase, tables: list[Table], limit: int) -> l
 def _trace(
     concept: Concept,
     phase: _Phase,
-    parents: list[Table],
+    parents: list[CriteriaTable],
     ranked: Sequence[_Neighbour],
-    going_on: set[Table],
+    going_on: set[CriteriaTable],
 ) -> None:
     firsts = {each.table: each for each in reversed(ranked)}
     distinct = [each for each in ranked if firsts[each.table] is each]

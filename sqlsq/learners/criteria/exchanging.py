@@ -1,12 +1,12 @@
 """Brings into a criteria table a condition that the prototype lacks."""
 
 from sqlsq.learners.concepts import Concept, chance
-from sqlsq.learners.criteria.tables import Pool, Table, class_measures, in_order, met_sql
+from sqlsq.learners.criteria.tables import CriteriaTable, Pool, class_measures, in_order, met_sql
 from sqlsq.model.text import body_text, condition_text
-from sqlsq.search.premises import Node, Scoring, score_premises
+from sqlsq.search.premises import Heuristic, Node, score_premises
 
 
-def exchanged(concept: Concept, table: Table, limit: int) -> Table | None:
+def exchanged(concept: Concept, table: CriteriaTable, limit: int) -> CriteriaTable | None:
     """The best table with one new condition, beside the others or instead of one, if it is better.
 
     A new condition decides only the rows that are one short of m without it. Those are a node of
@@ -17,7 +17,7 @@ def exchanged(concept: Concept, table: Table, limit: int) -> Table | None:
     if len(conditions) < limit:
         frames += [(conditions, table.needed), (conditions, table.needed + 1)]
     nodes = [Node(where=f"{met_sql(training, kept)} = {needed - 1}") for kept, needed in frames]
-    scoring = Scoring(
+    heuristic = Heuristic(
         class_measures(concept),
         score="p - n",
         admit="p + n < all_p + all_n",
@@ -25,7 +25,7 @@ def exchanged(concept: Concept, table: Table, limit: int) -> Table | None:
         centred=True,
     )
     proposals = {}
-    for candidate in score_premises(training, nodes, scoring, best_of="node"):
+    for candidate in score_premises(training, nodes, heuristic, best_of="node"):
         kept, needed = frames[nodes.index(candidate.node)]
         if candidate.premise not in conditions:
             proposals[kept | {candidate.premise}, needed] = candidate.premise
@@ -34,7 +34,8 @@ def exchanged(concept: Concept, table: Table, limit: int) -> Table | None:
     pool = Pool(concept, {condition for found, _ in proposals for condition in found})
     scored = pool.errors([found for found, _ in proposals])
     tables = [
-        Table(m, found, errors[m]) for (found, m), errors in zip(proposals, scored, strict=True)
+        CriteriaTable(m, found, errors[m])
+        for (found, m), errors in zip(proposals, scored, strict=True)
     ]
     best = min(tables, key=lambda each: each.cost)
     # Picking the best of all conditions invites luck, so a replacement too must earn its place.

@@ -1,4 +1,4 @@
-"""A class's prototype, and the scoring of criteria tables at every m."""
+"""A class's prototype, and the heuristic of criteria tables at every m."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -8,18 +8,19 @@ from sqlsq.db.statements import statement
 from sqlsq.learners.concepts import Concept, chance
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AtLeast
-from sqlsq.search.premises import Node, Scoring, constant, score_premises
-from sqlsq.search.sweep import Kind
+from sqlsq.search.premises import Heuristic, Node, constant, score_premises
+from sqlsq.search.sweep import PremiseKind
+from sqlsq.training.codebook import IS_NOMINAL
 from sqlsq.training.workspace import Training
 
 Conditions = frozenset[Condition]
-Errors = dict[int, float]  # by m, from 1 to n
+ErrorCounts = dict[int, float]  # by m, from 1 to n
 # A set of conditions travels as the bits of a BIGINT.
 LARGEST_POOL = 63
 
 
 @dataclass(frozen=True)
-class Table:
+class CriteriaTable:
     needed: int
     conditions: Conditions
     errors: float
@@ -48,13 +49,14 @@ def prototype(concept: Concept, limit: int | None) -> tuple[Condition, ...]:
     A condition is the better, the more its share of the positives exceeds its share of the
     negatives. That picks the thresholds, and the attributes that stay within the limit.
     """
-    scoring = Scoring(
+    kinds = (PremiseKind.EQUAL, PremiseKind.AT_MOST, PremiseKind.ABOVE)
+    heuristic = Heuristic(
         class_measures(concept),
-        score="if(slot % 2 = 1, p, p / all_p - n / all_n)",
-        admit=f"p > 0 AND kind IN ({Kind.EQUAL:d}, {Kind.AT_MOST:d}, {Kind.ABOVE:d})",
+        score=f"if({IS_NOMINAL}, p, p / all_p - n / all_n)",
+        admit=f"p > 0 AND kind IN {tuple(map(int, kinds))}",
         coverage="-n",
     )
-    found = score_premises(concept.training, [Node()], scoring, best_of="attribute")
+    found = score_premises(concept.training, [Node()], heuristic, best_of="attribute")
     found.sort(
         key=lambda each: (
             each.counts["n"] / concept.negatives - each.counts["p"] / concept.positives,
@@ -70,12 +72,12 @@ def met_sql(training: Training, conditions: Iterable[Condition]) -> str:
     return f"coalesce(list_sum([{tests}]::TINYINT[]), 0)::INTEGER" if tests else "0"
 
 
-def errors_by_needed(concept: Concept, conditions: Sequence[Condition]) -> Errors:
+def errors_by_needed(concept: Concept, conditions: Sequence[Condition]) -> ErrorCounts:
     rows = concept.statement("table_rows", met=met_sql(concept.training, conditions))
     return _scored(concept, rows, [len(conditions)])[0]
 
 
-def _scored(concept: Concept, rows: str, sizes: Sequence[int]) -> list[Errors]:
+def _scored(concept: Concept, rows: str, sizes: Sequence[int]) -> list[ErrorCounts]:
     query = statement("concepts/score_tables", rows=rows, positives=constant(concept.positives))
     found = concept.training.session.rows(query, "score the criteria tables")
     results = []
@@ -92,9 +94,9 @@ class Pool:
     def __init__(self, concept: Concept, conditions: Iterable[Condition]) -> None:
         self.concept, self.conditions = concept, in_order(conditions)
         self._bits = {condition: 1 << at for at, condition in enumerate(self.conditions)}
-        self._known: dict[Conditions, Errors] = {}
+        self._known: dict[Conditions, ErrorCounts] = {}
         training = concept.training
-        self._patterns = training.new_name("patterns")
+        self._patterns = training.scratch.name("patterns")
         bits = " + ".join(
             f"CASE WHEN {training.where([condition])} THEN {bit}::BIGINT ELSE 0 END"
             for condition, bit in self._bits.items()
@@ -105,7 +107,7 @@ class Pool:
     def bits(self, conditions: Conditions) -> int:
         return sum(self._bits[condition] for condition in conditions)
 
-    def errors(self, sets: Sequence[Conditions]) -> list[Errors]:
+    def errors(self, sets: Sequence[Conditions]) -> list[ErrorCounts]:
         new = [conditions for conditions in dict.fromkeys(sets) if conditions not in self._known]
         if new:
             candidates = ", ".join(str(self.bits(conditions)) for conditions in new)

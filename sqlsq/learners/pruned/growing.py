@@ -3,20 +3,20 @@
 import math
 from collections.abc import Iterable
 
-from sqlsq.events import Step
-from sqlsq.learners.pruned.pruning import price_of_a_bit
+from sqlsq.core.events import Step
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
 from sqlsq.search.costs import Costs
 from sqlsq.search.covering import Covering, Found
-from sqlsq.search.premises import Candidate, Node, Scoring, score_premises
+from sqlsq.search.objective import Objective
+from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
 LONGEST_RULE = 30
 # The share of its description length that a rule must pay, in the score and to be kept at all.
 _PENALTY = 0.5
-_TOLL = 0.4
+_LEAST_PAYMENT = 0.4
 # The share of its price in errors that a new rule must save at once. Revising may add to that.
 _ENTRY_SHARE = 0.5
 # Dividing by coverage^1 would prefer the purest rule, and by coverage^0 the broadest.
@@ -37,9 +37,9 @@ _INFORMATION = "p * log2(p / (p + n) / prior) + n * log2((n + 1e-99) / (p + n) /
 _SIGN = "sign(p / (p + n) - prior)"
 
 
-def grow_list(training: Training, costs: Costs) -> list[Rule]:
+def grow_list(training: Training, costs: Costs, objective: Objective) -> list[Rule]:
     covering = Covering(training)
-    covering.as_list(_Grower(covering, costs).next_rule)
+    covering.as_list(_Grower(covering, costs, objective).next_rule)
     return [*covering.rules, covering.default_rule(among_uncovered=True)]
 
 
@@ -54,10 +54,10 @@ def _gain(p: float, n: float, all_p: float, all_n: float) -> float:
 
 
 class _Grower:
-    def __init__(self, covering: Covering, costs: Costs) -> None:
+    def __init__(self, covering: Covering, costs: Costs, objective: Objective) -> None:
         training = covering.training
         self._covering, self._training, self._costs = covering, training, costs
-        self._units = training.units
+        self._objective, self._units = objective, training.units
         self._beam_width = training.settings.beam or 1
         self._longest = min(training.settings.max_conditions or LONGEST_RULE, LONGEST_RULE)
         # Of two classes, the rules describe the rarer and the default rule takes the other.
@@ -68,7 +68,7 @@ class _Grower:
             measures["size"] = "amount"
             admit += f" AND size >= {fewest * training.sample.weight_scale}"
         penalty = f"{_PENALTY} * unit * (bits + {costs.premise_sql})"
-        self._scoring = Scoring(
+        self._heuristic = Heuristic(
             measures,
             f"({_SIGN} * ({_INFORMATION}) - {penalty}) / pow(p + n + damping, {_PURITY})",
             admit,
@@ -100,7 +100,7 @@ class _Grower:
     def _pays(self, label: int, conditions: Iterable[Condition], p: float, n: float) -> bool:
         positives = self._covering.uncovered[label]
         gain = _gain(p, n, positives, sum(self._covering.uncovered) - positives)
-        return gain > _TOLL * self._units[label] * self._costs.of_rule(conditions)
+        return gain > _LEAST_PAYMENT * self._units[label] * self._costs.of_rule(conditions)
 
     def _node(self, label: int, parent: Candidate | None = None) -> Node:
         uncovered, unit = self._covering.uncovered, self._units[label]
@@ -142,7 +142,7 @@ class _Grower:
         """One refinement for each different outcome, best first."""
         limit = 4 * self._beam_width
         distinct: dict[tuple[float, ...], Candidate] = {}
-        for candidate in score_premises(self._training, beam, self._scoring, limit, "attribute"):
+        for candidate in score_premises(self._training, beam, self._heuristic, limit, "attribute"):
             distinct.setdefault((_label(candidate), *candidate.counts.values()), candidate)
         found = list(distinct.values())
         if self._training.session.events.tracing:
@@ -171,7 +171,11 @@ class _Grower:
     def _least_worth(self, label: int, bits: float) -> float:
         """The errors that a rule must save to have a chance of surviving the pruning."""
         uncovered, unit = self._covering.uncovered, self._units[label]
-        return _ENTRY_SHARE * price_of_a_bit(sum(uncovered) - max(uncovered), unit) * bits
+        return (
+            _ENTRY_SHARE
+            * self._objective.price_of_a_bit(sum(uncovered) - max(uncovered), unit)
+            * bits
+        )
 
     def _is_worthwhile(self, candidate: Candidate) -> bool:
         """Supposes that the other classes are mixed in the rule as they are in all rows left."""

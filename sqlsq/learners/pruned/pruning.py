@@ -1,22 +1,17 @@
-"""Drops the rules and conditions that do not earn their length in errors saved."""
+"""Drops the rules and conditions that do not earn their length in loss saved."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
-from sqlsq.events import Step
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.model.text import condition_text
 from sqlsq.search.costs import Costs
+from sqlsq.search.objective import Objective
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
-
-# A bit must save _PRICE * (errors + _ERRORS_AT_LEAST)^_GROWTH errors. The more errors are left, the
-# more of them a premise can mend by chance, so a noisy table gets few rules and a clean one many.
-_PRICE = 0.056
-_GROWTH = 0.35
-_ERRORS_AT_LEAST = 4
 
 WHOLE_RULE = -1
 
@@ -29,22 +24,21 @@ class Ledger:
     """
 
     rules: list[Rule]
-    errors: float = 0.0
+    objective: Objective
+    loss: float = 0.0
     worth: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))
     # The rules whose rows would change if this were dropped.
     partners: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
     left_to_default: Counter[int] = field(default_factory=Counter)
 
-
-def price_of_a_bit(errors: float, unit: float) -> float:
-    """In weight of rows, where one observed row has the weight `unit`."""
-    return float(unit * _PRICE * (errors / unit + _ERRORS_AT_LEAST) ** _GROWTH)
+    def price_of_a_bit(self, unit: float) -> float:
+        return self.objective.price_of_a_bit(self.loss, unit)
 
 
-def prune(training: Training, costs: Costs, rules: list[Rule]) -> Ledger:
+def prune(training: Training, costs: Costs, objective: Objective, rules: list[Rule]) -> Ledger:
     """Each round drops all that it can without one drop bearing on another."""
     while True:
-        ledger = _ledger(training, rules)
+        ledger = ledger_of(training, objective, rules)
         rules = _with_best_default(training, ledger)
         if rules == ledger.rules:
             rules = _after_drops(training, costs, ledger)
@@ -52,8 +46,8 @@ def prune(training: Training, costs: Costs, rules: list[Rule]) -> Ledger:
             return ledger
 
 
-def _ledger(training: Training, rules: list[Rule]) -> Ledger:
-    ledger = Ledger(rules)
+def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
+    ledger = Ledger(rules, objective)
     if len(rules) == 1:
         return ledger
 
@@ -65,16 +59,20 @@ def _ledger(training: Training, rules: list[Rule]) -> Ledger:
         "search/list_ledger",
         work=training.table,
         misses=", ".join(map(misses, rules)),
-        labels=[rule.label for rule in rules],
+        outputs=[*map(objective.output, rules)],
+        own_loss=objective.loss("outputs[rule]"),
+        other_loss=objective.loss("outputs[other]"),
     )
     default = len(rules) - 1
-    for rule, miss, other, label, gain, wrong in training.counts(query, "weigh the rules"):
-        ledger.errors += 0 if miss else wrong
+    for rule, miss, other, label, weight, loss, other_loss in training.counts(
+        query, "weigh the rules"
+    ):
+        ledger.loss += 0 if miss else loss
         if rule == default:
-            ledger.left_to_default[label] += gain + wrong
+            ledger.left_to_default[label] += weight
             continue
         key = rule, miss.bit_length() - 1
-        ledger.worth[key] += -gain if miss else gain
+        ledger.worth[key] += loss - other_loss if miss else other_loss - loss
         ledger.partners[key] |= {other} - {default}
     return ledger
 
@@ -92,11 +90,11 @@ def _savings(training: Training, costs: Costs, ledger: Ledger) -> Iterator[tuple
     units = training.units
     for at, rule in enumerate(ledger.rules[:-1]):
         conditions = conditions_in(rule.body)
-        cost = price_of_a_bit(ledger.errors, units[rule.label]) * costs.of_rule(conditions)
+        cost = ledger.price_of_a_bit(units[rule.label]) * costs.of_rule(conditions)
         yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE
         for place, condition in enumerate(conditions if len(conditions) > 1 else ()):
             # It may stand on a few rows of a thinly sampled class, so the largest unit applies.
-            cost = price_of_a_bit(ledger.errors, max(units)) * costs.of_condition(condition)
+            cost = ledger.price_of_a_bit(max(units)) * costs.of_condition(condition)
             yield cost - ledger.worth[at, place], at, place
 
 
@@ -131,5 +129,7 @@ def _trace(training: Training, ledger: Ledger, drops: dict[int, int]) -> None:
         saved = count_cell(ledger.worth[at, place])
         rows.append((rule_cell(training, conditions, rule.label), dropped, saved))
     if rows:
-        title = f"Pruning a list with {count_cell(ledger.errors)} errors"
-        training.session.events.step(Step(title, ("rule", "drop", "errors it saved"), rows))
+        title = f"Pruning a list with {count_cell(ledger.loss)} {ledger.objective.noun}"
+        training.session.events.step(
+            Step(title, ("rule", "drop", f"{ledger.objective.noun} it saved"), rows)
+        )

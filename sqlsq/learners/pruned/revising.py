@@ -3,28 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
-from sqlsq.events import Step
 from sqlsq.learners.pruned.growing import LONGEST_RULE
-from sqlsq.learners.pruned.pruning import WHOLE_RULE, Ledger, price_of_a_bit
+from sqlsq.learners.pruned.pruning import WHOLE_RULE, Ledger
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.costs import Costs
-from sqlsq.search.premises import Node, Scoring, constant, score_premises
+from sqlsq.search.objective import Objective
+from sqlsq.search.premises import Heuristic, Node, constant, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
-# The class that the later rules would give a row. A rule is judged on where it differs from that.
-_OTHERWISE = "labels[if(decider > rule, decider, runner_up) + 1]"
+# What the later rules would give a row. A rule is judged on where it differs from that.
+_OTHERWISE = "outputs[if(decider > rule, decider, runner_up) + 1]"
 
 
 def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
     """One statement tries every such change of every rule."""
-    rules, price = ledger.rules, price_of_a_bit(ledger.errors, max(training.units))
-    scoring = Scoring(
-        {
-            "p": f"if(y = label AND {_OTHERWISE} <> label, w, 0)",
-            "n": f"if(y <> label AND {_OTHERWISE} = y, w, 0)",
-        },
+    rules, objective = ledger.rules, ledger.objective
+    price = ledger.price_of_a_bit(max(training.units))
+    saved = f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}"
+    heuristic = Heuristic(
+        {"p": f"greatest({saved}, 0)", "n": f"greatest(-({saved}), 0)"},
         f"p - n - {constant(price)} * ({costs.premise_sql})",
         admit="p > 0",
         coverage="p",
@@ -32,13 +32,15 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
         set_order="(n_here - p_here) / greatest(p_here + n_here, 1e-9)",
         centred=True,
     )
-    nodes = list(_nodes(training, rules))
+    nodes = list(_nodes(training, objective, rules))
     values = [
         ledger.worth[at, WHOLE_RULE] - price * costs.of_rule(conditions_in(rule.body))
         for at, rule in enumerate(rules)
     ]
     revised, gains = list(rules), {}
-    for found in score_premises(_with_deciders(training, rules), nodes, scoring, best_of="node"):
+    for found in score_premises(
+        _with_deciders(training, objective, rules), nodes, heuristic, best_of="node"
+    ):
         at, worth = int(found.node.constants["rule"]), found.counts["p"] - found.counts["n"]
         value = worth - price * costs.of_rule(found.conditions)
         if value > values[at] + price / 100:
@@ -48,22 +50,22 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
     return revised
 
 
-def _nodes(training: Training, rules: list[Rule]) -> Iterator[Node]:
+def _nodes(training: Training, objective: Objective, rules: list[Rule]) -> Iterator[Node]:
     longest = min(training.settings.max_conditions or LONGEST_RULE, LONGEST_RULE)
     for at, rule in enumerate(rules[:-1]):
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
         for stem in [*stems, conditions] if len(conditions) < longest else stems:
-            yield Node(stem, {"rule": at, "label": rule.label}, f"decider >= {at}")
+            yield Node(stem, {"rule": at, "output": objective.output(rule)}, f"decider >= {at}")
 
 
-def _with_deciders(training: Training, rules: list[Rule]) -> Training:
+def _with_deciders(training: Training, objective: Objective, rules: list[Rule]) -> Training:
     """The work table with the first and the second rule that hold for each row."""
     holds = ", ".join(training.where(conditions_in(rule.body)) for rule in rules)
     rows = statement(
-        "search/deciders", work=training.table, holds=holds, labels=[r.label for r in rules]
+        "search/deciders", work=training.table, holds=holds, outputs=[*map(objective.output, rules)]
     )
-    return replace(training, table=f"({rows})")
+    return training.over(rows)
 
 
 def _trace(training: Training, old: list[Rule], new: list[Rule], gains: dict[int, float]) -> None:

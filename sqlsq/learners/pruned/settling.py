@@ -10,15 +10,16 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from sqlsq.attributes import Attribute
+from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import both, case, column, grouped, lookup, named, number, select
-from sqlsq.events import Step
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.predicates import Predicates
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
 from sqlsq.model.text import condition_text
 from sqlsq.model.thresholds import threshold_between
+from sqlsq.search.objective import Objective
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
@@ -35,7 +36,7 @@ class _Cut:
     near: tuple[Condition, ...]  # the range open to this condition, and the rule's other ones
 
 
-def settle(training: Training, rules: list[Rule]) -> list[Rule]:
+def settle(training: Training, objective: Objective, rules: list[Rule]) -> list[Rule]:
     is_small = training.sample.is_complete and training.sample.rows < _FEWEST_ROWS
     cuts = [] if is_small else list(_cuts(training, rules))
     if not cuts:
@@ -46,7 +47,7 @@ def settle(training: Training, rules: list[Rule]) -> list[Rule]:
     near = _near_rows(training, rules, cuts, attributes)
     query = statement(
         "training/best_cuts",
-        rows=engine.render(_with_gains(training, rules, cuts, near)),
+        rows=engine.render(_with_gains(training, objective, rules, cuts, near)),
         values=", ".join(names),
         next_values=", ".join(f"next_{name}" for name in names),
         leads=", ".join(f"LEAD({name}) OVER up_to AS next_{name}" for name in names),
@@ -70,7 +71,7 @@ def _cuts(training: Training, rules: list[Rule]) -> Iterator[_Cut]:
         conditions = conditions_in(rule.body)
         for condition in filter(lambda condition: condition.is_threshold, conditions):
             attribute, levels = condition.attribute, codebook.levels(condition.attribute)
-            if training.sample.is_complete and codebook.spreads[attribute].distinct_values == len(
+            if training.sample.is_complete and codebook.varieties[attribute].distinct_values == len(
                 levels
             ):
                 continue
@@ -122,7 +123,7 @@ def _near_rows(
 
 
 def _with_gains(
-    training: Training, rules: list[Rule], cuts: list[_Cut], rows: exp.Expr
+    training: Training, objective: Objective, rules: list[Rule], cuts: list[_Cut], rows: exp.Expr
 ) -> exp.Expr:
     """Adds the columns that best_cuts.sql takes."""
     predicates = training.population.engine.predicates
@@ -134,13 +135,15 @@ def _with_gains(
     def one_if(test: exp.Expr) -> exp.Expr:
         return case([(test, number(1))], number(0))
 
-    right = exp.EQ(this=column("y"), expression=by("cut", (rules[c.rule].label for c in cuts)))
-    otherwise = exp.EQ(this=column("y"), expression=by("other", (rule.label for rule in rules)))
-    change = exp.Paren(this=exp.Sub(this=one_if(right), expression=one_if(otherwise)))
-    scales = (share * training.sample.weight_scale * _GRAINS for share in training.class_weights)
-    scale = lookup(column("y"), enumerate(map(predicates.double, scales)))
-    weight = exp.cast(column("weight"), "DOUBLE", copy=False)
-    gain = exp.Mul(this=exp.Ceil(this=exp.Mul(this=weight, expression=scale)), expression=change)
+    def loss(key: str, deciders: list[Rule]) -> exp.Expr:
+        """A row's loss under the one of the rules that `key` picks, in whole grains."""
+        by_rule = (
+            (at, _class_losses(training, objective, rule)) for at, rule in enumerate(deciders)
+        )
+        weight = exp.cast(column("weight"), "DOUBLE", copy=False)
+        return exp.Ceil(this=exp.Mul(this=weight, expression=lookup(column(key), by_rule)))
+
+    gain = exp.Sub(this=loss("other", rules), expression=loss("cut", [rules[c.rule] for c in cuts]))
     # Not a WHERE: DuckDB would push that below the grouping, and find each row's cut many times.
     reaches = exp.GT(this=column("other"), expression=by("cut", (cut.rule for cut in cuts)))
     sides = (1 if cut.condition.operator is Operator.AT_MOST else -1 for cut in cuts)
@@ -152,6 +155,19 @@ def _with_gains(
         named(lookup(column("cut"), enumerate(taken)), "is_taken"),
     ]
     return select(columns, rows)
+
+
+def _class_losses(training: Training, objective: Objective, rule: Rule) -> exp.Expr:
+    """The grains that a unit of weight loses under the rule, by the row's class `y`."""
+    dialect, grains = training.population.engine.dialect, training.sample.weight_scale * _GRAINS
+    losses = [
+        objective.class_loss(label, rule) * share * grains
+        for label, share in enumerate(training.class_weights)
+    ]
+    # With many classes, most have the same loss.
+    usual = max(losses, key=losses.count)
+    others = ((label, dialect.double(loss)) for label, loss in enumerate(losses) if loss != usual)
+    return exp.Coalesce(this=lookup(column("y"), others), expressions=[dialect.double(usual)])
 
 
 def _value_name(attribute: Attribute) -> str:

@@ -8,12 +8,14 @@ from sqlsq.learners.units.features import Unit
 from sqlsq.learners.units.perturbation import perturbed
 from sqlsq.learners.units.rounding import rounded
 from sqlsq.learners.units.shortening import shortened
-from sqlsq.learners.units.smoothing import Fit, Objective, smoothed
+from sqlsq.learners.units.smoothing import SmoothLoss, UnitFit, smoothed
 
-_USUAL, _SHARP = Objective(1.0), (Objective(1e-4), Objective(1e-8))
+_USUAL, _SHARP = SmoothLoss(1.0), (SmoothLoss(1e-4), SmoothLoss(1e-8))
 _FORGIVING_RIDGE = 0.01
 # Many terms can part any few rows. A perfect unit is believed if it has at most this many.
 _FEW_TERMS = 10
+# A refit cannot choose its terms, so it gains only this share of what a new unit gains by luck.
+_LUCK_OF_A_REFIT = 0.6
 
 
 def learn_unit(concept: Concept, start: Unit, operator: Literal[">=", "<="]) -> Learned | None:
@@ -35,7 +37,7 @@ def learn_unit(concept: Concept, start: Unit, operator: Literal[">=", "<="]) -> 
     return rounded(concept, unit.scaled(scale) if is_kept else fit.unit, operator)
 
 
-def _smooth_fit(concept: Concept, start: Unit) -> Fit:
+def _smooth_fit(concept: Concept, start: Unit) -> UnitFit:
     """The ridge guards against noise. Where the classes part cleanly it is only in the way."""
     whole = smoothed(concept, start, _USUAL)
     usual = shortened(concept, whole)
@@ -54,21 +56,21 @@ def _smooth_fit(concept: Concept, start: Unit) -> Fit:
     return sharp if is_better else usual
 
 
-def _forgiving_fit(concept: Concept, fit: Fit) -> Fit:
+def _forgiving_fit(concept: Concept, fit: UnitFit) -> UnitFit:
     """Wrong labels far from the threshold drag it, unless the loss allows for them."""
     if not fit.errors:
         return fit
     slips = min(fit.errors / concept.rows, 0.5) / 2
-    forgiving = smoothed(concept, fit.unit, Objective(_FORGIVING_RIDGE, slips))
+    forgiving = smoothed(concept, fit.unit, SmoothLoss(_FORGIVING_RIDGE, slips))
     if not _is_clear_gain(fit, forgiving.errors):
         return fit
     forgiving = shortened(concept, forgiving)
     return forgiving if forgiving.errors < fit.errors else fit
 
 
-def _is_clear_gain(fit: Fit, errors: float) -> bool:
-    """With the same terms, luck has less to choose from."""
-    return fit.errors - errors > 0.6 * _luck(fit.errors, fit.unit)
+def _is_clear_gain(fit: UnitFit, errors: float) -> bool:
+    """Whether other weights for the same terms save more errors than luck would."""
+    return fit.errors - errors > _LUCK_OF_A_REFIT * _luck(fit.errors, fit.unit)
 
 
 def _luck(errors: float, unit: Unit) -> float:

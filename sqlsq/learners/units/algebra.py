@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from operator import mul
 
-Matrix = list[list[float]]
+SquareMatrix = list[list[float]]
 
 
 def dot(left: Sequence[float], right: Sequence[float]) -> float:
@@ -15,8 +15,8 @@ def dot(left: Sequence[float], right: Sequence[float]) -> float:
 class Cholesky:
     """Factors a positive definite matrix, of which it reads the lower triangle."""
 
-    def __init__(self, matrix: Matrix) -> None:
-        self._rows: Matrix = []
+    def __init__(self, matrix: SquareMatrix) -> None:
+        self._rows: SquareMatrix = []
         for at, entries in enumerate(matrix):
             row = self._forward(entries)
             # Rounding can leave nothing of a column that repeats others.
@@ -26,7 +26,7 @@ class Cholesky:
         size = len(matrix)
         self._columns = [[row[at] for row in self._rows[at:][::-1]] for at in reversed(range(size))]
 
-    def _forward(self, values: Sequence[float], rows: Matrix | None = None) -> list[float]:
+    def _forward(self, values: Sequence[float], rows: SquareMatrix | None = None) -> list[float]:
         solved: list[float] = []
         for value, row in zip(values, rows or self._rows, strict=False):
             solved.append((value - dot(row, solved)) / row[-1])
@@ -35,6 +35,6 @@ class Cholesky:
     def solve(self, values: Sequence[float]) -> list[float]:
         return self._forward(self._forward(values)[::-1], self._columns)[::-1]
 
-    def inverse(self) -> Matrix:
+    def inverse(self) -> SquareMatrix:
         size = len(self._rows)
         return [self.solve([float(i == j) for j in range(size)]) for i in range(size)]

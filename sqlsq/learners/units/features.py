@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
-from sqlsq.attributes import NUMBERS, Attribute
 from sqlsq.learners.concepts import Concept
+from sqlsq.model.attributes import NUMBERS, Attribute
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.text import condition_text, name_text, number_text
 from sqlsq.search.premises import constant

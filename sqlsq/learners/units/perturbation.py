@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from random import Random
 
+from sqlsq.core.presentation import Figure
 from sqlsq.learners.concepts import Concept, chance
 from sqlsq.learners.units.features import CLEAR, Unit
-from sqlsq.presentation import Figure
 from sqlsq.search.premises import constant
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from sqlsq.attributes import Attribute
 from sqlsq.db.trees import sql_of
 from sqlsq.learners.concepts import Concept, Learned, chance
 from sqlsq.learners.units.features import REACH, Feature, Unit, shortest
 from sqlsq.learners.units.smoothing import from_grains, loss_slots
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import Term, WeightedSum
 from sqlsq.model.text import number_text

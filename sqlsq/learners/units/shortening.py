@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from sqlsq.learners.concepts import Concept
 from sqlsq.learners.units.algebra import Cholesky
 from sqlsq.learners.units.features import Feature, Unit
-from sqlsq.learners.units.smoothing import Fit, smoothed
+from sqlsq.learners.units.smoothing import UnitFit, smoothed
 from sqlsq.model.conditions import Condition
 
 # A number must lower the loss by 1/2, which is one standard error. A condition is one of many that
@@ -13,7 +13,7 @@ from sqlsq.model.conditions import Condition
 _NUMBER_GAIN, _CONDITION_GAIN, _LEAST_SHARE = 0.5, 1.0, 0.002
 
 
-def shortened(concept: Concept, fit: Fit) -> Fit:
+def shortened(concept: Concept, fit: UnitFit) -> UnitFit:
     """The loss's parabola proposes what to drop, and a new fit confirms it."""
     prices = {
         feature: max(
@@ -50,7 +50,7 @@ def _is_too_long(unit: Unit, limit: int | None) -> bool:
 
 
 def _proposal(
-    fit: Fit,
+    fit: UnitFit,
     prices: Mapping[Feature, float],
     limit: int | None,
     needed: Collection[Feature],
@@ -78,7 +78,7 @@ def _proposal(
     return unit, dropped
 
 
-def _trace_row(concept: Concept, fit: Fit, dropped: list[Feature]) -> tuple[object, ...]:
+def _trace_row(concept: Concept, fit: UnitFit, dropped: list[Feature]) -> tuple[object, ...]:
     names = [feature.name for feature in dropped]
     listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
     return fit.unit.terms, round(fit.loss, 2), concept.score(fit.errors), listed

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 from sqlsq.learners.concepts import Concept
-from sqlsq.learners.units.algebra import Cholesky, Matrix, dot
+from sqlsq.learners.units.algebra import Cholesky, SquareMatrix, dot
 from sqlsq.learners.units.features import CLEAR, Unit
 from sqlsq.search.premises import constant
 
@@ -19,7 +19,7 @@ _THRESHOLD_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
-class Objective:
+class SmoothLoss:
     ridge: float
     slips: float = 0.0  # the share of labels taken to be wrong, however far from the threshold
 
@@ -29,15 +29,15 @@ class Objective:
 
 
 @dataclass(frozen=True)
-class Fit:
+class UnitFit:
     """`loss` and its derivatives include the ridge. Like `errors`, it is in observed rows."""
 
     unit: Unit
-    objective: Objective
+    objective: SmoothLoss
     errors: float
     loss: float
     gradient: list[float]
-    curvature: Matrix
+    curvature: SquareMatrix
 
 
 def loss_slots(concept: Concept) -> dict[str, str]:
@@ -48,7 +48,7 @@ def from_grains(concept: Concept, grains: float) -> float:
     return grains * concept.rows / _GRAINS
 
 
-def smoothed(concept: Concept, start: Unit, objective: Objective) -> Fit:
+def smoothed(concept: Concept, start: Unit, objective: SmoothLoss) -> UnitFit:
     fit = _measured(concept, start, objective)
     # Far on the wrong side the loss is straight, and gives Newton nothing to go by.
     if fit.loss > 1.01 * concept.rows * math.log(2):
@@ -65,7 +65,7 @@ def smoothed(concept: Concept, start: Unit, objective: Objective) -> Fit:
     return fit
 
 
-def _measured(concept: Concept, unit: Unit, objective: Objective) -> Fit:
+def _measured(concept: Concept, unit: Unit, objective: SmoothLoss) -> UnitFit:
     query = concept.statement(
         "derivatives",
         features=", ".join(feature.sql for feature in unit.features),
@@ -85,7 +85,7 @@ def _measured(concept: Concept, unit: Unit, objective: Objective) -> Fit:
         curvature[at][at] += own
         for other in range(at):
             curvature[other][at] = curvature[at][other]
-    return Fit(
+    return UnitFit(
         unit,
         objective,
         errors=sums[0][1] / concept.row_weight,
@@ -95,7 +95,7 @@ def _measured(concept: Concept, unit: Unit, objective: Objective) -> Fit:
     )
 
 
-def _newton_step(fit: Fit) -> list[float]:
+def _newton_step(fit: UnitFit) -> list[float]:
     """Towards the minimum of the loss's parabola. A bounded weight that reaches 0 stays there."""
     weights, curvature = fit.unit.weights, fit.curvature
     bounded = [feature.is_bounded for feature in fit.unit.features]

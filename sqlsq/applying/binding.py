@@ -1,0 +1,29 @@
+"""Fits a model to a table whose columns may be reordered, in another letter case or wider."""
+
+from dataclasses import replace
+
+from sqlsq.core.errors import SqlsqError, suggestion
+from sqlsq.db.catalog import Table
+from sqlsq.model.attributes import CALENDAR, NUMBERS, TEXTS, Attribute, family_of
+from sqlsq.model.rules import Model, with_attributes
+
+
+def bind(model: Model, table: Table) -> Model:
+    """The model over the table's columns. One that a rule needs must be there, and of its kind."""
+    bound = {attribute: bind_attribute(attribute, table) for attribute in model.attributes}
+    rules = (replace(r, body=with_attributes(r.body, bound.__getitem__)) for r in model.rules)
+    return replace(model, rules=tuple(rules))
+
+
+def bind_attribute(attribute: Attribute, table: Table, need: str = "the rules test") -> Attribute:
+    column = table.find_column(attribute.name)
+    if column is None:
+        hint = suggestion(attribute.name, (column.name for column in table.columns))
+        raise SqlsqError(f"{table.name} has no column '{attribute.name}', which {need}.{hint}")
+    families = {attribute.family, family_of(column.type)}
+    if len(families) > 1 and not any(families <= kind for kind in (NUMBERS, TEXTS, CALENDAR)):
+        raise SqlsqError(
+            f"The column '{column.name}' is {column.type} in {table.name}, but was"
+            f" {attribute.type} in training. Cast it in a view."
+        )
+    return replace(attribute, name=column.name, type=column.type)

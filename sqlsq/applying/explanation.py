@@ -1,0 +1,132 @@
+"""Why a row got its class: the rules that fired, their votes and the verdict."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import compress
+from typing import Any
+
+from sqlglot import exp
+
+from sqlsq.applying.classification import Classification
+from sqlsq.applying.stored_votes import verdicts
+from sqlsq.db.trees import sql_of
+from sqlsq.model.attributes import Attribute, Value, spell
+from sqlsq.model.conditions import Condition
+from sqlsq.model.rules import AllOf, AtLeast, Model, Term, WeightedSum, conditions_in
+from sqlsq.model.text import condition_text, rule_text, term_text
+
+
+@dataclass(frozen=True)
+class PartExplanation:
+    """A condition, with whether it was met, or a term, with what it added to the sum."""
+
+    text: str
+    value: Value
+    met: bool | None = None
+    adds: float | None = None
+
+
+@dataclass(frozen=True)
+class RuleExplanation:
+    rule: int
+    text: str
+    voted: bool
+    covered: int
+    correct: int
+    argument: str | None
+    parts: list[PartExplanation]
+    # Where the rule has a threshold: the conditions met or the sum, what that must reach or stay
+    # within, and the room that is left, which is negative if the rule does not hold.
+    total: float | None = None
+    threshold: float | None = None
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    row: dict[str, Any]
+    prediction: Value
+    probability: float | None
+    votes: dict[str, Decimal]
+    rules: list[RuleExplanation]
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """A row's cells, the model's conditions that it meets, and its sums."""
+
+    row: dict[str, Any]
+    met: set[Condition]
+    sums: dict[WeightedSum, float]
+
+    def cell(self, attribute: Attribute) -> Value:
+        value = self.row[attribute.name]
+        return None if value != value else value
+
+    def adds(self, term: Term) -> float:
+        subject = term.subject
+        x = subject in self.met if isinstance(subject, Condition) else self.cell(subject)
+        if x is None:
+            return 0.0
+        if term.centre is None:
+            return term.weight * float(x) + 0.0  # never -0
+        return term.weight * (float(x) - term.centre) * (float(x) - term.centre)
+
+
+def explain_rows(classification: Classification) -> list[Explanation]:
+    """The verdicts come from the query of `classify`, which here tests each condition too.
+
+    It also adds up each sum, so that a row on a threshold is explained as it is classified.
+    """
+    model, engine = classification.model, classification.engine
+    names = [column.name for column in classification.table.columns]
+    conditions = list({c: None for rule in model.rules for c in conditions_in(rule.body)})
+    tests = sql_of(exp.Array(expressions=[*map(engine.predicates.condition, conditions)]))
+    bodies = [rule.body for rule in model.rules if isinstance(rule.body, WeightedSum)]
+    totals = sql_of(exp.Array(expressions=[*map(engine.predicates.weighted_sum, bodies)]))
+    rows = engine.session.rows(
+        f"SELECT *, {tests}, {totals} FROM ({classification.sql()})", "classify the rows"
+    )
+    found = verdicts(engine.session, classification.run, model, [row[-3] for row in rows])
+    explanations = []
+    for row, verdict in zip(rows, found, strict=True):
+        *cells, prediction, probability, fired, met, sums = row
+        facts = _Facts(
+            dict(zip(names, cells, strict=True)),
+            set(compress(conditions, met)),
+            dict(zip(bodies, sums, strict=True)),
+        )
+        # A threshold concept that a row fails tells as much as one that it meets.
+        rules = [
+            _explain_rule(model, number, facts, number in fired)
+            for number, rule in enumerate(model.rules, start=1)
+            if number in fired or not isinstance(rule.body, AllOf)
+        ]
+        weights = zip(model.classes, verdict.weights or (), strict=False)
+        votes = {spell(value): weight for value, weight in weights if weight}
+        explanations.append(Explanation(facts.row, prediction, probability, votes, rules))
+    return explanations
+
+
+def _explain_rule(model: Model, number: int, facts: _Facts, voted: bool) -> RuleExplanation:
+    rule = model.rules[number - 1]
+    body, text = rule.body, rule_text(model, rule)
+    standing: tuple[float, ...] = ()
+    if isinstance(body, WeightedSum):
+        parts = [
+            PartExplanation(term_text(term), facts.cell(term.attribute), adds=facts.adds(term))
+            for term in body.terms
+        ]
+        total, limit = facts.sums[body], body.threshold
+        standing = total, limit, total - limit if body.operator == ">=" else limit - total
+    else:
+        parts = [
+            PartExplanation(condition_text(c), facts.cell(c.attribute), met=c in facts.met)
+            for c in body.conditions
+        ]
+        if isinstance(body, AtLeast):
+            met = sum(condition in facts.met for condition in body.conditions)
+            standing = met, body.needed, met - body.needed
+    return RuleExplanation(
+        number, text, voted, rule.covered, rule.correct, rule.argument, parts, *standing
+    )

@@ -1,0 +1,43 @@
+"""Joins the rules that fired to their stored votes, and adds the votes up."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlsq.db.session import Session
+from sqlsq.db.statements import literal, statement
+from sqlsq.model.rules import SMOOTHING_ROWS, Model, Resolution
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Lists are by class. All is None where no rule voted, and `label` also on an abstention."""
+
+    weights: list[Decimal] | None
+    label: int | None
+    shares: list[float] | None
+
+
+def verdicts_query(run: str, model: Model, patterns: str) -> str:
+    labels = range(len(model.classes))
+    if model.resolution is Resolution.SUMMED_WEIGHTS:
+        evidence = "list_transform(weights, lambda weight: exp((weight - top)::DOUBLE))"
+    else:
+        prior = f"{SMOOTHING_ROWS} / {len(labels)}"
+        evidence = f"list_transform(counts, lambda count: count::DOUBLE + {prior})"
+    return statement(
+        "classify/verdicts",
+        patterns=patterns,
+        run=literal(run),
+        weights=", ".join(f"sum(if(position = {label}, weight, 0))" for label in labels),
+        counts=", ".join(f"sum(if(position = {label}, count, 0))" for label in labels),
+        evidence=evidence,
+        ties_abstain=str(model.resolution is Resolution.MOST_RULES).lower(),
+    )
+
+
+def verdicts(session: Session, run: str, model: Model, fired: list[list[int]]) -> list[Verdict]:
+    """The verdict on each list of rule numbers."""
+    patterns = f"SELECT DISTINCT unnest({fired}::INTEGER[][]) AS fired"
+    rows = session.rows(verdicts_query(run, model, patterns), "add up the votes")
+    found = {tuple(rules): Verdict(*verdict) for rules, *verdict in rows}
+    return [found[tuple(rules)] for rules in fired]

@@ -1,1 +1,0 @@
-"""Experts' arguments about single rows: their syntax, checks and store, and suggestions."""

@@ -1,0 +1,1 @@
+"""Which columns a run may use: roles, identifiers and allowed values."""

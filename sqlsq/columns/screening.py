@@ -1,0 +1,74 @@
+"""Finds the columns that cannot help, by their values: empty ones, constants and identifiers."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from sqlsq.core.errors import listing
+from sqlsq.db.catalog import Column, Table
+from sqlsq.db.session import Row
+from sqlsq.db.statements import identifier
+from sqlsq.model.attributes import is_identifier_if_unique, may_count_rows
+
+
+class Useless(Enum):
+    IDENTIFIER = "identifier"
+    EMPTY = "always missing"
+    CONSTANT = "constant"
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How a column's values vary among some rows."""
+
+    distinct_values: int = 0
+    known_rows: int = 0
+
+
+def useless_columns(
+    table: Table,
+    rows: int,
+    varieties: Mapping[str, Variety],
+    insisted: Collection[str],
+    fetch: Callable[[str, str], list[Row]],
+) -> dict[str, Useless]:
+    """`fetch` runs a query, with its purpose, in the engine that holds the table."""
+    useless, varying = {}, []
+    for name, variety in varieties.items():
+        if not variety.known_rows:
+            useless[name] = Useless.EMPTY
+        elif variety == Variety(1, rows):
+            useless[name] = Useless.CONSTANT
+        else:
+            varying.append(name)
+    unique = (n for n in varying if varieties[n].distinct_values == rows and n not in insisted)
+    identifiers = [name for name in unique if _is_identifier(table, table.column(name), fetch)]
+    # With nothing else to learn from, they are what the user meant.
+    if len(identifiers) < len(varying):
+        useless |= dict.fromkeys(identifiers, Useless.IDENTIFIER)
+    return useless
+
+
+def left_out_notes(useless: Mapping[str, Useless], in_sample: bool = False) -> list[str]:
+    where = " in the sample" if in_sample else ""
+    notes = []
+    for reason in Useless:
+        if names := listing(name for name, why in useless.items() if why is reason):
+            notes.append(
+                f"Left out as an identifier: {names}. --use brings it back."
+                if reason is Useless.IDENTIFIER
+                else f"Left out as {reason.value}{where}: {names}."
+            )
+    return notes
+
+
+def _is_identifier(table: Table, unique: Column, fetch: Callable[[str, str], list[Row]]) -> bool:
+    if is_identifier_if_unique(table, unique):
+        return True
+    if not may_count_rows(table, unique):
+        return False
+    # Over the whole table, because --where and the holdout leave gaps in the count.
+    name = identifier(unique.name)
+    query = f"SELECT min({name}), max({name}), count({name}) FROM {table.sql}"
+    [(least, greatest, rows)] = fetch(query, f"see whether {unique.name} counts rows")
+    return bool(greatest - least + 1 == rows)

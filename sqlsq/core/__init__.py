@@ -1,0 +1,1 @@
+"""What everything builds on: errors, events, options, and values as people read them."""

@@ -1,1 +1,0 @@
-"""Attribute descriptions: each column's role and values, as they are and as the user wants them."""

@@ -1,0 +1,185 @@
+"""Standard SQL. Each dialect overrides what its engine spells otherwise, or lacks.
+
+A literal must read back exactly, and be safe on a terminal.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+
+from sqlglot import exp
+
+from sqlsq.db.trees import call, lookup, number, quoted, sql_of, verbatim
+from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, spell
+from sqlsq.model.text import UNPRINTABLE, number_text
+
+_UNPRINTABLE_PIECE = re.compile(f"({UNPRINTABLE.pattern})")
+_LONGEST_CHAIN = 50
+# Without an exponent a number is a DECIMAL, whose conversion is exact only up to this many digits.
+_EXACT_DIGITS = 15
+
+
+class Dialect:
+    name: str  # as sqlglot knows it
+    nan_families: frozenset[Family] = FLOATS  # the columns that can hold NaN
+    has_double_literals = True  # whether 1e0 is a double, and not an exact number
+    has_unicode_escapes = False
+    character_function = "CHR"
+    plain_timestamp = "TIMESTAMP"  # the type without a time zone
+    infinity_word = "Infinity"
+    array_brackets = ("[", "]")
+
+    def sql(self, tree: exp.Expr) -> str:
+        return sql_of(tree, self.name)
+
+    def identifier(self, name: str) -> str:
+        return self.sql(quoted(name))
+
+    # Literals
+
+    def literal(self, value: Value) -> exp.Expr:
+        if isinstance(value, bool):
+            return self.boolean(value)
+        if isinstance(value, float):
+            return self.infinity(value) if math.isinf(value) else self.fraction(value)
+        if isinstance(value, int | Decimal):
+            return number(value)
+        return self.text(value) if isinstance(value, str) else self.moment(value)
+
+    def double(self, value: float) -> exp.Expr:
+        """A literal that is a double, so that arithmetic on it is too."""
+        if math.isinf(value):
+            return self.infinity(value)
+        if not self.has_double_literals:
+            return exp.cast(number(number_text(value)), "DOUBLE", copy=False)
+        return self.fraction(value, with_exponent=True)
+
+    def boolean(self, value: bool) -> exp.Expr:
+        return exp.Boolean(this=value)
+
+    def fraction(self, value: float, with_exponent: bool = False) -> exp.Expr:
+        text = number_text(value)
+        needs_exponent = with_exponent or len(text) > _EXACT_DIGITS
+        return number(f"{text}e0" if needs_exponent and "e" not in text else text)
+
+    def infinity(self, value: float) -> exp.Expr:
+        sign = "-" if value < 0 else ""
+        return exp.cast(exp.Literal.string(sign + self.infinity_word), "DOUBLE")
+
+    def moment(self, value: date | time) -> exp.Expr:
+        if is_instant(value):
+            return exp.cast(exp.Literal.string(f"{spell(value)}:00"), "TIMESTAMPTZ")
+        kind = "DATE" if isinstance(value, date) else "TIME"
+        kind = self.plain_timestamp if isinstance(value, datetime) else kind
+        return exp.cast(exp.Literal.string(spell(value)), kind)
+
+    def text(self, text: str) -> exp.Expr:
+        if not UNPRINTABLE.search(text):
+            return exp.Literal.string(text)
+        return verbatim(self._escaped(text) if self.has_unicode_escapes else self._joined(text))
+
+    def _escaped(self, text: str) -> str:
+        pieces = (
+            f"\\u{ord(piece):04x}"
+            if UNPRINTABLE.match(piece)
+            else self.sql(exp.Literal.string(piece))[1:-1]
+            for piece in _UNPRINTABLE_PIECE.split(text)
+        )
+        return f"'{''.join(pieces)}'"
+
+    def _joined(self, text: str) -> str:
+        """In groups, because engines limit the depth of an expression."""
+        pieces = [
+            f"{self.character_function}({ord(piece)})"
+            if UNPRINTABLE.match(piece)
+            else self.sql(exp.Literal.string(piece))
+            for piece in filter(None, _UNPRINTABLE_PIECE.split(text))
+        ]
+        while len(pieces) > 1:
+            starts = range(0, len(pieces), _LONGEST_CHAIN)
+            pieces = [f"({' || '.join(pieces[at : at + _LONGEST_CHAIN])})" for at in starts]
+        return pieces[0]
+
+    def class_value(self, target: Attribute, value: Value) -> exp.Expr:
+        """One result of a prediction."""
+        return self.double(value) if isinstance(value, float) else self.literal(value)
+
+    def typed_as(self, target: Attribute, prediction: exp.Expr) -> exp.Expr:
+        """Only DuckDB knows the target's own type."""
+        return prediction
+
+    # Comparing a column
+
+    def is_nan(self, column: exp.Expr) -> exp.Expr:
+        nan = exp.cast(exp.Literal.string("NaN"), "DOUBLE")
+        return exp.paren(exp.EQ(this=column, expression=nan), copy=False)
+
+    def comparable(self, attribute: Attribute, column: exp.Expr) -> exp.Expr:
+        """The column in the form in which it compares with an `operand`."""
+        return exp.cast(column, "TEXT", copy=False) if attribute.family is Family.SYMBOL else column
+
+    def operand(self, value: Value) -> exp.Expr:
+        return self.literal(value)
+
+    def fetchable(self, attribute: Attribute, cell: exp.Expr) -> exp.Expr:
+        """A cell in a form that reaches DuckDB unchanged."""
+        return cell
+
+    def nan_on_top(self, value: exp.Expr) -> exp.Expr:
+        """Infinite cells can add up to NaN, which must sort above every number."""
+        return value
+
+    # Adding up votes
+
+    def greatest(self, values: Sequence[exp.Expr]) -> exp.Expr:
+        """None of the values is NULL, so sqlglot need not guard them."""
+        return values[0] if len(values) == 1 else call("GREATEST", *values)
+
+    def remainder(self, value: exp.Expr, divisor: int) -> exp.Expr:
+        return call("MOD", value, number(divisor))
+
+    def whole_type(self, largest: int) -> str | None:
+        """The type for whole numbers that add up to this much, if a plain integer is too small."""
+        if largest < 2**31:
+            return None
+        return "BIGINT" if largest < 2**63 else "DECIMAL(38, 0)"
+
+    def long_lookup(self, key: exp.Expr, results: Sequence[tuple[int, exp.Expr]]) -> exp.Expr:
+        """Like `lookup`, for a key that is too costly to compute once for each result."""
+        return lookup(key, results)
+
+    def beside_largest(self, values: list[exp.Expr], results: list[exp.Expr]) -> exp.Expr:
+        """The result that stands beside the first of the largest values."""
+        ifs = [exp.If(this=v.copy(), true=end) for v, end in zip(values, results, strict=True)]
+        return exp.Case(this=self.greatest(values), ifs=ifs)
+
+    def without_nulls(self, array: exp.Expr) -> exp.Expr:
+        return exp.ArrayCompact(this=array)
+
+
+class CopyingCase(Dialect):
+    """For engines that plan CASE x WHEN … with a copy of x for each WHEN: lists avoid that."""
+
+    element_function: str
+    position_function: str
+    _FEW_BRANCHES = 4
+
+    def beside_largest(self, values: list[exp.Expr], results: list[exp.Expr]) -> exp.Expr:
+        if len(values) <= self._FEW_BRANCHES:
+            return super().beside_largest(values, results)
+        listed = exp.Array(expressions=[value.copy() for value in values])
+        at = exp.cast(
+            call(self.position_function, listed, self.greatest(values)), "INT", copy=False
+        )
+        return call(self.element_function, exp.Array(expressions=results), at)
+
+
+def is_instant(value: date | time) -> bool:
+    return isinstance(value, datetime) and value.tzinfo is not None
+
+
+def utc_text(value: date | time) -> exp.Expr:
+    """For an engine that takes a moment as plain text."""
+    return exp.Literal.string(spell(value).removesuffix("+00"))

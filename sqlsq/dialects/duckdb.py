@@ -1,0 +1,27 @@
+"""DuckDB."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from sqlsq.db.trees import call, verbatim
+from sqlsq.dialects.base import CopyingCase
+from sqlsq.model.attributes import Attribute, Family
+
+
+class DuckDB(CopyingCase):
+    name = "duckdb"
+    element_function, position_function = "LIST_EXTRACT", "LIST_POSITION"
+
+    def typed_as(self, target: Attribute, prediction: exp.Expr) -> exp.Expr:
+        if target.family in (Family.TEXT, Family.BOOLEAN):
+            return prediction
+        own_type = exp.DataType(this=exp.DType.USERDEFINED, kind=target.type)
+        return exp.Cast(this=prediction, to=own_type)
+
+    def is_nan(self, column: exp.Expr) -> exp.Expr:
+        return call("ISNAN", column)
+
+    def long_lookup(self, key: exp.Expr, results: Sequence[tuple[int, exp.Expr]]) -> exp.Expr:
+        position = call("LIST_POSITION", verbatim(str([at for at, _ in results])), key)
+        return call("LIST_EXTRACT", exp.Array(expressions=[end for _, end in results]), position)

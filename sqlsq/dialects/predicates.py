@@ -1,0 +1,162 @@
+"""The one place that turns conditions into SQL, as sqlglot trees."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from sqlsq.db.trees import both, case, column, either, number, total
+from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.duckdb import DuckDB
+from sqlsq.model.attributes import FLOATS, Attribute, Family, Value
+from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.rules import AllOf, AtLeast, Body, Term, WeightedSum
+from sqlsq.model.thresholds import single_precision
+
+_COMPARISONS: dict[Operator, type[exp.Expr]] = {
+    Operator.EQUAL: exp.EQ,
+    Operator.NOT_EQUAL: exp.NEQ,
+    Operator.AT_MOST: exp.LTE,
+    Operator.ABOVE: exp.GT,
+}
+_LONGEST_CONJUNCTION = 100
+DUCKDB = DuckDB()
+
+
+def _named_column(attribute: Attribute) -> exp.Expr:
+    return column(attribute.name)
+
+
+@dataclass(frozen=True)
+class Predicates:
+    """Spells conditions for one dialect.
+
+    A predicate may be NULL where a value is missing, so test it with WHERE or CASE, never NOT.
+    With `clean`, the columns already hold NULL for NaN and text for symbols.
+
+    >>> income = Attribute("income", "DOUBLE")
+    >>> DUCKDB.sql(Predicates().condition(Condition(income, Operator.ABOVE, 2.5)))
+    '"income" > 2.5 AND NOT ISNAN("income")'
+    """
+
+    dialect: Dialect = DUCKDB
+    column_of: Callable[[Attribute], exp.Expr] = _named_column
+    clean: bool = False
+
+    def body(self, body: Body) -> exp.Expr:
+        if isinstance(body, AllOf):
+            # NaN fails an upper bound, so the attribute's other conditions need no guard.
+            capped = {c.attribute for c in body.conditions if c.operator is Operator.AT_MOST}
+            return _conjunction(
+                [
+                    self._test(c) if c.attribute in capped else self.condition(c)
+                    for c in body.conditions
+                ]
+            )
+        if isinstance(body, AtLeast):
+            return exp.GTE(this=self.conditions_met(body), expression=number(body.needed))
+        compare = exp.GTE if body.operator == ">=" else exp.LTE
+        value = self.weighted_sum(body)
+        if body.operator == ">=":
+            value = self._nan_on_top(body, value)
+        return compare(this=value, expression=self.dialect.double(body.threshold))
+
+    def margin(self, body: Body) -> exp.Expr:
+        """How far the body is from failing: 0 or more where it holds."""
+        if isinstance(body, AllOf):
+            body = AtLeast(len(body), body.conditions)
+        if isinstance(body, AtLeast):
+            return exp.Sub(this=self.conditions_met(body), expression=number(body.needed))
+        value = exp.paren(self.weighted_sum(body), copy=False)
+        limit = exp.paren(self.dialect.double(body.threshold), copy=False)
+        left, right = (value, limit) if body.operator == ">=" else (limit, value)
+        return self._nan_on_top(body, exp.Sub(this=left, expression=right))
+
+    def _nan_on_top(self, body: WeightedSum, value: exp.Expr) -> exp.Expr:
+        numbers = (term.subject for term in body.terms if isinstance(term.subject, Attribute))
+        may_be_nan = any(attribute.family in FLOATS for attribute in numbers)
+        return self.dialect.nan_on_top(value) if may_be_nan else value
+
+    def conditions_met(self, body: AtLeast) -> exp.Expr:
+        return total([case([(self.condition(c), number(1))], number(0)) for c in body.conditions])
+
+    def weighted_sum(self, body: WeightedSum) -> exp.Expr:
+        return total([self.term(term) for term in body.terms])
+
+    def term(self, term: Term) -> exp.Expr:
+        """In double precision and in a fixed order, so that every engine rounds alike."""
+        subject, weight = term.subject, self.dialect.double(term.weight)
+        if isinstance(subject, Condition):
+            if term.centre is None:
+                return case([(self.condition(subject), weight)], number(0))
+            # In Python's floats, which are the engines' doubles.
+            met, unmet = (term.weight * (x - term.centre) * (x - term.centre) for x in (1, 0))
+            return case(
+                [(self.condition(subject), self.dialect.double(met))], self.dialect.double(unmet)
+            )
+        x: exp.Expr = exp.cast(self.column_of(subject), "DOUBLE", copy=False)
+        if term.centre is not None:
+            centre = exp.paren(self.dialect.double(term.centre), copy=False)
+            x = exp.paren(exp.Sub(this=x, expression=centre), copy=False)
+            weight = exp.Mul(this=weight, expression=x.copy())
+        known = self.condition(Condition(subject, Operator.KNOWN))
+        return case([(known, exp.Mul(this=weight, expression=x))], number(0))
+
+    def condition(self, condition: Condition) -> exp.Expr:
+        test, nan = self._test(condition), self.is_nan(condition.attribute)
+        if nan is not None and condition.operator is Operator.MISSING:
+            return either([test, nan])
+        # Engines sort NaN above every number, so only these three would let it through.
+        lets_through = condition.operator in (Operator.ABOVE, Operator.NOT_EQUAL, Operator.KNOWN)
+        return both([test, exp.Not(this=nan)]) if nan is not None and lets_through else test
+
+    def _test(self, condition: Condition) -> exp.Expr:
+        """The condition without a thought for NaN."""
+        attribute, operator = condition.attribute, condition.operator
+        if operator in (Operator.MISSING, Operator.KNOWN):
+            is_known = operator is Operator.KNOWN
+            return exp.Is(this=self.column_of(attribute), expression=exp.Null(), negate=is_known)
+        values = [self._operand(condition, value) for value in condition.values]
+        if operator is Operator.IN:
+            return exp.In(this=self._comparable(attribute), expressions=values)
+        return _COMPARISONS[operator](this=self._comparable(attribute), expression=values[0])
+
+    def cell(self, attribute: Attribute) -> exp.Expr:
+        """The attribute's value as rules see it: NULL for NaN, and text for a symbol."""
+        nan = self.is_nan(attribute)
+        value = self._comparable(attribute)
+        value = value if nan is None else case([(nan, exp.Null())], value)
+        return value if self.clean else self.dialect.fetchable(attribute, value)
+
+    def is_nan(self, attribute: Attribute) -> exp.Expr | None:
+        """None where the column cannot hold NaN."""
+        if self.clean or attribute.family not in self.dialect.nan_families:
+            return None
+        return self.dialect.is_nan(self.column_of(attribute))
+
+    def _comparable(self, attribute: Attribute) -> exp.Expr:
+        value = self.column_of(attribute)
+        return value if self.clean else self.dialect.comparable(attribute, value)
+
+    def _operand(self, condition: Condition, value: Value) -> exp.Expr:
+        # Engines differ on whether a FLOAT 0.1 is at most 0.1. On this literal they agree.
+        if condition.attribute.family is Family.FLOAT and isinstance(value, float):
+            stored = single_precision(value)
+            value = max(value, stored) if condition.is_threshold else stored
+        return self.dialect.operand(value)
+
+    def position_of(self, attribute: Attribute, values: Sequence[Value]) -> exp.Expr:
+        """The position of the cell among `values`; -1 for any other value; NULL if missing."""
+        branches = [
+            (self.condition(Condition(attribute, Operator.EQUAL, value)), number(position))
+            for position, value in enumerate(values)
+        ]
+        return case([*branches, (self.condition(Condition(attribute, Operator.KNOWN)), number(-1))])
+
+
+def _conjunction(tests: list[exp.Expr]) -> exp.Expr:
+    """A long one is nested, because engines limit the depth of an expression."""
+    if len(tests) <= _LONGEST_CONJUNCTION:
+        return both(tests)
+    half = len(tests) // 2
+    return both(exp.Paren(this=_conjunction(part)) for part in (tests[:half], tests[half:]))

@@ -1,0 +1,34 @@
+"""Spark SQL."""
+
+from collections.abc import Sequence
+from datetime import date, time
+
+from sqlglot import exp
+
+from sqlsq.db.trees import call, number, verbatim
+from sqlsq.dialects.base import CopyingCase, utc_text
+
+
+class Spark(CopyingCase):
+    name = "spark"
+    has_unicode_escapes = True
+    plain_timestamp = "TIMESTAMPNTZ"
+    array_brackets = ("ARRAY(", ")")
+    element_function, position_function = "ELEMENT_AT", "ARRAY_POSITION"
+
+    def moment(self, value: date | time) -> exp.Expr:
+        """It has no type for a time of day."""
+        return utc_text(value) if isinstance(value, time) else super().moment(value)
+
+    def text(self, text: str) -> exp.Expr:
+        """It would put a variable's value in the place of ${name}, even inside quotes."""
+        if "${" in text:
+            return verbatim(self._escaped(text).replace("${", "\\u0024{"))
+        return super().text(text)
+
+    def is_nan(self, column: exp.Expr) -> exp.Expr:
+        return call("ISNAN", column)
+
+    def long_lookup(self, key: exp.Expr, results: Sequence[tuple[int, exp.Expr]]) -> exp.Expr:
+        pairs = call("MAP", *(part for at, end in results for part in (number(at), end)))
+        return call("TRY_ELEMENT_AT", pairs, exp.cast(key, "INT", copy=False))

@@ -1,0 +1,166 @@
+"""Columns as attributes: which types can be one, and how their values are written as text."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from sqlsq.db.catalog import Column, Table
+
+# A cell of an attribute: str, bool, int, Decimal, float, date, datetime or time.
+Value = Any
+
+
+class Family(Enum):
+    TEXT = "text"
+    SYMBOL = "symbol"  # ENUM and UUID, which are compared as their text
+    BOOLEAN = "boolean"
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    FLOAT = "float"
+    DOUBLE = "double"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+    INSTANT = "instant"  # a timestamp with a time zone
+    TIME = "time"
+
+
+NUMBERS = frozenset({Family.INTEGER, Family.DECIMAL, Family.FLOAT, Family.DOUBLE})
+FLOATS = frozenset({Family.FLOAT, Family.DOUBLE})
+TEXTS = frozenset({Family.TEXT, Family.SYMBOL})
+CALENDAR = frozenset({Family.DATE, Family.TIMESTAMP, Family.INSTANT})
+ORDERED = NUMBERS | CALENDAR | {Family.TIME}
+
+_TYPE_PATTERNS = {
+    Family.TEXT: r"VARCHAR( COLLATE .*)?",
+    Family.SYMBOL: r"UUID|ENUM\(.*\)",
+    Family.BOOLEAN: r"BOOLEAN",
+    Family.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)",
+    Family.DECIMAL: r"DECIMAL\(\d+, ?\d+\)",
+    Family.FLOAT: r"FLOAT",
+    Family.DOUBLE: r"DOUBLE",
+    Family.DATE: r"DATE",
+    Family.TIMESTAMP: r"TIMESTAMP(_S|_MS|_NS)?",
+    Family.INSTANT: r"TIMESTAMP WITH TIME ZONE",
+    Family.TIME: r"TIME",
+}
+_NAMED_LIKE_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid|key|rowid)|id[\W_].*)|.*[a-z]I[Dd]")
+
+
+def family_of(type_name: str) -> Family | None:
+    """None for a type that no condition can test, such as a LIST or a BLOB."""
+    for family, pattern in _TYPE_PATTERNS.items():
+        if re.fullmatch(pattern, type_name, re.DOTALL):
+            return family
+    return None
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column that conditions may test. An ordered one gets thresholds, a nominal one values."""
+
+    name: str
+    type: str
+    position: int = 0
+    ordered: bool = False
+
+    @cached_property
+    def family(self) -> Family:
+        family = family_of(self.type)
+        if family is None:
+            raise ValueError(f"a {self.type} column is no attribute")
+        return family
+
+    def parse(self, text: str) -> Value:
+        """The value that `spell` wrote as `text`. Raises ValueError if it is none of this type."""
+        match self.family:
+            case Family.TEXT | Family.SYMBOL:
+                return text
+            case Family.BOOLEAN:
+                return _truth(text)
+            case Family.FLOAT | Family.DOUBLE:
+                if math.isnan(float(text)):
+                    raise ValueError("NaN is a missing value")
+                return float(text)
+            case Family.INTEGER | Family.DECIMAL:
+                return _exact_number(text, whole=self.family is Family.INTEGER)
+            case Family.DATE:
+                return date.fromisoformat(text)
+            case Family.TIME:
+                return time.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
+        if self.family is Family.INSTANT and moment.tzinfo is None:
+            return moment.replace(tzinfo=UTC)
+        return moment
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError(f"{text} is neither true nor false")
+    return text.lower() == "true"
+
+
+def _exact_number(text: str, whole: bool) -> int | Decimal:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        raise ValueError(f"{text} is not a number") from None
+    if not number.is_finite() or abs(number.adjusted()) > 40:
+        raise ValueError(f"{text} is out of range")
+    return int(number) if whole and number == number.to_integral_value() else number
+
+
+def spell(value: Value) -> str:
+    """A value as text, in DuckDB's spelling."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, datetime) and value.tzinfo:
+        return f"{value.astimezone(UTC).replace(tzinfo=None)}+00"
+    return str(value)
+
+
+def attribute_of(table: Table, column: Column, nominal: bool = False) -> Attribute:
+    ordered = not nominal and family_of(column.type) in ORDERED
+    return Attribute(column.name, column.type, table.columns.index(column), ordered)
+
+
+def is_identifier_if_unique(table: Table, column: Column) -> bool:
+    """Whether a different value in every row makes this column an identifier."""
+    return (
+        family_of(column.type) in TEXTS
+        or column.name == table.primary_key
+        or _NAMED_LIKE_AN_ID.fullmatch(column.name) is not None
+    )
+
+
+def may_count_rows(table: Table, column: Column) -> bool:
+    """Whether this is a first column of integers, which is an identifier if it counts up by one."""
+    return column == table.columns[0] and family_of(column.type) is Family.INTEGER
+
+
+def may_be_identifier(table: Table, column: Column) -> bool:
+    """By its name, type and place alone."""
+    return is_identifier_if_unique(table, column) or may_count_rows(table, column)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What each column is in a run.
+
+    `candidates` become attributes unless the data shows them to be constant or identifiers.
+    """
+
+    target: Attribute
+    candidates: tuple[Attribute, ...]
+    weight: Attribute | None = None
+    insisted: tuple[str, ...] = ()  # never taken for identifiers
+
+    @property
+    def used(self) -> list[Attribute]:
+        return [*self.candidates, self.target, *([self.weight] if self.weight else [])]

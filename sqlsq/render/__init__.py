@@ -1,0 +1,1 @@
+"""A run's summary as terminal text, a web page or a notebook's tables."""

@@ -1,0 +1,151 @@
+"""Frequent itemsets and association rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Any, ClassVar
+
+from duckdb import DuckDBPyRelation
+
+from sqlsq.core.errors import plural
+from sqlsq.core.options import takes
+from sqlsq.core.presentation import p_value, percent
+from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.session import Session
+from sqlsq.engines.sources import learning_table
+from sqlsq.mining.associate import Associate
+from sqlsq.mining.findings import Findings
+from sqlsq.mining.layouts import stored_layout
+from sqlsq.mining.options import AssociateOptions
+from sqlsq.model.text import value_text
+from sqlsq.render.summary import Listing, Section, Series, Summary, Words, words
+from sqlsq.runs.base import SHOWN_ROWS, Naming, OnSource
+from sqlsq.runs.item_rules import (
+    ITEM_RULES,
+    ItemRulesRun,
+    items_phrase,
+    rule_phrases,
+    support_series,
+)
+from sqlsq.runs.mined import ResultView, with_figures
+from sqlsq.store.runs import RunRecord
+
+
+@dataclass(kw_only=True)
+class Associating(Naming, AssociateOptions, OnSource):
+    pass
+
+
+class AssociationRun(ItemRulesRun):
+    options, algorithm = Associating, "apriori"
+    arrow, units = "->", ("transaction", "transactions")
+    views: ClassVar = {
+        "rules": ITEM_RULES,
+        "itemsets": ResultView("itemsets", "count DESC, len(items), items"),
+        "differences": ResultView(
+            "differences",
+            "p_value, confidence - child_confidence DESC, antecedent, consequent, child",
+        ),
+    }
+
+    @classmethod
+    def mine(
+        cls,
+        scratch: Scratch,
+        run: str,
+        table: Table,
+        options: Associating,
+        earlier: RunRecord | None,
+    ) -> Findings:
+        taxonomy = None
+        if options.taxonomy is not None and earlier:
+            taxonomy = cls(scratch.session, earlier).kept_table(options.taxonomy)
+        elif options.taxonomy is not None:
+            taxonomy = learning_table(scratch, options.taxonomy)
+        layout = stored_layout(earlier.details["layout"]) if earlier else None
+        found = Associate(scratch, run, options).mine(table, taxonomy, layout)
+        return replace(found, parameters={"taxonomy": taxonomy and taxonomy.name})
+
+    @property
+    def itemsets(self) -> DuckDBPyRelation:
+        """The commonest first."""
+        return self._relation(self._query("itemsets"))
+
+    @property
+    def differences(self) -> DuckDBPyRelation:
+        """The most significant first."""
+        return self._relation(self._query("differences"))
+
+    def text_lines(self) -> Iterator[str]:
+        yield from super().text_lines()
+        for itemset in () if self.record.details["rules"] else self.records("itemsets"):
+            text = ", ".join(map(value_text, itemset["items"]))
+            yield with_figures(text, itemset, ("count", "support"))
+
+    def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
+        record, details = self.record, self.record.details
+        data = {part: self.records(part, top) for part in self.views}
+        kind = record.parameters["itemsets"].replace("all", "frequent")
+        found = [] if record.parameters["itemsets_only"] else [plural(details["rules"], "rule")]
+        found.append(plural(details["itemsets"], f"{kind} itemset"))
+        if details["rules"]:
+            lead = (
+                "A rule says that where the items on its left occur, those on its right tend to"
+                " occur too."
+            )
+            tiles = self._tiles(details["rules"], "rules", data["rules"])
+            sections = self._rule_sections(data["rules"])
+        else:
+            lead = "Sets of items that often occur together."
+            tiles = self._tiles(details["itemsets"], "sets of items", [])
+            sections = [self._itemsets(data["itemsets"])] if details["itemsets"] else []
+        if "differences" in details:
+            sections.append(self._differences(data["differences"]))
+        title = f"What goes together in {record.source}"
+        return Summary(self._headline(found), [*sections, *self._empty()], data, title, lead, tiles)
+
+    def _itemsets(self, itemsets: Sequence[dict[str, Any]]) -> Section:
+        text = words("itemset", lambda itemset: Words([items_phrase("", itemset["items"])]))
+        listing = Listing(
+            [*support_series(itemsets), text],
+            itemsets,
+            footnote=self._footnote("itemsets", len(itemsets), "commonest"),
+            noun="sets",
+            items=itemgetter("items"),
+        )
+        return Section("rules", "The sets of items", [listing])
+
+    def _differences(self, differences: Sequence[dict[str, Any]]) -> Section:
+        def text(row: dict[str, Any]) -> Words:
+            left, right = rule_phrases(row, self.arrow)
+            exception = items_phrase("but not for", [row["child"]])
+            return Words([left, replace(right, text=f"{right.text},"), exception])
+
+        total = self.record.details["differences"]
+        if not total:
+            none = "No differences: no rule clearly fails for a child of one of its items."
+            return Section("differences", "Exceptions", [none])
+        series = [
+            Series("confidence", itemgetter("confidence"), percent, whole=1),
+            Series("for the child", itemgetter("child_confidence"), percent, whole=1),
+            Series("p", itemgetter("p_value"), p_value),
+            words("rule", text),
+        ]
+        footnote = self._footnote("differences", len(differences), "most significant")
+        count = f"{plural(total, 'difference')}, where a rule fails for a child:"
+        listing = Listing(series, differences, footnote=footnote, noun="exceptions")
+        return Section("differences", "Exceptions", [count, listing])
+
+
+RUN = AssociationRun
+
+
+@takes(Associating)
+def associate(session: Session, options: Associating) -> AssociationRun:
+    """Finds frequent itemsets and association rules, and stores them as a run.
+
+    With `transaction` and `item` the source has one item a row, and without them one transaction a
+    row. A threshold that is left out is chosen, and named in the run's notes.
+    """
+    return AssociationRun.start(session, "associations", options)

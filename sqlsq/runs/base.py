@@ -1,0 +1,191 @@
+"""What every kind of run has: a name, a record, a summary and a way to be repeated."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.lazy import imported
+from sqlsq.core.options import Option, Options, Replace, flag_of, given_in, refuse_both
+from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import unique_name
+from sqlsq.db.session import Session
+from sqlsq.dialects import DIALECTS
+from sqlsq.engines.sources import Reading, Source, SourceArgument
+from sqlsq.render.notebook import summary_html
+from sqlsq.render.summary import Summary
+from sqlsq.store.runs import (
+    DUCKDB_VERSION,
+    Kind,
+    RunRecord,
+    add_run,
+    claim_name,
+    drop_run,
+    find_run,
+    rename_run,
+)
+
+SHOWN_ROWS = 20
+RunArgument = Annotated[str | None, Option("A run; default the latest.", "RUN")]
+RunOption = Annotated[str | None, Option("The run to use; default the latest.", "RUN")]
+DialectOption = Annotated[str | None, Option(f"{', '.join(DIALECTS)}. Default duckdb.", "NAME")]
+
+
+@dataclass
+class OnSource(Options):
+    source: SourceArgument
+    _: KW_ONLY
+    reading: Reading = None
+
+
+@dataclass(kw_only=True)
+class Naming(Options):
+    name: Annotated[str | None, Option("A name for the new run.", "RUN", is_stored=False)] = None
+    replace: Replace = False
+
+
+@dataclass
+class Exporting(Options):
+    run: RunArgument = None
+    _: KW_ONLY
+    format: Annotated[Literal["sql", "text", "json"], Option("What to write.")] = "sql"
+    dialect: DialectOption = None
+    table: Annotated[
+        str | None, Option("The table to classify; default the run's source.", "T")
+    ] = None
+    view: Annotated[str | None, Option("Store the query in DB, as a view.", "NAME")] = None
+    output: Annotated[str | os.PathLike[str] | None, Option("Write to this file.", "FILE")] = None
+    replace: Replace = False
+
+    def _check(self) -> None:
+        super()._check()
+        refuse_both(self, "view", "output")
+        for name in ("dialect", "table", "view") if self.format != "sql" else ():
+            if name in given_in(self):
+                raise SqlsqError(f"{flag_of(self, name)} is for --format sql, not {self.format}.")
+        if self.view is not None and (self.dialect or "duckdb").lower() != "duckdb":
+            raise SqlsqError(
+                f"--view makes a view in DuckDB, so it cannot be in the dialect {self.dialect}."
+            )
+
+
+@dataclass(frozen=True)
+class Repetition:
+    fingerprint: str
+    same_rules: bool
+    engine: str = DUCKDB_VERSION
+
+
+class Run(ABC):
+    """A stored run of any kind."""
+
+    options: ClassVar[type[Options]]  # of the command that makes it
+    export_formats: ClassVar[tuple[str, ...]] = ()
+    writes_to_repeat: ClassVar[bool] = False
+
+    def __init__(self, session: Session, record: RunRecord) -> None:
+        self.session = session
+        self.record = record
+
+    @property
+    def name(self) -> str:
+        return self.record.run
+
+    @property
+    def notes(self) -> list[str]:
+        """What the run left out, chose or found worth a warning."""
+        return list(self.record.details.get("notes", []))
+
+    @abstractmethod
+    def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
+        """What the terminal, the page, the notebook and --json show, with `top` rules of many."""
+
+    @abstractmethod
+    def repeat(self, source: Source, engine: Any) -> Repetition:
+        """Runs it again, from its stored parameters and its stored choice of columns."""
+
+    def exported(self, options: Exporting) -> str:
+        """Its rules, in one of its `export_formats`."""
+        raise SqlsqError(
+            f"The run '{self.name}' is a {self.record.kind}, which keeps no rules to export."
+        )
+
+    def next_step(self) -> tuple[str, ...]:
+        """What a person may want now, then the command that does it and its arguments after DB."""
+        return ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The run as plain data: what --json prints."""
+        return self.record.to_dict() | self.summary_of(top=None).data
+
+    def __repr__(self) -> str:
+        return f"<sqlsq run {self.name!r}: {self.record.algorithm} on {self.record.source}>"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.summary_of())
+
+
+def run_class(kind: Kind) -> type[Run]:
+    found: type[Run] = imported(f"runs.{kind}:RUN")
+    return found
+
+
+def open_run(session: Session, name: str | None = None, kinds: Collection[Kind] = ()) -> Run:
+    """The run of that name, or else the latest one of the given kinds."""
+    record = find_run(session, name, kinds)
+    return run_class(record.kind)(session, record)
+
+
+class NewRun:
+    """Names and times a run while it is made. Use it inside `session.writing()`.
+
+    Its rows go under `draft` until `store`. So a run that it replaces outlives any failure, even in
+    a transaction of the caller's, which is not ours to roll back.
+    """
+
+    def __init__(self, session: Session, kind: Kind, table: Table, naming: Naming) -> None:
+        self._session, self._kind, self._table = session, kind, table
+        self._name = claim_name(session, naming.name, table.name, naming.replace)
+        self.draft = unique_name("draft") if naming.replace else self._name
+        self._began = time.perf_counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure:
+            with suppress(SqlsqError):
+                drop_run(self._session, self.draft)
+
+    def store(
+        self,
+        algorithm: str,
+        parameters: dict[str, Any],
+        fingerprint: str,
+        rows: int,
+        details: dict[str, Any],
+        **more: Any,
+    ) -> RunRecord:
+        """`more` are the record's other fields, where the kind has them."""
+        record = RunRecord(
+            run=self._name,
+            kind=self._kind,
+            algorithm=algorithm,
+            source=self._table.name,
+            parameters=parameters,
+            seed=parameters.get("seed"),
+            fingerprint=fingerprint,
+            training_rows=rows,
+            seconds=time.perf_counter() - self._began,
+            details=details,
+            **more,
+        )
+        if self.draft != self._name:
+            drop_run(self._session, self._name)
+            rename_run(self._session, self.draft, self._name)
+        add_run(self._session, record)
+        return record

@@ -1,0 +1,102 @@
+"""A classifier: learned by `induce`, or counted by `import`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from sqlsq.core.options import Option, parameters_of, picked, takes
+from sqlsq.db.session import Session
+from sqlsq.engines.locating import located
+from sqlsq.engines.sources import EngineOption, Source
+from sqlsq.exchange.importing import IMPORT, repeat_import
+from sqlsq.learners.fitting import Fit, fit
+from sqlsq.learners.registry import DEFAULT, LEARNERS, choose_algorithm, honoured, with_defaults
+from sqlsq.model.text import model_digest
+from sqlsq.render.summary import Summary
+from sqlsq.rows.options import DataOptions
+from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
+from sqlsq.runs.classifier.applying import Applicable
+from sqlsq.runs.classifier.exporting import Exportable
+from sqlsq.runs.classifier.summary import classifier_summary
+from sqlsq.runs.labelled import checked_population, population_again
+from sqlsq.store.classifiers import store_evaluations, store_model
+from sqlsq.store.columns import columns_record
+from sqlsq.store.runs import find_run
+from sqlsq.training.options import Settings
+
+ALGORITHMS = ", ".join(LEARNERS)
+
+
+@dataclass(kw_only=True)
+class Induce(Naming, Settings, DataOptions, OnSource):
+    algorithm: Annotated[str | None, Option(f"{ALGORITHMS}. Default {DEFAULT}.", "NAME")] = None
+    engine: EngineOption = None
+
+
+class ClassifierRun(Applicable, Exportable):
+    """It reads the stored rules each time, so it sees what SQL has changed in them."""
+
+    options = Induce
+
+    def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
+        return classifier_summary(self.record, self.model, self.evaluations)
+
+    def repeat(self, source: Source, engine: Any) -> Repetition:
+        record = self.record
+        with population_again(self, source, engine) as population:
+            if record.algorithm == IMPORT:
+                fitted = repeat_import(population, record.parameters)
+            else:
+                fitted = fit(population, record.algorithm, picked(Settings, record.parameters))
+            same_rules = model_digest(fitted.model) == model_digest(self.model)
+            return Repetition(fitted.fingerprint, same_rules, population.engine.version)
+
+    def next_step(self) -> tuple[str, ...]:
+        return "Classify rows", "classify", self.record.source, "--run", self.name
+
+
+RUN = ClassifierRun
+
+
+@takes(Induce)
+def induce(session: Session, options: Induce) -> ClassifierRun:
+    """Learns rules from a table, a file or a data frame, and stores them as a run."""
+    settings = picked(Settings, options)
+    algorithm = choose_algorithm(options.algorithm, settings)
+    settings = with_defaults(algorithm, settings)
+    with (
+        session.writing(),
+        located(session, options.source, options.engine, options.reading) as (engine, table),
+        NewRun(session, "classifier", table, options) as new,
+    ):
+        population, notes = checked_population(engine, table, options)
+        for note in notes:
+            session.events.note(note)
+        settings = LEARNERS[algorithm].gather(population, settings)
+        fitted = fit(population, algorithm, settings)
+        fitted.details["notes"][:0] = notes
+        return store_fit(new, algorithm, honoured(algorithm, settings), fitted)
+
+
+def classifier(session: Session, name: str | None = None) -> ClassifierRun:
+    """The classifier of that name, or else the latest."""
+    return ClassifierRun(session, find_run(session, name, ["classifier"]))
+
+
+def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit) -> ClassifierRun:
+    population = fitted.population
+    session, target, split = population.engine.session, population.columns.target, population.split
+    store_model(session, new.draft, fitted.model)
+    store_evaluations(session, new.draft, fitted.evaluations)
+    data = parameters_of(population.options) | {"target": target.name}
+    derived = {"columns": columns_record(population.columns), "split": split.to_record()}
+    record = new.store(
+        algorithm,
+        {"algorithm": algorithm, **data, **settings},
+        fitted.fingerprint,
+        fitted.evaluations[0].rows,
+        derived | fitted.details,
+        target=target.name,
+        resolution=fitted.model.resolution.value,
+        engine=population.engine.version,
+    )
+    return ClassifierRun(session, record)

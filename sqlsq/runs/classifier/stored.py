@@ -1,0 +1,28 @@
+"""What the database holds about a classifier."""
+
+from sqlsq.model.attributes import Columns
+from sqlsq.model.evaluation import Evaluation
+from sqlsq.model.rules import Model
+from sqlsq.runs.base import Run
+from sqlsq.runs.classifier.rule_table import RuleTable
+from sqlsq.store.classifiers import load_evaluations, load_model
+from sqlsq.store.columns import stored_columns
+
+
+class StoredClassifier(Run):
+    @property
+    def model(self) -> Model:
+        return load_model(self.session, self.record)
+
+    @property
+    def rules(self) -> RuleTable:
+        return RuleTable.of(self.model)
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        """On the training rows, then on the holdout, then on each source given to `evaluate`."""
+        return load_evaluations(self.session, self.name, self.model)
+
+    @property
+    def columns(self) -> Columns:
+        return stored_columns(self.record)

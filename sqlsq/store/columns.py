@@ -1,0 +1,39 @@
+"""A run's choice of columns, as it is stored under `columns` in its details."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlsq.model.attributes import Attribute, Columns
+from sqlsq.store.runs import RunRecord
+
+
+def columns_record(columns: Columns) -> dict[str, Any]:
+    return {
+        "target": _attribute_record(columns.target),
+        "candidates": [*map(_attribute_record, columns.candidates)],
+        "weight": columns.weight and _attribute_record(columns.weight),
+        "insisted": list(columns.insisted),
+    }
+
+
+def stored_columns(record: RunRecord) -> Columns:
+    stored = record.details["columns"]
+    return Columns(
+        target=_attribute(stored["target"]),
+        candidates=tuple(map(_attribute, stored["candidates"])),
+        weight=stored["weight"] and _attribute(stored["weight"]),
+        insisted=tuple(stored["insisted"]),
+    )
+
+
+def _attribute_record(attribute: Attribute) -> dict[str, Any]:
+    return {
+        "name": attribute.name,
+        "type": attribute.type,
+        "position": attribute.position,
+        "ordered": attribute.ordered,
+    }
+
+
+def _attribute(stored: Mapping[str, Any]) -> Attribute:
+    return Attribute(stored["name"], stored["type"], stored["position"], stored["ordered"])

@@ -1,0 +1,107 @@
+"""`revise` and `settle`, each against trying every change by hand."""
+
+import random
+
+import pytest
+
+from sqlsq.db.catalog import find_table
+from sqlsq.db.scratch import Scratch
+from sqlsq.engines.local import LocalEngine
+from sqlsq.learners.pruned.pruning import ledger_of
+from sqlsq.learners.pruned.revising import revise
+from sqlsq.learners.pruned.settling import settle
+from sqlsq.learners.registry import with_defaults
+from sqlsq.model.parsing import conditions_of, read_conjunction
+from sqlsq.model.rules import AllOf, Rule, all_of
+from sqlsq.model.text import body_text
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import population_of
+from sqlsq.search.costs import Costs
+from sqlsq.search.objective import Errors
+from sqlsq.training.options import Settings
+from sqlsq.training.workspace import prepare
+from tests.tables import create
+
+
+@pytest.fixture
+def training_of(db):
+    def prepared(columns, rows, bins):
+        create(db, columns, rows)
+        scratch = Scratch(db.session)
+        population, _ = population_of(
+            LocalEngine(scratch), find_table(db.session, "t"), DataOptions()
+        )
+        return prepare(population, with_defaults("sq-pruned", Settings()), bins, scratch)
+
+    return prepared
+
+
+def typed(training, *texts):
+    """A list whose rules conclude the rarer class."""
+    attributes = {attribute.name: attribute for attribute in training.attributes}
+
+    def body(text):
+        parts = read_conjunction(text, lambda name: name in attributes)
+        return all_of(
+            c for p in parts for c in conditions_of(attributes[p.column], p.operator, p.texts)
+        )
+
+    return [*(Rule(body(text), 1) for text in texts), Rule(AllOf(), 0)]
+
+
+def revised(training, *texts):
+    rules = revise(
+        training, Costs(training), ledger_of(training, Errors(), typed(training, *texts))
+    )
+    return [body_text(rule.body) for rule in rules[:-1]]
+
+
+GRID = [(a, b, c) for a in range(6) for b in range(6) for c in range(6)]
+
+
+def grid(training_of, is_event):
+    rows = [(*cells, "yes" if is_event(*cells) else "no") for cells in GRID]
+    return training_of("a INT, b INT, c INT, y VARCHAR", rows, 32)
+
+
+def test_revising_adds_a_missing_condition(training_of):
+    training = grid(training_of, lambda a, b, c: a > 2 and b <= 3)
+    assert revised(training, "a > 2") == ["a > 2 AND b <= 3"]
+
+
+def test_revising_swaps_a_wrong_condition(training_of):
+    training = grid(training_of, lambda a, b, c: a > 2 and b <= 3)
+    assert revised(training, "a > 2 AND c <= 3") == ["a > 2 AND b <= 3"]
+
+
+def test_revising_ignores_the_rows_that_another_rule_gets_right(training_of):
+    training = grid(training_of, lambda a, b, c: a > 4 or (b > 3 and c > 3))
+    right = ["a > 4", "b > 3 AND c > 3"]
+    assert revised(training, *right) == right
+
+
+@pytest.mark.parametrize("side", ["<=", ">"])
+def test_settling_finds_the_best_threshold_between_two_bins(training_of, side):
+    draw, edge = random.Random(0), 1234 if side == "<=" else 2789
+    is_event = [(x <= edge) == (side == "<=") for x in range(4000)]
+    labels = [event != (draw.random() < 0.1) for event in is_event]
+    training = training_of(
+        "same INT, x INT, y BOOLEAN", [(0, *row) for row in enumerate(labels)], 16
+    )
+    [x] = training.attributes
+    cuts = [
+        training.codebook.threshold_above(x, level.code)
+        for level in training.codebook.levels(x)[:-1]
+    ]
+    start = min(cuts, key=lambda cut: abs(cut - edge))
+
+    def errors(cut):
+        return sum(
+            ((value <= cut) == (side == "<=")) != label for value, label in enumerate(labels)
+        )
+
+    [rule, _] = settle(training, Errors(), typed(training, f"x {side} {start}"))
+    [condition] = rule.body.conditions
+    assert (
+        errors(condition.value) == min(map(errors, range(start - 150, start + 150))) < errors(start)
+    )
