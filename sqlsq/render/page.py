@@ -17,7 +17,7 @@ from sqlsq.render.summary import Listing, Section, Summary
 
 
 def page_of(summary: Summary, run: str, parameters: Sequence[tuple[str, str]]) -> str:
-    script, style = (_asset(name) for name in ("report.js", "report.css"))
+    script, style = _assets(".js"), _assets(".css")
     return (
         _templates()
         .get_template("page.html")
@@ -55,8 +55,12 @@ def _with_terms(hint: str) -> Markup:
     return Markup(re.sub(r"\*(\w[\w ]*)\*", r"<b>\1</b>", str(escape(printable(hint)))))
 
 
-def _asset(name: str) -> Markup:
-    return Markup((files("sqlsq.render") / "templates" / name).read_text(encoding="utf-8"))
+def _assets(ending: str) -> Markup:
+    """The page's own script or style, then those of its blocks."""
+    folder = files("sqlsq.render") / "templates"
+    blocks = sorted((folder / "blocks").iterdir(), key=lambda file: file.name)
+    found = [folder / f"report{ending}", *(file for file in blocks if file.name.endswith(ending))]
+    return Markup("".join(file.read_text(encoding="utf-8") for file in found))
 
 
 @cache

@@ -10,6 +10,10 @@ _WIDEST_LINEAR_RATIO = 20
 _MOST_STEPS = 5
 
 
+class Drawing:
+    """A block that only a page shows, by the template in blocks/ that is named after its class."""
+
+
 @dataclass(frozen=True)
 class Axis:
     title: str
@@ -42,7 +46,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Plot:
+class Plot(Drawing):
     """`level` is a labelled horizontal line."""
 
     x: Axis

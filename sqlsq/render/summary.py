@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any, Literal
 
 from sqlsq.core.presentation import figure
-from sqlsq.render.plots import Plot
+from sqlsq.render.plots import Drawing
 
 # A run may hold millions of rules. A page with this many still opens at once.
 MOST_ROWS = 5000
@@ -97,18 +97,17 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Bars:
+class Bars(Drawing):
     values: Sequence[tuple[str, float]]
     format: Callable[[Any], str] = figure
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(Drawing):
     text: str
 
 
-# Plain text is a sentence. Only a page shows bars, code and plots.
-Block = str | Listing | Matrix | Bars | Code | Plot
+Block = str | Listing | Matrix | Drawing
 
 
 @dataclass(frozen=True)
