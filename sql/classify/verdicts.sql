@@ -1,16 +1,12 @@
 -- The join and the vote. Takes @patterns, whose column fired lists the rules that vote on some row,
--- and the @run. @weights and @counts add up the stored votes, a list entry for each class.
+-- each pattern's @voters, and their @votes. @weights and @counts add those up, an entry for each class.
 -- Returns for each pattern those weights, the winning class's position, and each class's share.
 -- With @ties_abstain, a tie has no winner. Without, it goes to the earlier class.
 WITH patterns AS MATERIALIZED (
     SELECT row_number() OVER () AS pattern, fired FROM (@patterns)
-), votes AS (
-    SELECT rule, position, count, weight
-    FROM sq.stored_votes JOIN sq.stored_classes USING (run, class)
-    WHERE run = @run
 ), sums AS (
     SELECT pattern, [@weights] AS weights, [@counts] AS counts
-    FROM (SELECT pattern, unnest(fired) AS rule FROM patterns) JOIN votes USING (rule)
+    FROM (@voters) JOIN (@votes) USING (voter)
     GROUP BY pattern
 ), evidence AS (
     SELECT pattern, weights, list_max(weights) AS top, @evidence AS evidence, list_sum(evidence) AS whole

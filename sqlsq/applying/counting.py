@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from sqlglot import exp
 
+from sqlsq.applying.covered_rows import labels_of, with_combinations
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.db.session import Row
 from sqlsq.db.trees import case, column, grouped, named, select
@@ -42,6 +43,8 @@ def counted(
         if len(kept) == len(model.rules):
             break
         model = replace(model, rules=tuple(kept))
+    if model.resolution is Resolution.COVERED_ROWS:
+        model = with_combinations(population, model, class_weights)
     _count_verdicts(population, model, tallies)
     parts: list[Part] = ["train", "holdout"] if population.has_holdout else ["train"]
     source = population.table.name
@@ -102,6 +105,15 @@ def _count_verdicts(population: Population, model: Model, tallies: list[Tally]) 
     """A list needs no such pass, because counting its rules has shown their verdicts."""
     predicates = population.engine.predicates
     if model.resolution is Resolution.FIRST_MATCH:
+        return
+    if model.resolution is Resolution.COVERED_ROWS:
+        fired = named(FlatVotes(model, predicates).fired_rules(), "fired")
+        found = _grouped_counts(
+            population, [fired], [column("fired")], [exp.Count(this=exp.Star())]
+        )
+        labels = labels_of(population.engine.session, model, (tuple(row[2]) for row in found))
+        for held, actual, rules, rows in found:
+            tallies[held].confusion[actual, labels[tuple(rules)]] += rows
         return
     verdict = named(exp.cast(FlatVotes(model, predicates).verdict(), "INT", copy=False), "label")
     groups = _grouped_counts(population, [verdict], [column("label")], [exp.Count(this=exp.Star())])

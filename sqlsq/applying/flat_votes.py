@@ -10,16 +10,19 @@ from fractions import Fraction
 
 from sqlglot import exp
 
-from sqlsq.db.trees import call, case, lookup, number, total
+from sqlsq.core.errors import SqlsqError
+from sqlsq.db.trees import call, case, either, lookup, number, total
 from sqlsq.dialects.predicates import Predicates
-from sqlsq.model.rules import SMOOTHING_ROWS, Model, Resolution, Rule
+from sqlsq.model.rules import SMOOTHING_ROWS, Combination, Model, Resolution, Rule
 
 # Spells a class's position, or a rule's number, as the caller wants it in the result.
 Spelling = Callable[[int], exp.Expr]
-# Whole votes by rule number.
+# Whole votes by the voter's number.
 Votes = Mapping[int, int]
 # Up to this many rules times classes, an engine that copies the operand of a CASE copes with it.
 _SMALL_MODEL = 1000
+# Under covered-rows a rule is spelled once for each combination that holds it.
+_MOST_SPELLED_CONDITIONS = 50_000
 # PostgreSQL takes an underflow for an error.
 _LEAST_EXPONENT = -700
 
@@ -34,7 +37,7 @@ class FlatVotes:
         self.model, self.predicates, self.dialect = model, predicates, predicates.dialect
         self.remarks: list[str] = []
         self._readable = readable
-        self._votes, self._scale = _whole_votes(model, lambda rule: rule.weights)
+        self._votes, self._scale = _whole_votes(model, lambda voter: voter.weights)
 
     def prediction(self) -> exp.Expr:
         """The class, as a value of the target's type."""
@@ -99,7 +102,7 @@ class FlatVotes:
         if model.resolution is Resolution.SUMMED_WEIGHTS:
             gaps = (_divided(exp.Sub(this=s.copy(), expression=top()), self._scale) for s in sums)
             return [call("EXP", dialect.greatest([gap, number(_LEAST_EXPONENT)])) for gap in gaps]
-        counts, scale = _whole_votes(model, lambda rule: rule.counts)
+        counts, scale = _whole_votes(model, lambda voter: voter.counts)
         evidence = [_divided(count, scale) for count in self._sums(counts)]
         if default := model.waiting_default:
             is_idle = exp.EQ(this=top(), expression=number(0))
@@ -180,6 +183,9 @@ class FlatVotes:
         return [self._sum(votes, wide) for votes in by_class]
 
     def _sum(self, votes: Votes, wide: str | None) -> exp.Expr:
+        if self.model.resolution is Resolution.COVERED_ROWS:
+            return self._sum_of_combinations(votes, wide)
+
         def term(at: int, vote: int) -> exp.Expr:
             rule, cast = self.model.rules[at - 1], _whole(vote, wide)
             if not rule.is_default:
@@ -187,6 +193,26 @@ class FlatVotes:
             return _noted(cast, f"rule {at}")
 
         return total([term(at, vote) for at, vote in votes.items() if vote])
+
+    def _sum_of_combinations(self, votes: Votes, wide: str | None) -> exp.Expr:
+        """A combination votes where any of its rules holds."""
+        rules, combinations = self.model.rules, self.model.combinations
+        spelled = sum(
+            len(rules[at - 1].body) * len(c.weights) for c in combinations for at in c.rules
+        )
+        if spelled > _MOST_SPELLED_CONDITIONS:
+            raise SqlsqError(
+                f"These rules overlap in {len(combinations):,} ways, too many to spell out"
+                " covered-rows in one SQL expression. Classify in DuckDB, or export them as text"
+                " and import them with the resolution summed-counts."
+            )
+
+        def term(numbers: Sequence[int], vote: int) -> exp.Expr:
+            holds = either(self.predicates.body(rules[at - 1].body) for at in numbers)
+            cast = case([(holds, _whole(vote, wide))], number(0))
+            return _noted(cast, f"the rows of rule {' and '.join(map(str, numbers))}")
+
+        return total([term(combinations[at - 1].rules, vote) for at, vote in votes.items() if vote])
 
     def _lookup(self, code: exp.Expr, ends: Sequence[tuple[int, exp.Expr]]) -> exp.Expr:
         if self._readable and len(ends) * len(self.model.rules) < _SMALL_MODEL:
@@ -215,10 +241,10 @@ def no_rules() -> exp.Expr:
 
 
 def _whole_votes(
-    model: Model, votes_of: Callable[[Rule], Mapping[int, Decimal]]
+    model: Model, votes_of: Callable[[Rule | Combination], Mapping[int, Decimal]]
 ) -> tuple[list[dict[int, int]], int]:
     """Each class's votes, and the power of ten that made them whole."""
-    voters = model.voting_rules
+    voters = model.voters
     scale = _whole_scale(vote for _, rule in voters for vote in votes_of(rule).values())
     by_class: list[dict[int, int]] = [{} for _ in model.classes]
     for at, rule in voters:

@@ -18,6 +18,22 @@ class Verdict:
 
 
 def verdicts_query(run: str, model: Model, patterns: str) -> str:
+    of_run = f"JOIN sq.stored_classes USING (run, class) WHERE run = {literal(run)}"
+    if model.resolution is Resolution.COVERED_ROWS:
+        return combination_verdicts(model, patterns, f"sq.stored_combinations {of_run}")
+    voters = "SELECT pattern, unnest(fired) AS voter FROM patterns"
+    votes = f"SELECT rule AS voter, position, count, weight FROM sq.stored_votes {of_run}"
+    return _vote(model, patterns, voters, votes)
+
+
+def combination_verdicts(model: Model, patterns: str, combinations: str) -> str:
+    """`combinations` follows FROM, and has the columns rules, position, count and weight."""
+    votes = statement("classify/combination_votes", combinations=combinations)
+    voters = statement("classify/combination_voters", combinations=votes)
+    return _vote(model, patterns, voters, votes)
+
+
+def _vote(model: Model, patterns: str, voters: str, votes: str) -> str:
     labels = range(len(model.classes))
     if model.resolution is Resolution.SUMMED_WEIGHTS:
         evidence = "list_transform(weights, lambda weight: exp((weight - top)::DOUBLE))"
@@ -27,7 +43,8 @@ def verdicts_query(run: str, model: Model, patterns: str) -> str:
     return statement(
         "classify/verdicts",
         patterns=patterns,
-        run=literal(run),
+        voters=voters,
+        votes=votes,
         weights=", ".join(f"sum(if(position = {label}, weight, 0))" for label in labels),
         counts=", ".join(f"sum(if(position = {label}, count, 0))" for label in labels),
         evidence=evidence,

@@ -1,16 +1,18 @@
 """Makes a model of a draft, once the target and its classes are known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from sqlsq.core.errors import suggestion
-from sqlsq.exchange.drafts import Draft, DraftRule
+from sqlsq.exchange.drafts import Draft, DraftCombination, DraftRule
 from sqlsq.model.attributes import Columns, Family, Value, spell
 from sqlsq.model.parsing import value_of
-from sqlsq.model.rules import ZERO, AllOf, Model, Resolution, Rule, parts_of
+from sqlsq.model.rules import ZERO, AllOf, Combination, Model, Resolution, Rule, parts_of
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.thresholds import single_precision
 from sqlsq.training.target import MOST_CLASSES
+
+_COUNT_AFRESH = "Delete all combinations to have them counted afresh."
 
 
 def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:
@@ -24,13 +26,18 @@ def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:
         for stated in draft.rules:
             line = stated.line
             assembly.add(stated)
+        for combination in draft.combinations:
+            line = combination.line
+            assembly.add_combination(combination)
+        assembly.check_combinations()
     except Mistake as mistake:
         raise draft.refusal(line, mistake) from None
     rules = assembly.rules
     if assembly.resolution is Resolution.SUMMED_WEIGHTS and assembly.default_line is None:
         # Without it, a row on which no rule holds would have no scores at all.
         rules.append(Rule(AllOf(), 0))
-    return Model(columns.target, tuple(assembly.labels), tuple(rules), assembly.resolution)
+    classes, combinations = tuple(assembly.labels), tuple(assembly.combinations.values())
+    return Model(columns.target, classes, tuple(rules), assembly.resolution, combinations)
 
 
 class _Assembly:
@@ -38,6 +45,7 @@ class _Assembly:
         self.draft, self.columns, self.resolution = draft, columns, resolution
         self.labels: dict[Value, int] = {}
         self.rules: list[Rule] = []
+        self.combinations: dict[tuple[int, ...], Combination] = {}
         self.default_line: int | None = None
 
     def order_classes(self, present: Sequence[Value]) -> None:
@@ -59,20 +67,43 @@ class _Assembly:
             label = max(range(len(self.labels)), key=lambda at: (votes.get(at, ZERO), -at))
         self.rules.append(Rule(stated.body, label, {at: v for at, v in votes.items() if v}))
 
-    def _votes(self, stated: DraftRule) -> dict[int, Decimal]:
-        votes = {self._label(name): vote for name, vote in stated.votes or ()}
-        if len(votes) < len(stated.votes or ()):
+    def add_combination(self, stated: DraftCombination) -> None:
+        if self.resolution is not Resolution.COVERED_ROWS:
+            raise Mistake(f"only covered-rows has combinations, not {self.resolution.value}.")
+        numbers = {_rule_number(text, self.rules) for text in stated.rules}
+        rules, votes = tuple(sorted(numbers)), self._by_label(stated.votes)
+        _check_counts(votes)
+        if not rules or not votes or rules in self.combinations:
+            raise Mistake("a combination names some rules and has some votes, and is stated once.")
+        self.combinations[rules] = Combination(rules, {at: v for at, v in votes.items() if v})
+
+    def check_combinations(self) -> None:
+        """A rule that was added by hand would never vote."""
+        named = {number for rules in self.combinations for number in rules}
+        for number, rule in enumerate(self.rules, start=1):
+            if named and number not in named and not rule.is_default:
+                raise Mistake(f"rule {number} is in no combination. {_COUNT_AFRESH}")
+
+    def _by_label(self, stated: Sequence[tuple[str, Decimal]]) -> dict[int, Decimal]:
+        votes = {self._label(name): vote for name, vote in stated}
+        if len(votes) < len(stated):
             raise Mistake("a class has two votes in one rule.")
+        return dict(sorted(votes.items()))
+
+    def _votes(self, stated: DraftRule) -> dict[int, Decimal]:
+        votes = self._by_label(stated.votes or ())
         if self.resolution is Resolution.SUMMED_WEIGHTS:
             if stated.votes is None:
                 raise Mistake("weights are added up, so this rule needs one, as in THEN yes +0.5.")
-        elif stated.conclusion is None:
+            return votes
+        if stated.conclusion is None:
             raise Mistake(
                 f"a weight needs the resolution summed-weights, not {self.resolution.value}."
             )
-        elif votes and (min(votes.values()) < 0 or not any(votes.values())):
-            raise Mistake("votes that are counts cannot be negative, or all be zero.")
-        return dict(sorted(votes.items()))
+        if votes and len(stated.body) and self.resolution is Resolution.COVERED_ROWS:
+            raise Mistake("under covered-rows the rows vote, not the rules. Delete these votes.")
+        _check_counts(votes)
+        return votes
 
     def _check_columns(self, stated: DraftRule) -> None:
         tested = {part.attribute.name for part in parts_of(stated.body)}
@@ -91,7 +122,7 @@ class _Assembly:
                     f"no row reaches this rule, as the default on line {self.default_line} takes"
                     " them all. Move the default to the end."
                 )
-            if is_default and self.resolution is Resolution.SUMMED_COUNTS:
+            if is_default and self.resolution.default_waits:
                 raise Mistake(f"there is a default rule already, on line {self.default_line}.")
         if is_default:
             self.default_line = stated.line
@@ -110,3 +141,15 @@ class _Assembly:
             raise Mistake(
                 f"no row of {source} has the class '{excerpt(text)}' in '{target}'.{hint}"
             ) from None
+
+
+def _check_counts(votes: Mapping[int, Decimal]) -> None:
+    if votes and (min(votes.values()) < 0 or not any(votes.values())):
+        raise Mistake("votes that are counts cannot be negative, or all be zero.")
+
+
+def _rule_number(text: str, rules: Sequence[Rule]) -> int:
+    number = int(text) if text.isdecimal() and len(text) < 9 else 0
+    if not 1 <= number <= len(rules) or rules[number - 1].is_default:
+        raise Mistake(f"there is no rule {excerpt(text)} with conditions. {_COUNT_AFRESH}")
+    return number

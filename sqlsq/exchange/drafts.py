@@ -35,12 +35,22 @@ class DraftRule:
 
 
 @dataclass
+class DraftCombination:
+    """Under covered-rows: the votes of the rows on which just these rules fired."""
+
+    line: int
+    rules: list[str]  # their numbers
+    votes: list[tuple[str, Decimal]]
+
+
+@dataclass
 class Draft:
     """The content of the rule file `origin`, whose conditions are on the columns of `table`."""
 
     origin: str
     table: Table
     rules: list[DraftRule] = field(default_factory=list)
+    combinations: list[DraftCombination] = field(default_factory=list)
     target: str | None = None
     target_line: int = 1
     resolution: Resolution | None = None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlsq.applying.counting import counted, evaluated
+from sqlsq.applying.covered_rows import with_stated_votes
 from sqlsq.core.errors import listing, plural
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
@@ -69,6 +70,8 @@ def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     pairs = zip(fresh.rules, stated.rules, strict=True)
     rules = tuple(replace(rule, weights=given.weights or rule.weights) for rule, given in pairs)
     model = replace(fresh, rules=rules)
+    if model.resolution is Resolution.COVERED_ROWS:
+        model = with_stated_votes(model, stated.combinations)
     if model != fresh:
         parts = {held: evaluation.part for held, evaluation in enumerate(evaluations)}
         evaluations = evaluated(population, model, parts)

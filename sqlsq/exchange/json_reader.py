@@ -2,11 +2,20 @@
 
 import json
 from collections.abc import Collection
+from decimal import Decimal
 from json import decoder, scanner
 from typing import Any, TypeVar
 
 from sqlsq.core.errors import suggestion
-from sqlsq.exchange.drafts import Draft, DraftRule, at_least, finite_number, single, vote_of
+from sqlsq.exchange.drafts import (
+    Draft,
+    DraftCombination,
+    DraftRule,
+    at_least,
+    finite_number,
+    single,
+    vote_of,
+)
 from sqlsq.exchange.text_reader import read_text
 from sqlsq.exchange.writing import VERSION
 from sqlsq.model.conditions import Condition
@@ -69,6 +78,11 @@ def _field(parent: dict[str, Any], key: str, kind: type[T]) -> T:
     return _typed(parent.get(key), kind, f'"{key}"')
 
 
+def _votes(voter: dict[str, Any]) -> list[tuple[str, Decimal]]:
+    stated = _field(voter, "votes", dict).items()
+    return [(label, vote_of(_typed(vote, str, "a vote"))) for label, vote in stated]
+
+
 class _JsonReader:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
@@ -99,6 +113,10 @@ class _JsonReader:
                 self._rule_as_text(rule)
             else:
                 self._rule(rule)
+        for each in _typed(document.get("combinations", []), list, '"combinations"'):
+            combination = self._enter(each, "a combination", ("rules", "votes"))
+            rules = [_typed(n, str, "a rule's number") for n in _field(combination, "rules", list)]
+            draft.combinations.append(DraftCombination(self.line, rules, _votes(combination)))
 
     def _rule_as_text(self, rule: dict[str, Any]) -> None:
         """As `rules --json` has it."""
@@ -111,10 +129,7 @@ class _JsonReader:
             ("terms", "operator", "threshold") if "terms" in value else ("conditions", "at_least")
         )
         rule = self._enter(value, "a rule", (*form, *_REMARKS))
-        line, votes = self.line, None
-        if "votes" in rule:
-            stated = _field(rule, "votes", dict).items()
-            votes = [(label, vote_of(_typed(vote, str, "a vote"))) for label, vote in stated]
+        line, votes = self.line, _votes(rule) if "votes" in rule else None
         label = _field(rule, "class", str) if "class" in rule or not votes else None
         body = self._body(rule)
         self.draft.add(DraftRule(line, body, label, votes))

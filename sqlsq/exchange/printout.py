@@ -10,6 +10,7 @@ _SIZE = re.compile(r"[\d,]+ rules? with [\d,]+ conditions?\. ")
 _HEADER = re.compile(r"\s*+#\s++rule\s++covered\s++correct\s++precision\b")
 _FIGURES = re.compile(r"(?<=\S)\s{2,}+[\d,]++\s++[\d,]++(?:\s++(?:[\d.]++%|-)){1,2}\s*+$")
 _ARGUMENT = re.compile(r"\s++\(from the argument ")
+_NUMBER_BEFORE_OR = re.compile(r"^\s*+\d++(?=\s++OR\s)")
 _LIKE_A_RULE = re.compile(r"(?i)\s*+(\d++[.):]?\s++)?(if|else|otherwise|always)\s(?!\s)")
 
 
@@ -29,5 +30,7 @@ def rule_lines(text: str, draft: Draft) -> str:
             named = (way for way, sentence in RESOLUTION_TEXT.items() if sentence in line)
             draft.resolution = next(named, None)
         is_rule = in_table or not is_printout or _LIKE_A_RULE.match(line)
+        if in_table:
+            line = _NUMBER_BEFORE_OR.sub("", line)
         kept.append(_FIGURES.sub("", line) if is_rule and not _ARGUMENT.match(line) else "")
     return "\n".join(kept)

@@ -1,13 +1,22 @@
 """Reads rules as `export --format text` and `rules` print them, or as a person types them."""
 
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 
-from sqlsq.exchange.drafts import Draft, DraftRule, at_least, finite_number, single, vote_of
+from sqlsq.exchange.drafts import (
+    Draft,
+    DraftCombination,
+    DraftRule,
+    at_least,
+    finite_number,
+    single,
+    vote_of,
+)
 from sqlsq.exchange.printout import rule_lines
 from sqlsq.model.attributes import TEXTS, Attribute
 from sqlsq.model.conditions import Condition
-from sqlsq.model.parsing import OPERATOR, SPELLINGS, ConditionReader, Written, check_size
+from sqlsq.model.parsing import AND, OPERATOR, OR, SPELLINGS, ConditionReader, Written, check_size
 from sqlsq.model.rules import AllOf, Body, Term, WeightedSum, all_of
 from sqlsq.model.scanner import ARROW, NUMBER, VOTE, Mistake, keyword
 
@@ -18,6 +27,12 @@ _LINE_END = r";?[^\S\n]*+(?:(?:#|--)[^\n]*+)?(?:\n|\Z)"
 # As in THEN play = yes. It stops short of an ELSE IF in the same line.
 _NAMED_TARGET = r"""(?:E?"(?:[^"\n]|"")*+"|\w(?:(?!\s(?:else\s|--))[^\n=<>'"#]){0,200}+)"""
 _RULE_NUMBER = rf"(?:rule\s)?\d++(?:[.):](?=\s)|(?=\s++{keyword('if|else|always')}))"
+_DEEPEST_PARENTHESES = 100
+# Multiplying parentheses out can make a short text very long.
+_MOST_MULTIPLIED_OUT = 200_000
+
+# One side of an OR: the line where it starts, and its conditions.
+_Alternative = tuple[int, list[Condition]]
 
 
 def read_text(text: str, draft: Draft, first_line: int = 1) -> None:
@@ -44,6 +59,11 @@ class _TextReader(ConditionReader):
             draft.classes, draft.classes_line = [self.value("a class", in_line=True)[0]], line
             while self.take(",", in_line=True):
                 draft.classes.append(self.value("a class")[0])
+        elif self.take(r"combination\s++(?=\d[\d, ]*+:)"):
+            numbers = self.expect(r"[\d, ]++", "the rules' numbers").replace(",", " ").split()
+            self.expect(":", "a colon")
+            votes = self._votes(self.value("a class", in_line=True)[0])
+            draft.combinations.append(DraftCombination(line, numbers, votes))
         else:
             self._rule(line)
             if self.sees(keyword("else|otherwise"), in_line=True):
@@ -51,25 +71,30 @@ class _TextReader(ConditionReader):
         self.expect(_LINE_END, "the end of the line", in_line=True)
 
     def _rule(self, line: int) -> None:
+        """With OR, it is several rules."""
         self.take(_RULE_NUMBER)
-        body: Body = AllOf()
+        bodies: Sequence[tuple[int, Body]] = [(line, AllOf())]
         if self.take(keyword("else if|elif|if")):
-            body = self._body()
+            bodies = self._bodies(line)
         elif self._sees_default():
             self.take(_DEFAULT)
             self.take(f":|{_THEN}", in_line=True)
         elif self.sees(rf"[^\n]*?(?:(?<!\w){_THEN})"):
-            body = self._body()
+            bodies = self._bodies(line)
         else:
             raise self.unexpected("a rule such as IF age > 30 THEN yes")
-        self.draft.add(DraftRule(line, body, *self._conclusion()))
+        conclusion, votes = self._conclusion()
+        if votes is not None and len(bodies) > 1:
+            raise Mistake("each side of an OR is a rule with votes of its own. Write them apart.")
+        for start, body in bodies:
+            self.draft.add(DraftRule(start, body, conclusion, votes))
 
     def _sees_default(self) -> bool:
         """A rule without IF may start with a column named default."""
         is_column = self.sees(rf"default\s*+(?:{OPERATOR})[^\n]*?(?:{_THEN})")
         return bool(self.sees(_DEFAULT)) and not is_column
 
-    def _body(self) -> Body:
+    def _bodies(self, line: int) -> Sequence[tuple[int, Body]]:
         body: Body
         if self.take(keyword("true")):
             body = AllOf()
@@ -78,18 +103,44 @@ class _TextReader(ConditionReader):
         elif self._sees_sum():
             body = self._sum()
         else:
-            body = self._conjunction()
-        if self.take(keyword("or") + r"|\|\|"):
-            raise Mistake("a rule has no OR. Write two rules, or use IN (a, b) for one column.")
-        self.expect(_THEN, "AND or THEN" if isinstance(body, AllOf) else "THEN")
-        return body
+            (_, first), *others = self._disjunction(depth=0)
+            self.expect(_THEN, "AND, OR or THEN")
+            return [(start, all_of(each)) for start, each in [(line, first), *others]]
+        if self.take(OR):
+            raise Mistake("OR joins only plain conditions. Write two rules.")
+        self.expect(_THEN, "THEN")
+        return [(line, body)]
 
-    def _conjunction(self) -> AllOf:
-        conditions: list[Condition] = []
-        for written in self.conjunction():
-            conditions += self._stored(written)
-            check_size(len(conditions))
-        return all_of(conditions)
+    def _disjunction(self, depth: int) -> list[_Alternative]:
+        alternatives = self._conjunction(depth)
+        size = _size(alternatives)
+        while self.take(OR):
+            more = self._conjunction(depth)
+            alternatives += more
+            size += _size(more)
+            _check_multiplied_out(size)
+        return alternatives
+
+    def _conjunction(self, depth: int) -> list[_Alternative]:
+        """Multiplied out: (a OR b) AND c gives a AND c, and b AND c."""
+        alternatives = self._factor(depth)
+        while self.take(AND):
+            factor = self._factor(depth)
+            size = _size(alternatives) * len(factor) + _size(factor) * len(alternatives)
+            _check_multiplied_out(size)
+            alternatives = [(line, a + b) for line, a in alternatives for _, b in factor]
+            check_size(len(alternatives[0][1]))
+        return alternatives
+
+    def _factor(self, depth: int) -> list[_Alternative]:
+        if not self.take(r"\("):
+            conditions = self._conditions()
+            return [(self.line, conditions)]
+        if depth == _DEEPEST_PARENTHESES:
+            raise Mistake(f"parentheses are nested more than {depth} deep, the limit.")
+        alternatives = self._disjunction(depth + 1)
+        self.expect(r"\)", "a closing parenthesis")
+        return alternatives
 
     def _checklist(self) -> Body:
         needed = self.expect(r"\d++", "a whole number")
@@ -192,3 +243,15 @@ class _TextReader(ConditionReader):
             raise Mistake(
                 f"the target is '{draft.target}' on line {draft.target_line}, not '{name}'."
             )
+
+
+def _size(alternatives: Sequence[_Alternative]) -> int:
+    return sum(len(conditions) for _, conditions in alternatives)
+
+
+def _check_multiplied_out(conditions: int) -> None:
+    if conditions > _MOST_MULTIPLIED_OUT:
+        raise Mistake(
+            f"multiplied out, this rule has more than {_MOST_MULTIPLIED_OUT:,} conditions, the"
+            " limit. Use IN (a, b) for the values of one column."
+        )

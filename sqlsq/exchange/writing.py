@@ -9,7 +9,8 @@ from typing import Any
 from sqlsq.core.presentation import printable
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.rules import ONE, AllOf, AtLeast, Body, Model, Resolution, Rule, Term
+from sqlsq.model.covers import cover_line, has_covers
+from sqlsq.model.rules import ONE, AllOf, AtLeast, Body, Combination, Model, Resolution, Rule, Term
 from sqlsq.model.text import (
     RESOLUTION_TEXT,
     UNPRINTABLE,
@@ -40,15 +41,27 @@ def _lines(model: Model, record: RunRecord) -> Iterator[str]:
     yield f"# {RESOLUTION_TEXT[model.resolution]}"
     if model.resolution is Resolution.SUMMED_COUNTS:
         yield "# If you change a rule, delete its votes: import then counts them afresh."
+    if model.resolution is Resolution.COVERED_ROWS:
+        yield "# If you change a rule, delete all combinations: import then counts them afresh."
     yield f"target: {name_text(model.target.name)}"
     yield f"resolution: {model.resolution.value}"
     yield f"classes: {', '.join(map(value_text, model.classes))}"
     yield ""
-    for rule in model.rules:
-        text = rule_text(model, rule)
+    as_covers = has_covers(model, record.algorithm)
+    for at, rule in enumerate(model.rules):
+        text = cover_line(model, at) if as_covers else rule_text(model, rule)
         if states_votes(model, rule) and model.resolution is not Resolution.SUMMED_WEIGHTS:
-            text += f" (votes {votes_text(model, rule)})"
+            text += f" (votes {votes_text(model, rule.weights)})"
         yield f"{text}  # covered {rule.covered}, correct {rule.correct}"
+    if combinations := _voting_combinations(model):
+        yield ""
+        yield "# The training rows on which just these rules hold. Each side of an OR is a rule."
+    for each in combinations:
+        yield f"combination {', '.join(map(str, each.rules))}: {votes_text(model, each.weights)}"
+
+
+def _voting_combinations(model: Model) -> list[Combination]:
+    return [each for _, each in model.voters if isinstance(each, Combination) and each.weights]
 
 
 def json_text(document: Any) -> str:
@@ -68,20 +81,24 @@ def model_document(model: Model, record: RunRecord) -> dict[str, Any]:
 def bare_document(model: Model) -> dict[str, Any]:
     """Only what decides the predictions."""
 
+    def votes(voter: Rule | Combination) -> dict[str, Any]:
+        return {spell(model.classes[label]): _plain(v) for label, v in voter.weights.items()}
+
     def written(number: int, rule: Rule) -> dict[str, Any]:
-        votes = {spell(model.classes[label]): _plain(vote) for label, vote in rule.weights.items()}
         return {
             "rule": number,
             **_body(rule.body),
             "class": _plain(model.classes[rule.label]),
-            **({"votes": votes} if states_votes(model, rule) else {}),
+            **({"votes": votes(rule)} if states_votes(model, rule) else {}),
         }
 
+    combinations = [{"rules": [*c.rules], "votes": votes(c)} for c in _voting_combinations(model)]
     return {
         "target": model.target.name,
         "resolution": model.resolution.value,
         "classes": [_plain(value) for value in model.classes],
         "rules": [written(number, rule) for number, rule in enumerate(model.rules, start=1)],
+        **({"combinations": combinations} if combinations else {}),
     }
 
 

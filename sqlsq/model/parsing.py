@@ -23,6 +23,7 @@ from sqlsq.model.thresholds import single_precision
 
 SIGN = r"<=|>=|<>|!=|==|=(?!>)|[<>≤≥≠]"
 AND = keyword("and") + "|&&?|∧"
+OR = keyword("or") + r"|\|\||∨"
 OPERATOR = rf"{SIGN}|(?<!\w)" + keyword("is|in|not in|between")
 OPERATORS = ("=", "<>", "<=", ">", "<", ">=", "IN", "NOT IN", "IS NULL", "IS NOT NULL")
 MOST_PARTS = 5000  # the conditions or terms of one rule
@@ -65,7 +66,7 @@ class ConditionReader(Scanner):
                 open_parentheses -= 1
             if not self.take(AND):
                 break
-        if open_parentheses and not self.sees(keyword("or")):
+        if open_parentheses and not self.sees(OR):
             raise self.unexpected("a closing parenthesis")
 
     def condition(self) -> list[Written]:

@@ -108,6 +108,8 @@ class Resolution(Enum):
     MOST_RULES = "most-rules"
     # Every rule that holds, with its class counts; the default rule only if no other holds.
     SUMMED_COUNTS = "summed-counts"
+    # The training rows that any rule that holds covers, each once; else the default rule.
+    COVERED_ROWS = "covered-rows"
     # Every rule that holds, the default rule too, with learned weights.
     SUMMED_WEIGHTS = "summed-weights"
     # The rule with the largest margin, even a negative one; of equal ones, the first.
@@ -116,6 +118,11 @@ class Resolution(Enum):
     @property
     def one_rule_decides(self) -> bool:
         return self in (Resolution.FIRST_MATCH, Resolution.LARGEST_MARGIN)
+
+    @property
+    def default_waits(self) -> bool:
+        """Whether the default rule votes only where no other rule does."""
+        return self in (Resolution.SUMMED_COUNTS, Resolution.COVERED_ROWS)
 
 
 @dataclass(frozen=True)
@@ -150,6 +157,15 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Combination:
+    """The training rows on which just these rules fire. They vote where any of the rules does."""
+
+    rules: tuple[int, ...]  # numbered from 1, in order
+    weights: Mapping[int, Decimal]
+    counts: Mapping[int, Decimal] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Model:
     """`classes` are values of the target, commonest first. A tie goes to the earlier one."""
 
@@ -157,6 +173,7 @@ class Model:
     classes: tuple[Value, ...]
     rules: tuple[Rule, ...]
     resolution: Resolution
+    combinations: tuple[Combination, ...] = ()  # under covered-rows
 
     @property
     def attributes(self) -> list[Attribute]:
@@ -167,7 +184,7 @@ class Model:
     @property
     def waiting_default(self) -> int | None:
         """The number of the default rule that votes only where no other rule does."""
-        if self.resolution is not Resolution.SUMMED_COUNTS:
+        if not self.resolution.default_waits:
             return None
         return next((at for at, rule in enumerate(self.rules, start=1) if rule.is_default), None)
 
@@ -176,6 +193,14 @@ class Model:
         """The rules that vote whenever they hold, with their numbers."""
         waiting = self.waiting_default
         return [(at, rule) for at, rule in enumerate(self.rules, start=1) if at != waiting]
+
+    @property
+    def voters(self) -> Sequence[tuple[int, Rule | Combination]]:
+        """The voting rules, or under covered-rows their combinations, with their numbers."""
+        if self.resolution is not Resolution.COVERED_ROWS:
+            return self.voting_rules
+        waiting, numbered = self.waiting_default, enumerate(self.combinations, start=1)
+        return [(at, each) for at, each in numbered if waiting not in each.rules]
 
     @property
     def rule_count(self) -> int:

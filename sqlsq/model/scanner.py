@@ -32,7 +32,7 @@ def keyword(words: str) -> str:
 
 
 _CHUNK = rf"(?:(?!{ARROW})[^\s,;()\[\]])++"
-_NOT_A_VALUE = keyword("and|or|then|else|if") + r"|(?:&&?|∧|\|\|)\s"
+_NOT_A_VALUE = keyword("and|or|then|else|if") + r"|(?:&&?|∧|∨|\|\|)\s"
 VOTE = rf"[-+][^\S\n]*+{NUMBER}(?=[^\S\n]*+(?:[,;)\n]|\Z|{_COMMENT}))"
 _BARE_VALUE = (
     rf"(?!{_NOT_A_VALUE}){_CHUNK}(?:[^\S\n](?!{_NOT_A_VALUE}|{_COMMENT}|{VOTE}){_CHUNK})*+"

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from decimal import Context, Decimal
 
 from sqlsq.core.presentation import printable
@@ -93,14 +94,14 @@ def conclusion_text(model: Model, rule: Rule) -> str:
     """The rule's class, or under summed weights what it adds to each class."""
     if model.resolution is not Resolution.SUMMED_WEIGHTS:
         return value_text(model.classes[rule.label])
-    return votes_text(model, rule)
+    return votes_text(model, rule.weights or {rule.label: Decimal(0)})
 
 
-def votes_text(model: Model, rule: Rule) -> str:
-    votes = sorted(rule.weights.items(), key=lambda vote: (-vote[1], vote[0]))
+def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:
+    votes = sorted(weights.items(), key=lambda vote: (-vote[1], vote[0]))
     return ", ".join(
         f"{value_text(model.classes[label])} {weight.normalize(_WIDE):+f}"
-        for label, weight in votes or [(rule.label, Decimal(0))]
+        for label, weight in votes
     )
 
 
@@ -130,6 +131,7 @@ RESOLUTION_TEXT = {
     Resolution.FIRST_MATCH: "The first rule that holds decides.",
     Resolution.MOST_RULES: "The class with the most rules that hold wins; a tie is unclassified.",
     Resolution.SUMMED_COUNTS: "The class counts of the rules that hold are added up.",
+    Resolution.COVERED_ROWS: "The training rows under the rules that hold vote, once each.",
     Resolution.SUMMED_WEIGHTS: "The weights of the rules that hold are added up.",
     Resolution.LARGEST_MARGIN: "The rule with the largest margin decides.",
 }

@@ -25,6 +25,7 @@ from sqlsq.model.rules import (
 )
 from sqlsq.model.text import rule_text
 from sqlsq.store.columns import stored_columns
+from sqlsq.store.combinations import load_combinations, store_combinations
 from sqlsq.store.runs import RunRecord, insert_rows, rows_of_run
 
 Record = dict[str, Any]
@@ -89,6 +90,7 @@ def store_model(session: Session, run: str, model: Model) -> None:
     insert_rows(session, "stored_rules", run, rule_records(model))
     insert_rows(session, "stored_conditions", run, _condition_records(model))
     insert_rows(session, "stored_votes", run, _vote_records(model))
+    store_combinations(session, run, model)
 
 
 def store_evaluations(session: Session, run: str, evaluations: Sequence[Evaluation]) -> None:
@@ -153,7 +155,8 @@ def _load_model(session: Session, record: RunRecord) -> Model:
         for row in rows_of_run(session, "stored_rules", run, "rule")
     )
     classes = tuple(map(columns.target.parse, names))
-    return Model(columns.target, classes, rules, Resolution(record.resolution))
+    combinations = load_combinations(session, run, labels)
+    return Model(columns.target, classes, rules, Resolution(record.resolution), combinations)
 
 
 def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -> Body:

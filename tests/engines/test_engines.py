@@ -76,6 +76,17 @@ def test_the_same_rules_and_verdicts_as_in_duckdb(db, backend, awkward, options)
     assert exported == [row[:2] for row in expected]
 
 
+def test_covered_rows_resolve_as_in_duckdb(db, backend, awkward):
+    rules = (
+        "resolution: covered-rows\nIF price > 3 OR flag = true THEN plain\nIF ratio <= 0.5 THEN"
+        " Zed\n"
+    )
+    local, remote = (db.import_rules(rules, awkward, engine=url) for url in (None, backend.url))
+    assert (remote.model, remote.evaluations) == (local.model, local.evaluations)
+    expected = verdicts(local.classify(awkward, probabilities=True))
+    assert verdicts(remote.classify(awkward, probabilities=True, engine=backend.url)) == expected
+
+
 def test_every_command_works_on_the_engine(cli, db, backend, awkward, monkeypatch):
     monkeypatch.setenv("SQLSQ_ENGINE", backend.url)
     store = "runs.duckdb"
