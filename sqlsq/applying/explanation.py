@@ -65,12 +65,9 @@ class _Facts:
 
     def adds(self, term: Term) -> float:
         subject = term.subject
-        x = subject in self.met if isinstance(subject, Condition) else self.cell(subject)
-        if x is None:
-            return 0.0
-        if term.centre is None:
-            return term.weight * float(x) + 0.0  # never -0
-        return term.weight * (float(x) - term.centre) * (float(x) - term.centre)
+        return term.at(
+            subject in self.met if isinstance(subject, Condition) else self.cell(subject)
+        )
 
 
 def explain_rows(classification: Classification) -> list[Explanation]:

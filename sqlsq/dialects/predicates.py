@@ -89,18 +89,16 @@ class Predicates:
         if isinstance(subject, Condition):
             if term.centre is None:
                 return case([(self.condition(subject), weight)], number(0))
-            # In Python's floats, which are the engines' doubles.
-            met, unmet = (term.weight * (x - term.centre) * (x - term.centre) for x in (1, 0))
-            return case(
-                [(self.condition(subject), self.dialect.double(met))], self.dialect.double(unmet)
-            )
+            met, unmet = (self.dialect.double(term.at(x)) for x in (1, 0))
+            return case([(self.condition(subject), met)], unmet)
         x: exp.Expr = exp.cast(self.column_of(subject), "DOUBLE", copy=False)
         if term.centre is not None:
             centre = exp.paren(self.dialect.double(term.centre), copy=False)
             x = exp.paren(exp.Sub(this=x, expression=centre), copy=False)
             weight = exp.Mul(this=weight, expression=x.copy())
         known = self.condition(Condition(subject, Operator.KNOWN))
-        return case([(known, exp.Mul(this=weight, expression=x))], number(0))
+        missing = number(0) if term.typical is None else self.dialect.double(term.at(None))
+        return case([(known, exp.Mul(this=weight, expression=x))], missing)
 
     def condition(self, condition: Condition) -> exp.Expr:
         test, nan = self._test(condition), self.is_nan(condition.attribute)

@@ -151,12 +151,14 @@ class _JsonReader:
         return all_of(condition for conditions in typed for condition in conditions)
 
     def _term(self, value: Any) -> Term:
-        term = self._enter(value, "a term", (*_CONDITION_KEYS, "weight", "centre"))
+        term = self._enter(value, "a term", (*_CONDITION_KEYS, "weight", "centre", "typical"))
         weight = finite_number(_field(term, "weight", str))
         centre = finite_number(_field(term, "centre", str)) if "centre" in term else None
         if "operator" in term or "value" in term:
             return Term(weight, single(self._conditions(term)), centre)
-        return Term(weight, self.draft.number_attribute(_field(term, "attribute", str)), centre)
+        attribute = self.draft.number_attribute(_field(term, "attribute", str))
+        typical = finite_number(_field(term, "typical", str)) if "typical" in term else None
+        return Term(weight, attribute, centre, typical)
 
     def _conditions(self, condition: dict[str, Any]) -> list[Condition]:
         attribute = self.draft.attribute(_field(condition, "attribute", str))

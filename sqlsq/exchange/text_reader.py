@@ -21,6 +21,7 @@ from sqlsq.model.rules import AllOf, Body, Term, WeightedSum, all_of
 from sqlsq.model.scanner import ARROW, NUMBER, VOTE, Mistake, keyword
 
 _THEN = f"{keyword('then')}|{ARROW}"
+_COALESCE = r"coalesce\s*+\("
 _AFTER_A_TERM = r"[-+<>≤≥^²)]"
 _DEFAULT = keyword("else|otherwise|always|default")
 _LINE_END = r";?[^\S\n]*+(?:(?:#|--)[^\n]*+)?(?:\n|\Z)"
@@ -159,7 +160,7 @@ class _TextReader(ConditionReader):
 
     def _sees_sum(self) -> bool:
         name = r'(?:\w++|"[^"\n]*+")'
-        return bool(self.sees(rf"[-+\[]|{NUMBER}\s*+[*×·]|\(?{name}\s++[-+]\s"))
+        return bool(self.sees(rf"[-+\[]|{NUMBER}\s*+[*×·]|\(?{name}\s++[-+]\s|\(?{_COALESCE}"))
 
     def _sum(self) -> WeightedSum:
         terms = [self._term(self.take("[-+]"))]
@@ -179,20 +180,27 @@ class _TextReader(ConditionReader):
         self.take("[*×·]")
         weight = finite_number(f"{sign or ''}{factor or 1}")
         if not self.take(r"\("):
-            subject = self._subject()
-            return Term(weight, subject, 0.0 if self.take(r"\^2|²") else None)
-        subject = self._subject()
+            subject, typical = self._subject()
+            return Term(weight, subject, 0.0 if self.take(r"\^2|²") else None, typical)
+        subject, typical = self._subject()
         side = self.expect("[-+]", "a square such as (x - 1.5)^2")
         centre = finite_number(self.expect(NUMBER, "a number"))
         self.expect(r"\)\s*+(?:\^2|²)", "the end of a square such as (x - 1.5)^2")
-        return Term(weight, subject, centre if side == "-" else -centre)
+        return Term(weight, subject, centre if side == "-" else -centre, typical)
 
-    def _subject(self) -> Attribute | Condition:
+    def _subject(self) -> tuple[Attribute | Condition, float | None]:
+        """With what a missing number counts as."""
+        if self.take(_COALESCE):
+            attribute = self.draft.number_attribute(self.name(","))
+            self.expect(",", "a comma, as in coalesce(age, 40)")
+            typical = finite_number(self.expect(f"[-+]?{NUMBER}", "a number"))
+            self.expect(r"\)", "a closing parenthesis")
+            return attribute, typical
         if not self.take(r"\["):
-            return self.draft.number_attribute(self.name(_AFTER_A_TERM))
+            return self.draft.number_attribute(self.name(_AFTER_A_TERM)), None
         condition = single(self._conditions())
         self.expect(r"\]", "a closing bracket")
-        return condition
+        return condition, None
 
     def _conditions(self) -> list[Condition]:
         """One condition as it is typed, which may be stored as several."""

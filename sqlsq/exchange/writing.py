@@ -128,6 +128,7 @@ def _term(term: Term) -> dict[str, Any]:
         "weight": term.weight,
         **({"attribute": subject.name} if isinstance(subject, Attribute) else _condition(subject)),
         **({} if term.centre is None else {"centre": term.centre}),
+        **({} if term.typical is None else {"typical": term.typical}),
     }
 
 

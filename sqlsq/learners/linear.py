@@ -3,12 +3,13 @@
 from sqlsq.learners.concepts import Concept, Learned, concept_model
 from sqlsq.learners.units import learn_unit
 from sqlsq.learners.units.features import Unit, features_of
+from sqlsq.learners.units.typical import with_typical_values
 from sqlsq.model.rules import Model
 from sqlsq.training.workspace import Training
 
 
 def learn(training: Training) -> Model:
-    return concept_model(training, _linear_unit, is_symmetric=True)
+    return with_typical_values(training, concept_model(training, _linear_unit, is_symmetric=True))
 
 
 def _linear_unit(concept: Concept) -> Learned | None:

@@ -4,12 +4,13 @@ from sqlsq.learners.concepts import Concept, Learned, concept_model
 from sqlsq.learners.units import learn_unit
 from sqlsq.learners.units.features import Unit, features_of
 from sqlsq.learners.units.perturbation import best_weight
+from sqlsq.learners.units.typical import with_typical_values
 from sqlsq.model.rules import Model
 from sqlsq.training.workspace import Training
 
 
 def learn(training: Training) -> Model:
-    return concept_model(training, _ellipsoid)
+    return with_typical_values(training, concept_model(training, _ellipsoid))
 
 
 def _ellipsoid(concept: Concept) -> Learned | None:

@@ -41,12 +41,23 @@ class AtLeast:
 class Term:
     """`weight * x`, or with a centre `weight * (x - centre)^2`.
 
-    x is a number attribute, or 1 where a condition holds and else 0. A missing number adds nothing.
+    x is a number attribute, or 1 where a condition holds and else 0. A missing number counts as
+    `typical`, and without that adds nothing.
     """
 
     weight: float
     subject: Attribute | Condition
     centre: float | None = None
+    typical: float | None = None
+
+    def at(self, x: float | None) -> float:
+        """What it adds. Python's floats are the engines' doubles."""
+        x = self.typical if x is None else x
+        if x is None:
+            return 0.0
+        if self.centre is None:
+            return self.weight * float(x) + 0.0  # never -0
+        return self.weight * (float(x) - self.centre) * (float(x) - self.centre)
 
     @property
     def attribute(self) -> Attribute:

@@ -68,6 +68,8 @@ def term_text(term: Term) -> str:
         if isinstance(subject, Attribute)
         else f"[{condition_text(subject)}]"
     )
+    if term.typical is not None:
+        factor = f"coalesce({factor}, {number_text(term.typical)})"
     if term.centre is not None:
         factor = f"({factor} {'+' if term.centre < 0 else '-'} {number_text(abs(term.centre))})^2"
     return f"{'-' if term.weight < 0 else '+'} {number_text(abs(term.weight))} * {factor}"

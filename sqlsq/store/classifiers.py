@@ -62,12 +62,13 @@ def _condition_records(model: Model) -> Iterator[Record]:
         for position, part in enumerate(parts_of(rule.body), start=1):
             subject = part.subject if isinstance(part, Term) else part
             test = subject if isinstance(subject, Condition) else None
+            typical = [part.typical] if isinstance(part, Term) and part.typical is not None else []
             yield {
                 "rule": number,
                 "position": position,
                 "attribute": part.attribute.name,
                 "operator": test.operator.value if test else _NUMBER_TERM,
-                "operands": [spell(value) for value in test.values] if test else [],
+                "operands": [spell(value) for value in (test.values if test else typical)],
                 "weight": part.weight if isinstance(part, Term) else None,
                 "centre": part.centre if isinstance(part, Term) else None,
             }
@@ -167,9 +168,10 @@ def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -
         return Condition(attribute, operator, value)
 
     def term(part: Record) -> Term:
-        is_number = part["operator"] == _NUMBER_TERM
-        subject = attributes[part["attribute"]] if is_number else condition(part)
-        return Term(part["weight"], subject, part["centre"])
+        if part["operator"] != _NUMBER_TERM:
+            return Term(part["weight"], condition(part), part["centre"])
+        typical = next(map(float, part["operands"]), None)
+        return Term(part["weight"], attributes[part["attribute"]], part["centre"], typical)
 
     if rule["form"] == "all":
         return AllOf(tuple(map(condition, parts)))

@@ -129,7 +129,7 @@ def test_values_get_weights_and_useless_columns_none(db):
     run = db.induce("t", algorithm="iwp")
     assert accuracy(run) == 1
     assert execute(db, "SELECT attribute, operator, value FROM sq.conditions") == [
-        ("x", "*", None),
+        ("x", "*", "5.0"),
         ("s", "=", "b"),
     ]
 
@@ -169,3 +169,27 @@ def test_cholesky_solves_and_inverts():
 )
 def test_shortest(value, tolerance, short):
     assert shortest(value, tolerance) == short
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "sick", "glucose"),
+    [
+        ("iwp", "glucose + 4 * bmi > 250", 150),
+        ("sphere", "(glucose - 130) ** 2 / 16 + (bmi - 40) ** 2 < 200", 80),
+    ],
+)
+def test_a_missing_number_counts_as_the_median(db, algorithm, sick, glucose):
+    db.sql(
+        "CREATE TABLE t AS SELECT 60 + i * 37 % 141 AS glucose, 18 + i * 53 % 251 / 10 AS bmi,"
+        f" if({sick}, 'sick', 'well') AS y FROM range(600) t(i);"
+        f"CREATE TABLE new AS FROM (VALUES ({glucose}, NULL), ({glucose}, 30.5), (70, NULL),"
+        " (70, 30.5)) t(glucose, bmi)"
+    )
+    run = db.induce("t", algorithm=algorithm)
+    predicted = [row[2] for row in run.classify("new").fetchall()]
+    assert predicted[::2] == predicted[1::2]
+    assert predicted[0] == ("sick" if algorithm == "iwp" else "well")
+    for rules in (run.to_text(), run.to_json()):
+        assert db.import_rules(rules, "t").model.rules[0].body == run.model.rules[0].body
+    exported = db.sql(run.to_sql(table="new")).rows
+    assert [row[2] for row in exported] == predicted
