@@ -13,7 +13,7 @@ from sqlsq.db.catalog import Table
 from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
 from sqlsq.engines.locating import located
-from sqlsq.engines.sources import Source, is_frame, source_files
+from sqlsq.engines.sources import Source, is_file, is_frame
 from sqlsq.files.options import ReadOptions
 
 
@@ -52,7 +52,7 @@ def annotated_table(
     """A table about which something may be stored. A file is loaded under its stem."""
     if stores and is_frame(source):
         raise SqlsqError("A data frame has no name to store this under. Make it a table first.")
-    writes = stores or (engine is None and source_files(session, source))
+    writes = stores or (engine is None and is_file(session, source))
     transaction = session.writing() if writes else nullcontext()
     with transaction, located(session, source, engine, reading) as found:
         yield found

@@ -44,7 +44,9 @@ def report(session: Session, options: Reporting) -> Report:
     summary = run.summary_of(MOST_ROWS)
     if "sql" in run.export_formats:
         dialect = dialect_named(options.dialect or "duckdb").name
-        code = Code(run.exported(Exporting(dialect=dialect)))
+        # A query may quote a row, and a folder's path is of this machine.
+        table = "your_table" if run.record.query else None
+        code = Code(run.exported(Exporting(dialect=dialect, table=table)))
         hint = f"This query, in the dialect {dialect}, applies the rules to a table."
         section = Section("sql", "The rules as SQL", [code], hint)
         summary = replace(summary, sections=[*summary.sections, section])

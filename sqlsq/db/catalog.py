@@ -22,6 +22,16 @@ class Table:
     path: tuple[str, ...]
     columns: tuple[Column, ...]
     primary_key: str | None = None
+    query: str | None = None  # what gave its rows, where `path` lasts only for one command
+    folder: str | None = None  # the folder or pattern that the query reads
+    unreadable: tuple[str, ...] = ()  # further columns, to which the user has no right
+
+    @property
+    def stem(self) -> str:
+        """What its runs are named after."""
+        if self.folder:
+            return self.name.partition("/")[0]
+        return "query" if self.query else self.name
 
     @property
     def sql(self) -> str:
@@ -62,6 +72,20 @@ def find_table(session: Session, name: str) -> Table | None:
     for spelling in spellings:
         if spelling in tables:
             return describe_table(session, *tables[spelling])
+    return _attached_table(session, name_parts(name))
+
+
+def _attached_table(session: Session, parts: tuple[str, ...]) -> Table | None:
+    """`lake.orders` or `lake.schema.orders`, where lake is an attached database."""
+    if len(parts) not in (2, 3):
+        return None
+    wanted = [part.lower() for part in ("main", *parts[1:])[-2:]]
+    listed = statement("catalog/attached_tables")
+    for catalog, schema, name in session.rows(listed, "list the tables", {"database": parts[0]}):
+        if [schema.lower(), name.lower()] == wanted:
+            title = name if schema == "main" else f"{schema}.{name}"
+            title = title if catalog == session.catalog else f"{catalog}.{title}"
+            return describe_table(session, title, (catalog, schema, name))
     return None
 
 
@@ -86,4 +110,7 @@ def new_table_path(session: Session, name: str) -> tuple[str, ...]:
     schemas = {schema for (schema,) in session.rows(statement("catalog/schemas"), "list schemas")}
     if len(parts) == 2 and parts[0].lower() in schemas:
         return (session.catalog, *parts)
+    attached = statement("catalog/attached_tables")
+    if len(parts) > 1 and session.rows(attached, "list the tables", {"database": parts[0]}):
+        raise SqlsqError(f"Cannot write {name}: name a table of this database, without {parts[0]}.")
     return (session.catalog, "main", ".".join(parts))

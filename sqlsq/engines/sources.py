@@ -1,15 +1,19 @@
-"""Turns a SOURCE into a table: it is one, or a file, or a pandas, Polars or Arrow table."""
+"""Turns a SOURCE into a table: it is one, or a query, a file, a folder or a data frame."""
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.core.options import Option
+from sqlsq.core.options import Option, flag_of, given_in
 from sqlsq.db.catalog import Table, describe_table, find_table, no_such_source
+from sqlsq.db.lineage import files_in
+from sqlsq.db.queries import all_rows_of, checked_query, is_query, query_name
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
+from sqlsq.engines.folders import Folder
 from sqlsq.engines.frames import readable, with_empty_columns_as
 from sqlsq.files import ReadOptions, load_file, read_temporary
 
@@ -19,13 +23,14 @@ Source = Any
 FRAME = "frame"
 
 SourceArgument = Annotated[
-    Source, Option("A table or view in DB, or a file.", "SOURCE", is_stored=False)
+    Source,
+    Option("A table, a query, a file, or a folder of Parquet files.", "SOURCE", is_stored=False),
 ]
 Reading = Annotated[ReadOptions | None, Option("How to read a file.", is_stored=False)]
 EngineOption = Annotated[
     Any,
     Option(
-        "SOURCE is a table of this engine: postgresql://… or sc://host:port.",
+        "SOURCE is a table or query of this engine: postgresql://… or sc://host:port.",
         "URL",
         envvar="SQLSQ_ENGINE",
         is_stored=False,
@@ -39,7 +44,11 @@ def is_frame(source: Source) -> bool:
 
 def learning_table(scratch: Scratch, source: Source, reading: ReadOptions | None = None) -> Table:
     """The source of a command that learns: a file is loaded under its stem. Needs `writing()`."""
-    found = _copy_frame(scratch, source) if is_frame(source) else _locate(scratch.session, source)
+    found = (
+        _copy_frame(scratch, source)
+        if is_frame(source)
+        else _table_or_file(scratch, source, reading)
+    )
     if isinstance(found, Path):
         options = reading or ReadOptions()
         return load_file(scratch.session, found, options=options, as_source=True).table
@@ -55,28 +64,61 @@ def reading_table(
     """The source of a command that only reads: a file is read with `types`, and not kept."""
     if is_frame(source):
         return with_empty_columns_as(scratch.session, _copy_frame(scratch, source), types or {})
-    found = _locate(scratch.session, source)
+    found = _table_or_file(scratch, source, reading)
     if isinstance(found, Path):
         return read_temporary(scratch, found, options=reading or ReadOptions(), types=types or {})
     return found
 
 
 def source_files(session: Session, source: Source) -> list[Path]:
-    """The file that the source names, if it names one."""
+    """The files that the source names."""
     found = None if is_frame(source) else _locate(session, source)
+    if isinstance(found, str):
+        return [*map(Path, files_in(found))]
+    if isinstance(found, Folder):
+        return found.files
     return [found] if isinstance(found, Path) else []
 
 
-def _locate(session: Session, source: Source) -> Table | Path:
+def is_file(session: Session, source: Source) -> bool:
+    """Whether it is one file, which a command that learns would load."""
+    return not is_frame(source) and isinstance(_locate(session, source), Path)
+
+
+def _locate(session: Session, source: Source) -> Table | Path | Folder | str:
+    """Text is a query. A table's name wins over a path, and both over a query or a pattern."""
     if isinstance(source, Table):
         return source
     table = find_table(session, source) if isinstance(source, str) else None
     if table:
         return table
-    path = Path(source).expanduser()
-    if not os.path.exists(path):
+    path = Path(os.path.expanduser(source))
+    if not os.path.exists(path) and is_query(source):
+        return checked_query(source, "duckdb")
+    if source and (folder := Folder.at(path)):
+        return folder
+    if not source or not os.path.exists(path):
         raise no_such_source(session, os.fspath(source))
     return path
+
+
+def _table_or_file(scratch: Scratch, source: Source, reading: ReadOptions | None) -> Table | Path:
+    found = _locate(scratch.session, source)
+    if isinstance(found, Table | Path):
+        return found
+    for option in given_in(reading or ReadOptions()):
+        raise SqlsqError(
+            f"{flag_of(ReadOptions(), option)} is for a file, not a query or a folder."
+        )
+    return found.table(scratch) if isinstance(found, Folder) else _copy_result(scratch, found)
+
+
+def _copy_result(scratch: Scratch, query: str) -> Table:
+    """It runs once, so all steps see the same rows even if it samples or adds up doubles."""
+    session, copy = scratch.session, scratch.name("query")
+    create = f"CREATE TEMP TABLE {copy} AS {all_rows_of(query)}"
+    session.run(create, "run the query", lambda: session.connection.execute(create))
+    return replace(describe_table(session, query_name(query), ("temp", "main", copy)), query=query)
 
 
 def _copy_frame(scratch: Scratch, frame: Any) -> Table:

@@ -1,7 +1,12 @@
 """A model as one SELECT that adds a prediction to a table's rows."""
 
+import sqlglot
+from sqlglot import ErrorLevel, exp
+from sqlglot.errors import SqlglotError
+
 from sqlsq.applying.classification import free_names
 from sqlsq.applying.flat_votes import FlatVotes
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.db.trees import verbatim
 from sqlsq.dialects.base import Dialect
@@ -12,7 +17,7 @@ from sqlsq.model.text import RESOLUTION_TEXT
 
 
 def select_sql(model: Model, table: Table, dialect: Dialect) -> str:
-    """The query reads `table.path`, and its new column has a name that no other column has."""
+    """It reads `table.query` or else `table.path`. No other column has its new column's name."""
     predicates = Predicates(dialect, lambda attribute: verbatim(dialect.identifier(attribute.name)))
     votes = FlatVotes(model, predicates, readable=True)
     [name] = free_names(table, ["prediction"])
@@ -21,5 +26,26 @@ def select_sql(model: Model, table: Table, dialect: Dialect) -> str:
     remarks = [f"/* {text} */" for text in (RESOLUTION_TEXT[model.resolution], *votes.remarks)]
     # Some clients split a script at every semicolon, even inside a comment.
     remarks = [remark.replace(";", ",") for remark in remarks]
-    source = ".".join(map(dialect.identifier, table.path))
-    return "\n".join(["SELECT *,", *indented([*remarks, *added]), f"FROM {source}"])
+    return "\n".join(
+        ["SELECT *,", *indented([*remarks, *added]), f"FROM {from_sql(table, dialect)}"]
+    )
+
+
+def from_sql(table: Table, dialect: Dialect) -> str:
+    if table.query:
+        return f"(\n{table.query}\n) AS source"
+    return ".".join(map(dialect.identifier, table.path))
+
+
+def translated(query: str, written_in: str, dialect: Dialect) -> str:
+    """A user's query for another engine, with its names spelled as the rules spell them."""
+    try:
+        tree = sqlglot.parse_one(query, read=written_in)
+        for name in tree.find_all(exp.Identifier):
+            name.set("quoted", dialect.identifier(name.name) != name.name)
+        return tree.sql(dialect.name, comments=False, unsupported_level=ErrorLevel.RAISE)
+    except SqlglotError:
+        raise SqlsqError(
+            f"The run's query cannot be written in the dialect {dialect.name}. Make a view of it"
+            " there, and name that with --table."
+        ) from None

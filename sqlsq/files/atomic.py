@@ -1,8 +1,6 @@
 """Writes a file whole or not at all, and never over the database or what the rows come from."""
 
-import glob
 import os
-import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -10,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.db.catalog import find_table
+from sqlsq.db.destinations import learned_from, read_now
+from sqlsq.db.lineage import files_in, lineages_of_runs
 from sqlsq.db.session import Session
 from sqlsq.db.statements import statement
 
@@ -56,13 +57,15 @@ def _check_destination(
     if is_database(session, path):
         raise SqlsqError(f"Cannot write to {path}: it is the database. Choose another name.")
     if any(_same(path, source) for source in protect):
-        raise SqlsqError(f"Cannot write to {path}: the rows come from it. Choose another name.")
+        raise read_now(path)
     if not os.path.isdir(target.parent):
         raise SqlsqError(f"Cannot write to {path}: there is no folder {path.parent}.")
     if not os.path.exists(path):
         return
     if not path.is_file():
         raise SqlsqError(f"Cannot write to {path}: it is a folder or a device, not a file.")
+    if run := _run_reading(session, path):
+        raise learned_from(path, run)
     if view := _view_reading(session, path):
         raise SqlsqError(f"Cannot write to {path}: the view {view} reads it. Choose another name.")
     if not replace:
@@ -81,13 +84,25 @@ def _same(one: Path, other: str | Path) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
+def _run_reading(session: Session, path: Path) -> str | None:
+    """A run whose source reads the file, or was loaded from it."""
+    if not session.has_store:
+        return None
+    loaded = session.rows("SELECT source, file FROM sq.loaded_files", "list the loaded files")
+    copies = [find_table(session, table) for table, file in loaded if _same(path, file)]
+    for run, read in lineages_of_runs(session):
+        if any(copy and read.has(*copy.path[1:]) for copy in copies):
+            return run
+        if any(_names(sql, path) for sql in read.statements):
+            return run
+    return None
+
+
 def _view_reading(session: Session, path: Path) -> str | None:
     """A view that names the file, be it one of --link or the user's own."""
-    for view, definition in session.rows(statement("catalog/views"), "read the views"):
-        for quote, text in re.findall(r"""(['"])((?:(?!\1).|\1\1)*)\1""", definition, re.DOTALL):
-            pattern = os.path.expanduser(text.replace(quote * 2, quote))
-            if "." in pattern or os.sep in pattern:
-                files = glob.iglob(pattern, recursive=True, include_hidden=True)
-                if any(_same(path, file) for file in files):
-                    return str(view)
-    return None
+    views = session.rows(statement("catalog/views"), "read the views")
+    return next((view for view, definition in views if _names(definition, path)), None)
+
+
+def _names(sql: str, path: Path) -> bool:
+    return any(_same(path, file) for file in files_in(sql))

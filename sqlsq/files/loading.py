@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import given_in
 from sqlsq.db.catalog import Table, describe_table, new_table_path
-from sqlsq.db.destinations import clear_destination
+from sqlsq.db.destinations import clear_for_load
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
@@ -97,7 +97,7 @@ def load_file(
         rows = read_rows(file, {})
         if link and (rows.format != PARQUET or file.content != path):
             raise file.refusal("--link needs a Parquet file that is not gzipped.")
-        clear_destination(session, place, replace=replace)
+        clear_for_load(session, place, rows.query, replace=replace, link=link)
         loaded = _create(session, file, rows, name, place, "VIEW" if link else "TABLE")
     summary = summarize(session, loaded)
     notes = file.notes + ([] if link else value_notes(session, loaded, rows.fields))

@@ -149,7 +149,7 @@ class NewRun:
 
     def __init__(self, session: Session, kind: Kind, table: Table, naming: Naming) -> None:
         self._session, self._kind, self._table = session, kind, table
-        self._name = claim_name(session, naming.name, table.name, naming.replace)
+        self._name = claim_name(session, naming.name, table.stem, naming.replace)
         self.draft = unique_name("draft") if naming.replace else self._name
         self._began = time.perf_counter()
 
@@ -171,11 +171,15 @@ class NewRun:
         **more: Any,
     ) -> RunRecord:
         """`more` are the record's other fields, where the kind has them."""
+        table = self._table
+        if table.query:
+            outputs = [column.name for column in table.columns]
+            details = details | {"query": table.query, "folder": table.folder, "outputs": outputs}
         record = RunRecord(
             run=self._name,
             kind=self._kind,
             algorithm=algorithm,
-            source=self._table.name,
+            source=table.name,
             parameters=parameters,
             seed=parameters.get("seed"),
             fingerprint=fingerprint,

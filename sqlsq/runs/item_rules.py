@@ -12,7 +12,6 @@ from duckdb import DuckDBPyRelation
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import Destination, Option, picked, takes, whole
 from sqlsq.core.presentation import figure, fine_percent, percent
-from sqlsq.db.catalog import find_table
 from sqlsq.db.destinations import write_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
@@ -69,10 +68,8 @@ class ItemRulesRun(MinedRun):
             found = recommendations(scratch, self.name, table, layout, options.top)
             query = f"FROM {found} ORDER BY basket, rank"
             if options.into is not None:
-                mined = find_table(session, self.record.source)
-                sources = [table, mined] if mined else [table]
                 written = write_table(
-                    session, options.into, query, replace=options.replace, sources=sources
+                    session, options.into, query, replace=options.replace, sources=[table]
                 )
                 query = f"FROM {written.sql}"
             else:

@@ -40,7 +40,9 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
         raise SqlsqError(f"The run '{run.name}' learned from a data frame. Pass it as source=.")
     columns = stored_columns(record)
     types = {attribute.name: attribute.type for attribute in columns.used}
-    found = located(run.session, record.source if source is None else source, engine, types=types)
+    found = located(
+        run.session, record.own_source if source is None else source, engine, types=types
+    )
     with found as (where, table):
         if lost := [name for name in types if not table.find_column(name)]:
             raise SqlsqError(f"The data has changed: {table.name} has no column '{lost[0]}' now.")

@@ -87,7 +87,8 @@ class MinedRun(Run):
         if source is not None or engine is not None:
             raise SqlsqError(f"The run '{self.name}' is repeated only on its own table.")
         session, record = self.session, self.record
-        own = {"source": self.kept_table(record.source), "name": unique_name("repetition")}
+        source = record.own_source if record.query else self.kept_table(record.source)
+        own = {"source": source, "name": unique_name("repetition")}
         with session.writing():
             again = self.start(
                 session, record.kind, picked(self.options, record.parameters | own), record

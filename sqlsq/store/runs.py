@@ -56,6 +56,16 @@ class RunRecord:
     engine: str = DUCKDB_VERSION
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def query(self) -> str | None:
+        """What gave the run its rows, if that was no table."""
+        return self.details.get("query")
+
+    @property
+    def own_source(self) -> str:
+        """The SOURCE that names the run's rows again."""
+        return self.details.get("folder") or self.query or self.source
+
     def to_dict(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, vars(self).values(), strict=True))
 

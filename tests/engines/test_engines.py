@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import socket
 import subprocess
 
 import pytest
@@ -11,7 +12,6 @@ import sqlglot
 import sqlsq
 from sqlsq.engines.postgres import PostgresEngine
 from tests.learners.test_pruned import PLANTED, attributes_by_rule
-from tests.servers import free_port
 from tests.support import SQLSQ, documented_commands, execute
 from tests.tables import create_planted, recount, stored_counts
 
@@ -171,7 +171,11 @@ def test_an_exact_learner_refuses_past_its_size(db, backend, awkward, monkeypatc
     ],
 )
 def test_an_unreachable_server_gets_one_line_without_the_secret(cli, tmp_path, url):
-    line = cli.refused("induce", "runs.duckdb", "t", "--engine", url.format(port=free_port()))
+    # The port is ours for as long as the test runs, and takes no connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = url.format(port=closed.getsockname()[1])
+        line = cli.refused("induce", "runs.duckdb", "t", "--engine", url)
     assert "hunter2" not in line
     assert list(tmp_path.iterdir()) == []
 

@@ -1,17 +1,20 @@
 """A classifier as SQL, as a view, as text and as JSON."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlsq.applying.binding import bind
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Column, Table, find_table, name_parts, new_table_path, no_such_source
-from sqlsq.db.destinations import clear_destination
+from sqlsq.db.destinations import write_table
 from sqlsq.db.statements import identifier
 from sqlsq.dialects import dialect_named
+from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
 from sqlsq.dialects.predicates import DUCKDB
-from sqlsq.exchange.query import select_sql
+from sqlsq.exchange.query import select_sql, translated
 from sqlsq.exchange.writing import json_text, model_document, model_text
+from sqlsq.model.rules import Model
 from sqlsq.runs.base import Exporting
 from sqlsq.runs.classifier.stored import StoredClassifier
 
@@ -28,34 +31,21 @@ class Exportable(StoredClassifier):
 
     def to_sql(self, dialect: str = "duckdb", table: str | None = None) -> str:
         """One `SELECT *, … AS prediction FROM table`, by default over the run's own source."""
-        spelled_for, model = dialect_named(dialect), self.model
-        name = self.record.source if table is None else table
-        if found := find_table(self.session, name):
-            try:
-                return select_sql(bind(model, found), _as_seen_from(found, "main"), spelled_for)
-            except SqlsqError:
-                # In another engine, the table of that name is not this one.
-                if isinstance(spelled_for, DuckDB):
-                    raise
-        return select_sql(model, self._table_elsewhere(name), spelled_for)
+        spelled_for = dialect_named(dialect)
+        return select_sql(*self._exported_over(table, spelled_for), spelled_for)
 
     def create_view(self, name: str, table: str | None = None, *, replace: bool = False) -> None:
         """Stores the query of `to_sql` as a view, through which any DuckDB client can classify."""
-        session, source = self.session, self.record.source if table is None else table
+        session = self.session
         with session.writing():
-            found = find_table(session, source)
-            if found is None and table is not None:
-                raise no_such_source(session, table)
-            if found is None or found.path[0] != session.catalog:
-                raise SqlsqError(
-                    f"A view needs a table of this database, and {source} is not one."
-                    " Name one with --table."
-                )
-            path = new_table_path(session, name)
-            model = bind(self.model, found)
-            query = select_sql(model, _as_seen_from(found, path[1]), DUCKDB)
-            clear_destination(session, path, replace=replace, sources=[found])
-            session.execute(f"CREATE VIEW {identifier(*path)} AS {query}", f"make the view {name}")
+            if table is None and self.record.query and self._learned_in == "duckdb":
+                model, source = self._exported_over(None, DUCKDB)
+            else:
+                found = self._table_for_view(table)
+                schema = new_table_path(session, name)[1]
+                model, source = bind(self.model, found), self._as_seen_from(found, schema)
+            query = select_sql(model, source, DUCKDB)
+            write_table(session, name, query, replace=replace, sources=[source], kind="VIEW")
 
     def to_text(self) -> str:
         """The rules as a person reads and edits them. `import_rules` takes them back."""
@@ -65,6 +55,51 @@ class Exportable(StoredClassifier):
         """The rules as a program reads them. `import_rules` takes them back."""
         return json_text(model_document(self.model, self.record))
 
+    @property
+    def _learned_in(self) -> str:
+        return dialect_named(self.record.engine.split()[0]).name
+
+    def _exported_over(self, table: str | None, dialect: Dialect) -> tuple[Model, Table]:
+        """The rows that an export selects from, and the model as it fits them."""
+        record, model = self.record, self.model
+        if table is None and record.query:
+            return model, self._own_query(record.query, dialect)
+        name = record.source if table is None else table
+        try:
+            is_here = table is not None or self._learned_in == "duckdb"
+            if is_here and (found := find_table(self.session, name)):
+                return bind(model, found), self._as_seen_from(found, "main")
+        except SqlsqError:
+            # In another engine, the table of that name is not this one. And the run's own source
+            # may have moved or changed, which takes nothing from its rules.
+            if isinstance(dialect, DuckDB) and table is not None:
+                raise
+        return model, self._table_elsewhere(name)
+
+    def _own_query(self, query: str, dialect: Dialect) -> Table:
+        if dialect.name == self._learned_in:
+            return replace(self._table_elsewhere("source"), query=query)
+        if self.record.details["folder"]:
+            return self._table_elsewhere(identifier(self.record.source.partition("/")[0]))
+        query = translated(query, self._learned_in, dialect)
+        self.session.events.note(
+            f"The run's query was translated from {self._learned_in}. Read it before you rely"
+            f" on it."
+        )
+        return replace(self._table_elsewhere("source"), query=query)
+
+    def _table_for_view(self, table: str | None) -> Table:
+        source = self.record.source if table is None else table
+        found = find_table(self.session, source)
+        if found is None and table is not None:
+            raise no_such_source(self.session, table)
+        if found is None or found.path[0] != self.session.catalog:
+            raise SqlsqError(
+                f"A view needs a table of this database, and {source} is not one."
+                " Name one with --table."
+            )
+        return found
+
     def _table_elsewhere(self, name: str) -> Table:
         """A table that is not in this database is taken to have the columns of training."""
         path = name_parts(name)
@@ -72,13 +107,17 @@ class Exportable(StoredClassifier):
             raise SqlsqError(f"--table is a name such as orders or shop.orders, not '{name}'.")
         names = [a.name for a in self.columns.used]
         names += self.record.parameters.get("ignore", ())
-        if source := find_table(self.session, self.record.source):
-            names += [column.name for column in source.columns]
+        names += self.record.details.get("outputs", ())
+        # A view that no longer works has no columns to tell.
+        with suppress(SqlsqError):
+            if source := find_table(self.session, self.record.source):
+                names += [column.name for column in source.columns]
         return Table(name, path, tuple(Column(column, "") for column in names))
 
-
-def _as_seen_from(table: Table, schema: str) -> Table:
-    """Without the catalog, whose name is the file's and changes with it."""
-    *_, own_schema, name = table.path
-    is_beside = own_schema.lower() == schema.lower()
-    return replace(table, path=(name,) if is_beside else (own_schema, name))
+    def _as_seen_from(self, table: Table, schema: str) -> Table:
+        """Without this database's catalog, whose name is the file's and changes with it."""
+        catalog, own_schema, name = table.path
+        if catalog not in (self.session.catalog, "temp"):
+            return replace(table, path=(catalog, name) if own_schema == "main" else table.path)
+        is_beside = own_schema.lower() == schema.lower()
+        return replace(table, path=(name,) if is_beside else (own_schema, name))
