@@ -55,7 +55,7 @@ def test_destinations_are_guarded(db):
     with pytest.raises(SqlsqError, match="--replace"):
         db.recommend(new, into="offers")
     for source in ("new", "baskets"):
-        with pytest.raises(SqlsqError, match="come from it|run .baskets-1. learned from it"):
+        with pytest.raises(SqlsqError, match=r"come from it|run .baskets-1. learned from it"):
             db.recommend(new, into=source, replace=True)
     db.associate("baskets", itemsets_only=True)
     with pytest.raises(SqlsqError, match="no rules"):
