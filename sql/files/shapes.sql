@@ -1,5 +1,5 @@
 -- Takes @cells, some of their @columns with their @positions, SQL for a raw cell @cleaned and for
--- it @formatted as a date, and the pattern of words for @absent values.
+-- it @formatted as a date, and the patterns of words for @absent values and of an @amount.
 -- Returns, for each column and each way that its cells are spelled, the fields of a Tally.
 WITH cells AS (
     SELECT position, replace(@cleaned, '−', '-') AS cell
@@ -36,7 +36,8 @@ WITH cells AS (
             THEN if(TRY_CAST(cell AS TIMESTAMP_NS) IS NULL, 'word', 'nanoseconds')
         WHEN regexp_full_match(cell, '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6}0*)?(Z|[+-]\d\d(:?\d\d)?)')
             THEN if(TRY_CAST(cell AS TIMESTAMPTZ) IS NULL, 'word', 'instant')
-        WHEN regexp_full_match(cell, '([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?') THEN 'time'
+        WHEN regexp_full_match(cell, '([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?') THEN 'time'
+        WHEN regexp_full_match(cell, '(0?[1-9]|1[0-2])(:[0-5]\d){1,2} ?[AaPp][Mm]') THEN 'twelve hours'
         WHEN regexp_full_match(cell, '\d{4}[./-]\d\d?[./-]\d\d?([ T,]+\d\d?:[\d:.]+( ?[AaPp][Mm])?)?')
             THEN 'year first'
         WHEN regexp_full_match(cell, '(\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d)([ ,]+\d\d?:[\d:.]+)?')
@@ -48,9 +49,7 @@ WITH cells AS (
             || '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*'
             || '([./ -]+\d\d?(st|nd|rd|th)?)?[./, -]+(\d\d)?\d\d([ ,]+\d\d?:[\d:.]+( ?[ap]m)?)?'
         ) AND regexp_matches(cell, '\d\D+\d') THEN 'named month'
-        WHEN regexp_full_match(
-            cell, '-?\p{Sc} ?-?\d[\d.,\p{Zs}]*|-?\d[\d.,\p{Zs}]*[%\p{Sc}-]|\(\p{Sc}?\d[\d.,]*\)'
-        ) THEN 'amount'
+        WHEN regexp_full_match(cell, @amount) THEN 'amount'
         ELSE 'word'
     END AS shape
     FROM cells

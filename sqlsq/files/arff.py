@@ -1,8 +1,9 @@
-"""Weka's ARFF, dense and sparse."""
+"""Weka's ARFF, dense and sparse, and KEEL's variant of it."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from sqlsq.core.errors import plural
 from sqlsq.files.cells import BOOLEAN_VALUES, Cells, Field, csv_query, nominal_field, spool
@@ -16,6 +17,8 @@ _TOKEN = re.compile(
     r"""'((?:[^'\\]++|\\.)*+)'|"((?:[^"\\]++|\\.)*+)"|(%.*)|([{}]|[^\s,{}%'"][^\s,{}%]*)|(['"])"""
 )
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+# Java reads a year of two digits as one of the last 80 or the next 20.
+_YEARS_BACK = 80
 _ISO_DATE = re.compile(r"yyyy-MM-dd(('T'| )HH:mm(:ss(\.S+)?)?(X+|Z)?)?")
 _JAVA_DATE_PARTS = {
     "yyyy": "%Y",
@@ -94,6 +97,10 @@ def _header(file: InputFile, lines: Iterator[Line]) -> tuple[list[Field], dict[s
             continue
         if tokens[0].lower() == "@data" and fields:
             return fields, roles
+        if re.fullmatch("@(in|out)puts?", tokens[0].lower()):
+            if tokens[0].lower().startswith("@out"):
+                roles |= dict.fromkeys(tokens[2:], "ignore") | dict.fromkeys(tokens[1:2], "target")
+            continue
         if tokens[0].lower() != "@attribute" or len(tokens) < 3:
             found = quoted_excerpt(text.strip())
             raise file.refusal(f"expected @attribute NAME TYPE or @data, not {found}.", number)
@@ -109,7 +116,8 @@ def _header(file: InputFile, lines: Iterator[Line]) -> tuple[list[Field], dict[s
 
 
 def _field(file: InputFile, line: int, name: str, type_: str, *rest: str) -> Field:
-    match type_.lower():
+    # KEEL puts a number's range after its type.
+    match type_.lower().partition("[")[0]:
         case "{":
             return nominal_field(name, [str(value) for value in rest[:-1]], exact=True)
         case "numeric" | "real" | "integer":
@@ -118,7 +126,8 @@ def _field(file: InputFile, line: int, name: str, type_: str, *rest: str) -> Fie
             return Field(name, "text", "ignore", exact=True)
         case "date":
             date_format = _strptime_format(file, line, " ".join(rest))
-            return Field(name, "time", exact=True, date_format=date_format)
+            first_year = date.today().year - _YEARS_BACK
+            return Field(name, "time", exact=True, date_format=date_format, first_year=first_year)
         case "relational":
             raise file.refusal(f"{name} is relational: a table in a cell is not supported.", line)
     raise file.refusal(
@@ -155,7 +164,7 @@ def _rows(
         if _is(tokens[0], "{"):
             row = _sparse_row(file, line[0], tokens, zeros)
         elif len(tokens) == len(fields):
-            row = [None if _is(token, "?") else token for token in tokens]
+            row = [None if _is(token, "?") or _is(token, "<null>") else token for token in tokens]
         else:
             raise file.refusal(
                 f"the row has {plural(len(tokens), 'value')}, but the header has"

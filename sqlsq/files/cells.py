@@ -31,6 +31,8 @@ class Field:
     exact: bool = False  # the format has told text from padding and from missing values already
     decimal: str | None = None
     date_format: str | None = None
+    first_year: int | None = None
+    is_share: bool = False  # it holds 0.25 and shows 25%
 
 
 def nominal_field(name: str, values: Sequence[str] | None, exact: bool = False) -> Field:

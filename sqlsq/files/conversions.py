@@ -1,14 +1,16 @@
 """What the typing of one column works with, and what it comes to."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.db.session import Row
 from sqlsq.db.statements import literal, statement
 from sqlsq.files.cells import Field, probe_rows
 from sqlsq.files.escapes import unless_among
 from sqlsq.files.input_file import InputFile
 from sqlsq.files.shapes import ABSENT, ColumnShapes, Shapes
+from sqlsq.store.readings import Notation
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Conversion:
     type: str
     sql: str
     note: str | None = None
+    notation: Notation = field(default_factory=Notation)
 
 
 class MisfitError(Exception):
@@ -43,6 +46,15 @@ class TextColumn:
         return {shape: tally for shape, tally in shapes.items() if shape != "absent"}
 
     @property
+    def remembered(self) -> Notation:
+        """How the column was written in the file that a run learned from."""
+        return self.file.trained.reading.columns.get(self.field.name.lower(), Notation())
+
+    @property
+    def units(self) -> dict[str, str]:
+        return self.profile.units.get(self.position, {})
+
+    @property
     def value(self) -> str:
         """SQL for the cell as a number or a date would be read from it: NA is missing."""
         if self.position in self.profile.plain:
@@ -55,9 +67,16 @@ class TextColumn:
 
     def as_text(self, note: str | None = None) -> Conversion:
         if self.field.exact or self.position in self.profile.tidy:
-            cell = unless_among(f"c{self.position}", self.file.options.missing)
-            return Conversion("VARCHAR", cell, note)
-        return Conversion("VARCHAR", self.profile.cell(self.position), note)
+            missing = self.file.options.missing if self.field.exact else self.profile.missing
+            return Conversion("VARCHAR", unless_among(f"c{self.position}", missing), note)
+        return Conversion("VARCHAR", self.profile.text(self.position), note)
+
+    def as_written(self) -> Conversion:
+        return Conversion("VARCHAR", f"c{self.position}")
+
+    def summed_up(self, *aggregates: str) -> Row:
+        query = f"SELECT {', '.join(aggregates)} FROM ({self.profile.query})"
+        return probe_rows(self.file, query, f"read the column {self.field.name}")[0]
 
     def require(self, allowed: Collection[str]) -> None:
         for shape, tally in sorted(self.shapes.items(), key=lambda item: item[0] != "word"):

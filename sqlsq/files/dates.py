@@ -6,18 +6,16 @@ from collections.abc import Iterable
 from sqlsq.db.statements import literal
 from sqlsq.files.conversions import AmbiguityError, Conversion, MisfitError, TextColumn
 from sqlsq.files.input_file import quoted_excerpt
+from sqlsq.store.readings import Notation
 
-_ISO_SHAPES = {"date", "timestamp", "nanoseconds", "instant", "time"}
+_TIMES_OF_DAY = {"time", "twelve hours"}
+_ISO_SHAPES = {"date", "timestamp", "nanoseconds", "instant", *_TIMES_OF_DAY}
 _DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
-_SPELLINGS = {
-    "dotted date": ["%d %m %y", "%d %m %Y"],
-    "named month": [
-        f"{day} {year}" for day in ("%d %b", "%d %B", "%b %d", "%B %d") for year in ("%y", "%Y")
-    ],
-    "year first": ["%Y %m %d"],
-}
+# Of the days and months in a date that ends with its year.
+_SPELLINGS = {"dotted date": ["%d %m"], "named month": ["%d %b", "%d %B", "%b %d", "%B %d"]}
+_FIRST_YEAR = 1969  # where strptime starts the years of two digits
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
-DATE_SHAPES = _ISO_SHAPES | _SPELLINGS.keys() | {"year last"}
+DATE_SHAPES = _ISO_SHAPES | _SPELLINGS.keys() | {"year first", "year last"}
 
 
 def fits_date_format(column: TextColumn) -> bool:
@@ -39,21 +37,50 @@ def as_date(column: TextColumn, others: Iterable[TextColumn]) -> Conversion:
     shapes = column.shapes
     if shapes.keys() <= _ISO_SHAPES:
         return _iso(column)
-    column.require(DATE_SHAPES - {"nanoseconds", "instant", "time"})
+    column.require(DATE_SHAPES - {"nanoseconds", "instant", *_TIMES_OF_DAY})
     order = _order(column, others) if "year last" in shapes else _DAY_FIRST
     parsed = _parsed(column, order)
     if unread := column.first_unread(parsed):
         raise MisfitError(unread)
     type_ = "TIMESTAMP" if any(tally.timed for tally in shapes.values()) else "DATE"
-    note = None
+    day_first, notes = None, [_years_note(column, _by_years(column, order, "%y"))]
     if "year last" in shapes:
-        first = "day" if order == _DAY_FIRST else "month"
-        note = f"Read the dates in {column.field.name} with the {first} first."
-    return Conversion(type_, f"CAST({parsed} AS {type_})", note)
+        day_first = order == _DAY_FIRST
+        first = "day" if day_first else "month"
+        notes.insert(0, f"Read the dates in {column.field.name} with the {first} first.")
+    note, notation = " ".join(filter(None, notes)), Notation(day_first=day_first)
+    return Conversion(type_, f"CAST({parsed} AS {type_})", note or None, notation)
+
+
+def _first_year(column: TextColumn) -> int:
+    said = column.file.options.first_year or column.remembered.first_year
+    return said or column.field.first_year or _FIRST_YEAR
+
+
+def _in_century(column: TextColumn, parsed: str) -> str:
+    """Moves dates whose years had two digits into the hundred years that those stand for."""
+    if (first := _first_year(column)) == _FIRST_YEAR:
+        return parsed
+    return f"({parsed} + to_years(100 * ceil(({first} - year({parsed})) / 100)::INTEGER))"
+
+
+def _years_note(column: TextColumn, short_years: str) -> str | None:
+    least, greatest = column.summed_up(f"min(year({short_years}))", f"max(year({short_years}))")
+    if least is None:
+        return None
+    years = least if least == greatest else f"{least} to {greatest}"
+    return (
+        f"Read the two-digit years in {column.field.name} as {years}. They count from"
+        f" {_first_year(column)}, which --first-year moves."
+    )
 
 
 def _iso(column: TextColumn) -> Conversion:
     shapes = column.shapes.keys()
+    if "twelve hours" in shapes:
+        column.require(_TIMES_OF_DAY)
+        clock = f"try_strptime(replace({column.value}, ' ', ''), ['%I:%M%p', '%I:%M:%S%p'])::TIME"
+        return Conversion("TIME", f"coalesce({clock}, TRY_CAST({column.value} AS TIME))")
     # A time with a zone and one without are not on one clock.
     for shape, type_, allowed in (
         ("time", "TIME", {"time"}),
@@ -75,11 +102,18 @@ def _formatted(column: TextColumn, date_format: str) -> Conversion:
     else:
         type_ = "TIMESTAMP" if re.search("%-?[dmbByYjc]", date_format) else "TIME"
     parsed = f"try_strptime({column.value}, {literal(date_format)})"
+    note, notation = None, Notation()
+    if "%y" in date_format:
+        parsed = _in_century(column, parsed)
+        note, notation = _years_note(column, parsed), Notation(first_year=_first_year(column))
+    elif "%Y" in date_format:
+        # strptime would take 24 for the year 24.
+        parsed = f"CASE WHEN regexp_matches({column.value}, '\\d{{4}}') THEN {parsed} END"
     if "date" in column.shapes:
         parsed = f"coalesce({parsed}, {_if_iso(column)})"
     if unread := column.first_unread(parsed):
         raise MisfitError(unread)
-    return Conversion(type_, f"CAST({parsed} AS {type_})")
+    return Conversion(type_, f"CAST({parsed} AS {type_})", note, notation)
 
 
 def _if_iso(column: TextColumn) -> str:
@@ -88,15 +122,26 @@ def _if_iso(column: TextColumn) -> str:
 
 
 def _parsed(column: TextColumn, order: str) -> str:
+    iso = [_if_iso(column)] if column.shapes.keys() & _ISO_SHAPES else []
+    by_years = (_by_years(column, order, year) for year in ("%y", "%Y"))
+    return f"coalesce({', '.join([*iso, *by_years])})"
+
+
+def _by_years(column: TextColumn, order: str, year: str) -> str:
+    """SQL for the dates whose year is spelled so, and NULL for the others."""
     shapes = column.shapes
-    spellings = {"year last": [f"{order} %y", f"{order} %Y"], **_SPELLINGS}
+    spellings = {"year last": [order], **_SPELLINGS}
+    days = [f"{day} {year}" for shape in spellings if shape in shapes for day in spellings[shape]]
+    if year == "%Y" and "year first" in shapes:
+        days.append("%Y %m %d")
+    if not days:
+        return "NULL::TIMESTAMP"
     times = _TIMES if any(tally.timed for tally in shapes.values()) else _TIMES[:1]
-    days = [day for shape in spellings if shape in shapes for day in spellings[shape]]
     formats = ", ".join(literal(day + time) for day in days for time in times)
     parts = r"'^(\w+?)(?:st|nd|rd|th)?[./ -]+(\w+?)(?:st|nd|rd|th)?[./, -]+(\d+)[ ,T]*'"
     spaced = rf"rtrim(regexp_replace({column.value}, {parts}, '\1 \2 \3 '))"
     parsed = f"try_strptime({spaced}, [{formats}])"
-    return f"coalesce({_if_iso(column)}, {parsed})" if shapes.keys() & _ISO_SHAPES else parsed
+    return _in_century(column, parsed) if year == "%y" else parsed
 
 
 def _possible_orders(column: TextColumn) -> list[str]:
@@ -104,14 +149,24 @@ def _possible_orders(column: TextColumn) -> list[str]:
     return [order for order in orders if column.first_unread(_parsed(column, order)) is None]
 
 
+def _trained_order(column: TextColumn) -> str | None:
+    return {True: _DAY_FIRST, False: _MONTH_FIRST, None: None}[column.remembered.day_first]
+
+
 def _order(column: TextColumn, others: Iterable[TextColumn]) -> str:
     orders = _possible_orders(column)
     if len(orders) < 2:
         return orders[0] if orders else _DAY_FIRST
     alike = (c for c in others if "year last" in c.shapes and c.shapes.keys() <= DATE_SHAPES)
-    shown = {found[0] for other in alike if len(found := _possible_orders(other)) == 1}
+    showing = [(other, found[0]) for other in alike if len(found := _possible_orders(other)) == 1]
+    shown = {order for _, order in showing}
+    if column.remembered.day_first is not None:
+        # Only a column that contradicts its own past shows that the file is of another make.
+        shown = {order for other, order in showing if order != _trained_order(other)}
     if len(shown) == 1:
         return shown.pop()
+    if not shown and (trained := _trained_order(column)):
+        return trained
     example = column.shapes["year last"].example
     day, _, time = example.partition(" ")
     mark = "/" if "/" in day else "-"

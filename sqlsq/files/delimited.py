@@ -12,17 +12,20 @@ from sqlsq.db.statements import literal, statement
 from sqlsq.files import orange
 from sqlsq.files.cells import Cells, UnreadableError, csv_query, probe_rows, spool
 from sqlsq.files.escapes import TOTAL_LABEL
+from sqlsq.files.footnotes import footnote_start, without_footnotes
+from sqlsq.files.glance import NUMBER_OR_DATE
 from sqlsq.files.input_file import InputFile, quoted_excerpt
-from sqlsq.files.layout import NUMBER_OR_DATE, Layout, find_layout
+from sqlsq.files.layout import Layout, find_layout, ragged
 from sqlsq.files.records import Record, find_delimiter, head_of, records
 
-_TAIL_BYTES = 65_536
+_TAIL_BYTES, _TAIL_LINES = 65_536, 100
 _NAMES = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", " ": "text split at spaces"}
 
 
 def read_delimited(file: InputFile) -> Cells:
     delimiter = "\t" if file.options.format == "tsv" else None
     delimiter = file.options.delimiter or delimiter or find_delimiter(file)
+    file.delimiter = delimiter
     head, rest = split_head(file, records(file, delimiter))
     layout = find_layout(file, head)
     name = "Orange" if layout.is_orange else _NAMES.get(delimiter, f"text split at {delimiter}")
@@ -31,7 +34,8 @@ def read_delimited(file: InputFile) -> Cells:
         return spooled_cells(file, name, layout, chain(head, rest))
 
     line_end = _regular_line_end(file, head, layout)
-    if delimiter == " " or not delimiter.isascii() or line_end is None:
+    has_notes = footnote_start(_ending(file.content, delimiter), len(layout.fields)) is not None
+    if delimiter == " " or not delimiter.isascii() or line_end is None or has_notes:
         return line_by_line()
     query = csv_query(file.content, len(layout.fields), delimiter, layout.skip, line_end=line_end)
     try:
@@ -60,17 +64,17 @@ def _regular_line_end(file: InputFile, head: list[Record], layout: Layout) -> st
 
 
 def spooled_cells(
-    file: InputFile, name: str, layout: Layout, every: Iterable[Record], ragged: bool = False
+    file: InputFile, name: str, layout: Layout, every: Iterable[Record], may_be_short: bool = False
 ) -> Cells:
-    """Passes the records through a file of our own. With `ragged`, short rows are no fault."""
-    rows = _even_rows(file, layout, islice(every, layout.skip, None), ragged)
-    path = spool(file, rows)
+    """Passes the records through a file of our own."""
+    body = without_footnotes(file, islice(every, layout.skip, None), len(layout.fields))
+    path = spool(file, _even_rows(file, layout, body, may_be_short))
     query = csv_query(path, len(layout.fields))
     return _cells(file, name, layout, query, _last_row(file, path, ",", quoted_too=True))
 
 
 def _even_rows(
-    file: InputFile, layout: Layout, body: Iterable[Record], ragged: bool
+    file: InputFile, layout: Layout, body: Iterable[Record], may_be_short: bool
 ) -> Iterator[list[str | None]]:
     width = len(layout.fields)
     needed = width
@@ -86,30 +90,32 @@ def _even_rows(
                     yield [None] * width
                 continue
             if "".join(cells[width:]).strip() or (
-                len(cells) < needed and not (ragged or layout.is_orange)
+                len(cells) < needed and not (may_be_short or layout.is_orange)
             ):
-                raise file.refusal(_uneven(file, len(cells), width), line)
+                model = "first row" if file.options.no_header else "header"
+                raise file.refusal(ragged(len(cells), model, width), line)
             short += any(f.role != "ignore" for f in layout.fields[len(cells) : needed])
             cells = cells[:width] + [""] * (width - len(cells))
         yield [cell or None for cell in cells]
-    if short and not ragged:
+    if short and not may_be_short:
         file.notes.append(f"{plural(short, 'row')} ended early; the absent cells are missing.")
 
 
-def _uneven(file: InputFile, cells: int, width: int) -> str:
-    model = "first row" if file.options.no_header else "header"
-    return (
-        f"the row has {plural(cells, 'cell')}, but the {model} has {width}. Mend the row, or see"
-        " --header-line, --delimiter and --baskets."
-    )
+def _tail(path: Path) -> str:
+    with path.open("rb") as stream:
+        stream.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        return stream.read().decode(errors="replace")
+
+
+def _ending(path: Path, delimiter: str) -> list[Record]:
+    """The last lines, split without a thought for quotes around line ends."""
+    lines = _tail(path).replace("\0", "").splitlines()[-_TAIL_LINES:]
+    return [Record(0, next(csv.reader([line], delimiter=delimiter))) for line in lines]
 
 
 def _last_row(file: InputFile, path: Path, delimiter: str, quoted_too: bool = False) -> list[str]:
     """The last row, if its label says that it is a total. `save` quotes a label that is data."""
-    with path.open("rb") as stream:
-        stream.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        tail = stream.read().decode(errors="replace").rstrip(f"\r\n {delimiter}")
-    line = re.split("[\r\n]", tail)[-1]
+    line = re.split("[\r\n]", _tail(path).rstrip(f"\r\n {delimiter}"))[-1]
     cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter), [])
     label, *sums = [cell.strip() for cell in cells if cell.strip()] or [""]
     is_total = re.fullmatch(TOTAL_LABEL, label) and all(map(NUMBER_OR_DATE.fullmatch, sums))

@@ -15,6 +15,7 @@ _SPACES = " \t\r\n\0\u00a0\u2007\u202f\u3000\ufeff"
 _SPACE = "[" + _SPACES.replace("\0", r"\x00") + "]"
 # A sign alone, or before a number, is no formula. Apostrophes in front keep the escape reversible.
 _FRAGILE = rf"(?s)'*([=@].*|[+-].*[^0-9.].*|[?~]?|{_SPACE}.*|.*{_SPACE})"
+_FORMULA = rf"(?s){_SPACE}*([=@].*|[+-].*[^0-9.,%eE\p{{Sc}}\p{{Zs}}+-].*)"
 
 # Text that cleaning would leave alone, which is nearly all. These letters have no second spelling.
 _LETTERS = r"\x{a1}-\x{2ff}\x{400}-\x{482}\x{4e00}-\x{9fff}"
@@ -25,9 +26,15 @@ def is_tidy(cell: str) -> str:
     return f"regexp_full_match({cell}, {literal(_TIDY)})"
 
 
-def is_fragile(text: str) -> str:
+def is_fragile(text: str, missing: Iterable[str] = ()) -> str:
     """SQL for whether the text must be written with the escape, for `cleaned` to give it back."""
-    return f"(regexp_full_match({text}, {literal(_FRAGILE)}) OR nfc_normalize({text}) <> {text})"
+    pattern = literal(_FRAGILE + "".join(f"|'*{re.escape(w)}" for w in missing if w.isascii()))
+    return f"(regexp_full_match({text}, {pattern}) OR nfc_normalize({text}) <> {text})"
+
+
+def is_formula(text: str) -> str:
+    """SQL for whether a spreadsheet would run the text. It does not run -1,5 or +48 601."""
+    return f"regexp_full_match({text}, {literal(_FORMULA)})"
 
 
 def cleaned(cell: str, missing: Iterable[str]) -> str:
@@ -38,7 +45,8 @@ def cleaned(cell: str, missing: Iterable[str]) -> str:
     return (
         f"CASE WHEN {cell} IS NULL OR {cell} IN ({', '.join(map(literal, nothing))}) THEN NULL"
         f" WHEN {is_tidy(cell)} THEN {cell}"
-        f" WHEN starts_with({cell}, '''') AND {is_fragile(f'{cell}[2:]')} THEN {cell}[2:]"
+        f" WHEN starts_with({cell}, '''') AND {is_fragile(f'{cell}[2:]', nothing[1:])}"
+        f" THEN {cell}[2:]"
         f" ELSE {unless_among(trimmed, nothing)} END"
     )
 

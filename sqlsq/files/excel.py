@@ -13,13 +13,14 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from sqlsq.core.errors import SqlsqError, listing, suggestion
+from sqlsq.core.errors import listing, suggestion
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field
 from sqlsq.files.delimited import split_head, spooled_cells
 from sqlsq.files.input_file import InputFile
 from sqlsq.files.layout import find_layout
 from sqlsq.files.records import Record
+from sqlsq.files.sheet_xml import Range, scan_sheet, with_ranges_filled
 
 # What openpyxl lets through from a file that is not what it claims to be.
 _DAMAGE = (
@@ -31,10 +32,9 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
-# A formula with no stored result. One whose result is the empty text has the type str.
-_UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
+
+# Sorts of cell: openpyxl's types, and a number that is shown as a percentage.
+_TEXT, _BOOLEAN, _ERROR, _SHARE = "s", "b", "e", "%"
 
 
 def read_workbook(file: InputFile) -> Cells:
@@ -47,8 +47,7 @@ def read_workbook(file: InputFile) -> Cells:
             _check_archive(file, archive)
             with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book:
                 sheet = _choose_sheet(file, book)
-                _check_formulas(file, archive, sheet)
-                return _read_sheet(file, sheet)
+                return _read_sheet(file, sheet, scan_sheet(file, archive, sheet._worksheet_path))
     except _DAMAGE as error:
         raise file.refusal("it is not an .xlsx workbook, or is truncated or damaged.") from error
 
@@ -67,12 +66,15 @@ def _choose_sheet(file: InputFile, book: Any) -> Any:
     for sheet in sheets.values():
         # Some programs write a wrong size, and openpyxl would cut the sheet to it.
         sheet.reset_dimensions()
+    numbered = {str(number): sheet for number, sheet in enumerate(sheets.values(), 1)}
+    named = numbered | {title.lower(): sheet for title, sheet in sheets.items()}
     if (asked := file.options.sheet) is not None:
-        numbered = {str(number): sheet for number, sheet in enumerate(sheets.values(), 1)}
-        named = numbered | {title.lower(): sheet for title, sheet in sheets.items()}
         if asked.lower() not in named:
             raise file.refusal(f"it has no sheet '{asked}'.{suggestion(asked, sheets)}")
         return named[asked.lower()]
+    if (remembered := str(file.trained.reading.options.get("sheet", "")).lower()) in named:
+        file.notes.append(f"Read the sheet {named[remembered].title}, as in training.")
+        return named[remembered]
     filled = [
         title
         for title, sheet in sheets.items()
@@ -92,49 +94,40 @@ def _has_columns(sheet: Any) -> bool:
     return any(sum(value is not None for value in row) > 1 for row in islice(sheet.values, 100))
 
 
-def _check_formulas(file: InputFile, archive: zipfile.ZipFile, sheet: Any) -> None:
-    """openpyxl gives None for a formula that was never calculated, as for an empty cell."""
-    with archive.open(sheet._worksheet_path) as xml:
-        overlap = b""
-        while chunk := xml.read(limits.MEGABYTE):
-            text = overlap + chunk
-            if b"<f" in text and (found := _UNCALCULATED.search(text)):
-                raise SqlsqError(
-                    f"{file.path}, cell {found[1].decode()}: the formula has no stored result."
-                    " Open the workbook in a spreadsheet and save it again."
-                )
-            overlap = text[-10_000:]
-
-
-def _read_sheet(file: InputFile, sheet: Any) -> Cells:
-    # For each column and type of cell, the last row that has one.
-    last_rows: dict[tuple[int, type], int] = {}
+def _read_sheet(file: InputFile, sheet: Any, merged: list[Range]) -> Cells:
+    # For each column and sort of cell, the last row that has one.
+    last_rows: dict[tuple[int, str], int] = {}
     head, rest = split_head(file, _records(file, sheet, last_rows))
     width = max((len(record.cells) for record in head), default=0)
     head = [Record(line, cells + [""] * (width - len(cells))) for line, cells in head]
     layout = find_layout(file, head)
-    cells = spooled_cells(file, "Excel", layout, chain(head, rest), ragged=True)
-    held: list[set[type]] = [set() for _ in range(width)]
-    for (column, type_), row in last_rows.items():
+    body = with_ranges_filled(chain(head[layout.skip :], rest), merged, width)
+    cells = spooled_cells(file, "Excel", layout, chain(head[: layout.skip], body), True)
+    held: list[set[str]] = [set() for _ in range(width)]
+    for (column, sort), row in last_rows.items():
         if row > layout.skip and column < width:
-            held[column].add(type_)
+            held[column].add(sort)
+    if failed := [f.name for f, sorts in zip(cells.fields, held, strict=True) if _ERROR in sorts]:
+        file.notes.append(f"Read as missing: errors such as #N/A in {listing(failed)}.")
     return replace(cells, fields=list(map(partial(_field, file), cells.fields, held)))
 
 
-def _field(file: InputFile, field: Field, types: set[type]) -> Field:
-    if types == {bool} and field.kind == "any":
+def _field(file: InputFile, field: Field, sorts: set[str]) -> Field:
+    sorts = sorts - {_ERROR}
+    if sorts == {_BOOLEAN} and field.kind == "any":
         return replace(field, kind="boolean")
-    return field if str in types or file.options.decimal else replace(field, decimal=".")
+    field = replace(field, is_share=sorts == {_SHARE})
+    return field if _TEXT in sorts or file.options.decimal else replace(field, decimal=".")
 
 
 def _records(
-    file: InputFile, sheet: Any, last_rows: dict[tuple[int, type], int]
+    file: InputFile, sheet: Any, last_rows: dict[tuple[int, str], int]
 ) -> Iterator[Record]:
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells = [""] * len(row)
         for column, cell in enumerate(row):
             if cell.value is not None:
-                last_rows[column, type(cell.value)] = number
+                last_rows[column, _sort(cell)] = number
                 cells[column] = _text(cell, file.options.decimal)
         while cells and not cells[-1]:
             cells.pop()
@@ -142,8 +135,18 @@ def _records(
         yield Record(number, cells)
 
 
+def _sort(cell: Any) -> str:
+    is_share = cell.data_type == "n" and (cell.number_format or "").endswith("%")
+    return _SHARE if is_share else str(cell.data_type)
+
+
 def _text(cell: Any, decimal: str | None) -> str:
     value = cell.value
+    if cell.data_type == _ERROR:
+        return "?"
+    if isinstance(value, str):
+        # How a workbook spells what XML cannot hold, such as a carriage return.
+        return re.sub("_x(00[01][0-9A-Fa-f])_", lambda code: chr(int(code[1], 16)), value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, datetime) and value.time() == time():
@@ -152,8 +155,8 @@ def _text(cell: Any, decimal: str | None) -> str:
         # Spelled like the numbers that were typed as text, which may share its column.
         return f"{Decimal(repr(value)):f}".replace(".", ",")
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
+        return f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
         # A code that the sheet shows with its leading zeros.
         return str(value).zfill(len(cell.number_format))

@@ -5,19 +5,20 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from sqlsq.core.errors import SqlsqError, suggestion
-from sqlsq.core.options import flag_of, given_in
+from sqlsq.core.options import flag_of
 from sqlsq.db.session import Session
 from sqlsq.files import arff, baskets, c45, delimited, excel, json_lines, parquet, rses
 from sqlsq.files.atomic import is_database
 from sqlsq.files.input_file import InputFile
-from sqlsq.files.options import ReadOptions
+from sqlsq.files.options import ReadOptions, given_by_user
 from sqlsq.files.typing_step import TypedRows, type_cells
 
-_TYPING = {"missing", "text", "date_format"}
+_TYPING = {"missing", "text", "number", "date_format", "first_year"}
 _GRID = _TYPING | {"decimal", "no_header", "header_line", "all_rows"}
 _DELIMITED = _GRID | {"encoding", "delimiter"}
 # The options that each format can honour.
@@ -81,14 +82,27 @@ def opened(session: Session, path: Path, options: ReadOptions) -> Iterator[Input
 
 def read_rows(file: InputFile, types: Mapping[str, str]) -> TypedRows:
     name = _find_format(file)
-    for option in given_in(file.options).keys() - _OPTIONS[name] - {"format"}:
+    for option in given_by_user(file.options).keys() - _OPTIONS[name] - {"format"}:
         raise file.refusal(f"{flag_of(file.options, option)} does not apply to the format {name}.")
     if name == "parquet":
         return parquet.read_parquet(file)
     if name == "baskets":
         return baskets.read_baskets(file)
+    file.options = _with_remembered(file)
     cells = _READERS.get(name, delimited.read_delimited)(file)
     return type_cells(file, cells, {name.lower(): type_ for name, type_ in types.items()})
+
+
+def _with_remembered(file: InputFile) -> ReadOptions:
+    """Adds the options of a run's file that say what cells mean, however a file is laid out."""
+    given, remembered = file.options, file.trained.reading.options
+    return replace(
+        given,
+        missing=(*given.missing, *remembered.get("missing", ())),
+        date_format=given.date_format or remembered.get("date_format"),
+        first_year=given.first_year or remembered.get("first_year"),
+        all_rows=given.all_rows or remembered.get("all_rows", False),
+    )
 
 
 def _find_format(file: InputFile) -> str:

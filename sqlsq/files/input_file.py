@@ -14,7 +14,7 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal
 from sqlsq.files import limits
-from sqlsq.files.options import ReadOptions
+from sqlsq.files.options import ReadOptions, Trained, TrainedOptions
 
 Line = tuple[int, str]
 
@@ -40,9 +40,15 @@ class InputFile:
     scratch: Path
     probe: Session
     content: Path = field(init=False)
+    trained: Trained = field(init=False)
     notes: list[str] = field(default_factory=list)
+    # What the readers have found, for a run to remember.
+    delimiter: str | None = None
+    units_row: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        options = self.options
+        self.trained = options.trained if isinstance(options, TrainedOptions) else Trained()
         self.content = self.path
         if self.start(2) == b"\x1f\x8b":
             self._unpack()
@@ -85,11 +91,16 @@ class InputFile:
             raise self.refusal(f"the gzip data is truncated or damaged ({error}).") from error
 
     def decode(self) -> None:
-        """Makes `content` UTF-8. Only a byte-order mark or --encoding names another encoding."""
+        """Makes `content` UTF-8. A byte-order mark, --encoding or a run names another encoding."""
         start = self.start(4)
         marked = next((n for mark, n in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+        named, remembered = self.options.encoding or marked, self.trained.reading.options
+        if not named and (named := remembered.get("encoding")):
+            self.notes.append(
+                f"Read the text as {named}, as in training. --encoding names another."
+            )
         try:
-            asked = codecs.lookup(self.options.encoding or marked or "utf-8").name
+            asked = codecs.lookup(named or "utf-8").name
             "".encode(asked)
         except LookupError:
             raise SqlsqError(f"--encoding {self.options.encoding} is no known encoding.") from None

@@ -1,4 +1,4 @@
-"""JSON Lines: one object a line. A file that is one array of objects is read too."""
+"""JSON Lines: one object a line. A file that is one array or one object is read too."""
 
 import json
 
@@ -7,6 +7,7 @@ from sqlsq.db.statements import literal, statement
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
 from sqlsq.files.input_file import InputFile, path_literal
+from sqlsq.files.json_documents import unwrap
 
 _NUMBERS = {"BIGINT", "UBIGINT", "HUGEINT", "DOUBLE"}
 _NESTED = {"OBJECT", "ARRAY"}
@@ -16,6 +17,8 @@ def read_json_lines(file: InputFile) -> Cells:
     # DuckDB takes neither a byte-order mark nor a bare carriage return.
     file.copy_as_utf8()
     is_array = file.start(4_096).lstrip().startswith(b"[")
+    if not is_array:
+        unwrap(file)
     objects = statement(
         "files/read_json",
         path=path_literal(file.content),

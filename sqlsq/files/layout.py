@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from sqlsq.core.errors import plural
 from sqlsq.files.cells import BOOLEAN_VALUES, Field
+from sqlsq.files.glance import NOTHING, NUMBER_OR_DATE, is_word, number_columns
+from sqlsq.files.headers import two_row_names
 from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.orange import flagged_fields, three_row_header
-from sqlsq.files.records import Quoted, Record
+from sqlsq.files.records import Quoted, Record, trained_names
 
-NUMBER_OR_DATE = re.compile(r"\s*[+-]?[.,]?\d[\d.,/:-]*([eE][+-]?\d+)?\s*")
 _UNIT_IN_BRACKETS = re.compile(r"\s*(\(.*\)|\[.*\])\s*")
-_MISSING = re.compile(r"(?i)\s*(\?|n/?a|nan|null|none|-|\.|#.*|-?inf\w*)?\s*")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ def find_layout(file: InputFile, head: Sequence[Record]) -> Layout:
         file.check_width(len(head[-1].cells), head[-1].line)
     if not filled:
         raise file.refusal("it is empty, or starts with nothing but empty lines.")
+    if file.trained.reading.options.get("no_header"):
+        _as_headless_as_trained(file, filled[0])
     header = _header(file, filled)
     start = head.index(header)
     body = [record for record in filled if record.line > header.line]
@@ -39,21 +41,70 @@ def find_layout(file: InputFile, head: Sequence[Record]) -> Layout:
         return Layout(declared[0], start + declared[1], is_orange=True)
     if fields := flagged_fields(file, header):
         return Layout(fields, start + 1, is_orange=True)
-    if not file.options.header_line and _is_data(header, body):
-        raise file.refusal(
-            "this looks like data, not like column names. Add --no-header, or"
-            f" --header-line {header.line} if they are names.",
-            header.line,
-        )
+    if not file.options.header_line and not trained_names(file, header):
+        _refuse_data(file, header, body)
+    if body and (names := two_row_names(head[start - 1] if start else None, header, body)):
+        file.notes.append(f"Joined two rows of names, as in {quoted_excerpt(names.example)}.")
+        if names.takes_next_row:
+            start, body = head.index(body[0]), body[1:]
+        header = Record(header.line, names.cells)
     fields = _marked_fields(header, body)
-    if not file.options.all_rows and _starts_with_units(fields, body):
+    is_known = bool(body) and tuple(body[0].filled) == file.trained.reading.units_row
+    if not file.options.all_rows and (is_known or _starts_with_units(fields, body)):
+        file.units_row = tuple(body[0].filled)
         file.notes.append(
             f"Skipped line {body[0].line}, which holds units:"
-            f" {quoted_excerpt(' '.join(body[0].filled))}."
-            " --all-rows keeps it."
+            f" {quoted_excerpt(' '.join(file.units_row))}. --all-rows keeps it."
         )
         start = head.index(body[0])
     return Layout(fields, start + 1)
+
+
+def _as_headless_as_trained(file: InputFile, first: Record) -> None:
+    """Without names, columns count by position. Only a class at the end may be left out."""
+    if file.options.header_line or trained_names(file, first):
+        return
+    file.options = replace(file.options, no_header=True)
+    names = list(file.trained.reading.columns)
+    if len(first.cells) < len(names) - (names[-1:] == [file.trained.target]):
+        raise file.refusal(
+            f"the row has {plural(len(first.cells), 'cell')}, but the run's file had {len(names)}"
+            " and no header, so they cannot be matched. Put ? where the class was.",
+            first.line,
+        )
+
+
+def _refuse_data(file: InputFile, header: Record, body: Sequence[Record]) -> None:
+    if not _is_data(header, body) and not _recurs(header, body):
+        return
+    for line, cells in body:
+        if len(cells) != len(header.cells):
+            raise file.refusal(ragged(len(cells), "first row", len(header.cells)), line)
+    raise file.refusal(
+        "this looks like data, not like column names. Add --no-header, or --baskets if each line"
+        f" lists items, or --header-line {header.line} if they are names.",
+        header.line,
+    )
+
+
+def ragged(cells: int, model: str, width: int) -> str:
+    return (
+        f"the row has {plural(cells, 'cell')}, but the {model} has {width}, so the file is ragged."
+        " Mend the row, or see --header-line, --delimiter and --baskets."
+    )
+
+
+def _recurs(header: Record, body: Sequence[Record]) -> bool:
+    """Whether most of its cells are among the several values of the column below them."""
+    rows = [record for record in body if record.cells != header.cells]
+    if any(is_word(header.cell(column)) for column in number_columns(rows)):
+        return False
+    recurring = 0
+    for column, name in enumerate(header.cells):
+        values = {record.cell(column).strip() for record in rows} - {"", "?"}
+        # A column that holds nothing but its own name marks an item.
+        recurring += name.strip() in values and len(values) > 1
+    return 2 * recurring > len(header.filled)
 
 
 def _header(file: InputFile, filled: list[Record]) -> Record:
@@ -64,7 +115,12 @@ def _header(file: InputFile, filled: list[Record]) -> Record:
         return header
     if re.fullmatch(r"sep=.?", "".join(filled[0].cells).strip()) and len(filled) > 1:
         filled = filled[1:]
-    titles = 0 if file.options.no_header else _count_titles(filled)
+    titles = 0
+    if not file.options.no_header:
+        titles = _count_titles(filled)
+        # A few new rows do not show the layout, but a run knows the names.
+        known = [trained_names(file, record) for record in filled]
+        titles = titles if known[titles] == max(known) else known.index(max(known))
     if titles:
         file.notes.append(
             f"Skipped {plural(titles, 'line')} above the header, from"
@@ -87,7 +143,7 @@ def _count_titles(filled: list[Record]) -> int:
     header, above, body = filled[index], filled[:index], filled[index + 1 :]
     set_apart = header.line > above[-1].line + 1
     lone_cells = all(len(record.filled) == 1 for record in above)
-    over_numbers = any(_is_word(_cell(header, column)) for column in _number_columns(body))
+    over_numbers = any(is_word(header.cell(column)) for column in number_columns(body))
     if not set_apart and _is_data(header, body):
         return 0
     if over_numbers or (set_apart and not any(map(NUMBER_OR_DATE.fullmatch, header.filled))):
@@ -102,28 +158,10 @@ def _names_all(record: Record, columns: int) -> bool:
     return len(record.filled) + (not record.cells[0].strip()) >= columns
 
 
-def _cell(record: Record, column: int) -> str:
-    return record.cells[column] if column < len(record.cells) else ""
-
-
-def _is_word(cell: str) -> bool:
-    return not NUMBER_OR_DATE.fullmatch(cell) and not _MISSING.fullmatch(cell)
-
-
-def _number_columns(body: Sequence[Record]) -> list[int]:
-    columns = []
-    for column in range(len(body[0].cells) if body else 0):
-        cells = (_cell(record, column) for record in body[:20])
-        present = [cell for cell in cells if not _MISSING.fullmatch(cell)]
-        if present and all(map(NUMBER_OR_DATE.fullmatch, present)):
-            columns.append(column)
-    return columns
-
-
 def _is_data(header: Record, body: Sequence[Record]) -> bool:
     """Whether every column of numbers starts with one, other than a run such as 2024, 2025."""
-    cells = [_cell(header, column) for column in _number_columns(body)]
-    cells = [cell for cell in cells if not _MISSING.fullmatch(cell)]
+    cells = [header.cell(column) for column in number_columns(body)]
+    cells = [cell for cell in cells if not NOTHING.fullmatch(cell)]
     if not cells or any(isinstance(c, Quoted) or not NUMBER_OR_DATE.fullmatch(c) for c in cells):
         return False
     run = [int(cell) for cell in cells if re.fullmatch(r"\d{1,4}", cell)]
@@ -139,7 +177,7 @@ def _marked_fields(header: Record, body: Sequence[Record]) -> list[Field]:
     for column, name in enumerate(header.cells):
         if not isinstance(name, Quoted):
             continue
-        cells = [cell for record in body if (cell := _cell(record, column)) not in ("", "?")]
+        cells = [cell for record in body if (cell := record.cell(column)) not in ("", "?")]
         if cells and all(isinstance(cell, Quoted) for cell in cells):
             # Cells with a delimiter in them had to be quoted, whatever they are.
             if not all("," in cell for cell in cells) or not re.search("[,;]", name):
@@ -154,12 +192,12 @@ def _starts_with_units(fields: Sequence[Field], body: Sequence[Record]) -> bool:
     if len(body) < 3:
         return False
     first = body[0]
-    numbers = [c for c in _number_columns(body[1:]) if c < len(fields) and fields[c].kind == "any"]
-    units = [_cell(first, c) for c in numbers if not _MISSING.fullmatch(_cell(first, c))]
+    numbers = [c for c in number_columns(body[1:]) if c < len(fields) and fields[c].kind == "any"]
+    units = [first.cell(c) for c in numbers if not NOTHING.fullmatch(first.cell(c))]
     if not units or any(map(NUMBER_OR_DATE.fullmatch, first.filled)):
         return False
     if all(map(_UNIT_IN_BRACKETS.fullmatch, first.filled)):
         return True
-    words = [cell for cell in first.filled if not _MISSING.fullmatch(cell)]
+    words = [cell for cell in first.filled if not NOTHING.fullmatch(cell)]
     only_units = len(units) == len(words) and len(fields) > 1
     return only_units and not any(re.match(r"\s*[<>~+-]?\d", unit) for unit in units)

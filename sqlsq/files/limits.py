@@ -6,6 +6,7 @@ MEGABYTE = 2**20
 MOST_COLUMNS = 5_000
 LONGEST_ROW = 16 * MEGABYTE
 LARGEST_WORKBOOK = 1024 * MEGABYTE  # unpacked
+LARGEST_JSON_OBJECT = 128 * MEGABYTE  # that holds a whole table
 # A gzip file may unpack to this many times its size, and always to the allowance.
 GZIP_RATIO = 250
 GZIP_ALLOWANCE = 256 * MEGABYTE

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -23,6 +24,7 @@ from sqlsq.files.parquet import PARQUET
 from sqlsq.files.review import TableSummary, summarize, value_notes
 from sqlsq.files.typing_step import TypedRows
 from sqlsq.model.attributes import may_be_identifier
+from sqlsq.store.readings import FileReading
 from sqlsq.store.roles import Declaration, Role, declarations, declare
 
 
@@ -61,6 +63,7 @@ class _Origin(NamedTuple):
     linked: bool
     file_hash: str
     table_hash: str
+    found: str | None
 
 
 def load_file(
@@ -72,6 +75,7 @@ def load_file(
     replace: bool = False,
     link: bool = False,
     as_source: bool = False,
+    types: Mapping[str, str] | None = None,
 ) -> LoadReport:
     """Runs inside `session.writing()`. `as_source`: the caller goes on to learn from the table."""
     check_readable(session, path)
@@ -84,8 +88,7 @@ def load_file(
     taken = session.value(statement("catalog/kind"), f"look for {name}", where)
     if taken and not replace:
         existing = describe_table(session, name, place)
-        found = session.rows(statement("files/origin"), f"look for {name}", {"source": name})
-        origin = _Origin(*found[0]) if found else None
+        origin = _origin(session, name)
         if origin and origin.linked and not link and origin.file_hash == _file_hash(path, True):
             file_hash = origin.file_hash
         if origin and origin.file_hash == file_hash and given in ("{}", origin.options):
@@ -94,7 +97,7 @@ def load_file(
             raise _taken(session, path, name, as_source)
         return _if_same_rows(session, path, options, existing, as_source)
     with opened(session, path, options) as file:
-        rows = read_rows(file, {})
+        rows = read_rows(file, types or {})
         if link and (rows.format != PARQUET or file.content != path):
             raise file.refusal("--link needs a Parquet file that is not gzipped.")
         clear_for_load(session, place, rows.query, replace=replace, link=link)
@@ -105,8 +108,10 @@ def load_file(
     if rows.fields and loaded.columns[0].name != rows.fields[0].name:
         said[loaded.columns[0].name] = Declaration("ignore")
     declare(session, loaded, "file", said)
+    notations = {f.name.lower(): s for f, s in zip(rows.fields, rows.notations, strict=True)}
+    how = json.dumps(FileReading({}, file.delimiter, file.units_row, notations).found())
     origin = _Origin(
-        name, str(path.absolute()), rows.format, given, link, file_hash, summary.fingerprint
+        name, str(path.absolute()), rows.format, given, link, file_hash, summary.fingerprint, how
     )
     session.execute(
         "DELETE FROM sq.loaded_files WHERE lower(source) = lower($source)",
@@ -130,6 +135,21 @@ def read_temporary(
     for note in file.notes:
         session.events.note(note)
     return table
+
+
+def unchanged_origin(session: Session, table: Table) -> Path | None:
+    """The file that the table was loaded from, if neither has changed since."""
+    origin = _origin(session, table.name)
+    if origin is None or not os.access(origin.file, os.R_OK):
+        return None
+    path = Path(origin.file)
+    hashes = _file_hash(path, link=False), summarize(session, table).fingerprint
+    return path if hashes == (origin.file_hash, origin.table_hash) else None
+
+
+def _origin(session: Session, name: str) -> _Origin | None:
+    found = session.rows(statement("files/origin"), f"look for {name}", {"source": name})
+    return _Origin(*found[0]) if found else None
 
 
 def _file_hash(path: Path, link: bool) -> str:
@@ -185,7 +205,7 @@ def _loaded_before(
         if as_source:
             raise SqlsqError(
                 f"{edited}. Name the table to use the edits, or discard them with:"
-                f" {_load_command(session, path)} --replace"
+                f" {load_command(session, path)} --replace"
             )
         notes.append(f"{edited}. The edits are kept; --replace discards them.")
     return _report(session, path, table, summary, origin.format, notes, linked=origin.linked)
@@ -210,14 +230,14 @@ def _if_same_rows(
     return _report(session, path, table, summary, rows.format, file.notes)
 
 
-def _load_command(session: Session, path: Path) -> str:
+def load_command(session: Session, path: Path) -> str:
     return shlex.join(["sqlsq", "load", str(session.path or "DB"), str(path)])
 
 
 def _taken(session: Session, path: Path, name: str, as_source: bool) -> SqlsqError:
     cause = f"The table {name} exists, with other content than {path}."
     if as_source:
-        return SqlsqError(f"{cause} Overwrite it with: {_load_command(session, path)} --replace")
+        return SqlsqError(f"{cause} Overwrite it with: {load_command(session, path)} --replace")
     return SqlsqError(f"{cause} Add --replace to overwrite it, or --table for another name.")
 
 

@@ -10,7 +10,7 @@ from sqlsq.files.escapes import cleaned_name
 from sqlsq.files.input_file import InputFile
 from sqlsq.files.records import Quoted, Record
 
-MISSING = ("?", "~")
+MISSING = ("?", "~", ".", "NA", "nan")
 ARGUMENTS = "arguments"
 
 _KINDS: dict[str, FieldKind] = {

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.files import limits
+from sqlsq.files.escapes import cleaned_name
 from sqlsq.files.input_file import InputFile, Line
 
 _HEAD_RECORDS = 200
@@ -31,6 +32,9 @@ class Record(NamedTuple):
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell.strip()]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
 
 def records(file: InputFile, delimiter: str) -> Iterator[Record]:
@@ -94,13 +98,31 @@ def find_delimiter(file: InputFile) -> str:
     first = "".join(line for _, line in islice(file.lines(), 1))
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', first):
         return declared[1]
+    if (remembered := file.trained.reading.delimiter) and _is_as_trained(file, remembered):
+        return remembered
     scores = {delimiter: _regularity(file, delimiter) for delimiter in _DELIMITERS}
     best = max(scores, key=scores.__getitem__)
     if scores[best] > 0:
         return best
     if file.suffix in (".tsv", ".tab"):
         return "\t"
-    return " " if file.suffix != ".csv" and _regularity(file, " ") == 1 else ","
+    # Under a name of one word, spaces are a part of the values.
+    may_be_spaced = file.suffix != ".csv" and len(first.split()) != 1
+    return " " if may_be_spaced and _regularity(file, " ") > 0 else ","
+
+
+def trained_names(file: InputFile, record: Record) -> int:
+    """How many of a run's columns the record names."""
+    return len(file.trained.columns & {cleaned_name(cell).lower() for cell in record.cells})
+
+
+def _is_as_trained(file: InputFile, delimiter: str) -> bool:
+    if file.trained.reading.options.get("no_header"):
+        return _regularity(file, delimiter) > 0
+    with suppress(SqlsqError):
+        head = islice(records(file, delimiter), _HEAD_RECORDS)
+        return any(trained_names(file, record) for record in head)
+    return False
 
 
 def _regularity(file: InputFile, delimiter: str) -> float:

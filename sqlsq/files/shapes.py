@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from sqlsq.db.statements import literal, statement
+from sqlsq.files.amounts import AMOUNT, bare
 from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
 from sqlsq.files.escapes import cleaned, is_blank, is_tidy, unless_among
 from sqlsq.files.input_file import InputFile
@@ -61,8 +62,14 @@ class ColumnShapes:
     plain: set[int] = field(default_factory=set)  # columns that a bare CAST reads rightly
     tidy: set[int] = field(default_factory=set)  # columns of text that needs no cleaning
 
-    def cell(self, column: int) -> str:
+    # For a column of amounts, a cell for each unit in it. Its shapes are those of the bare numbers.
+    units: dict[int, dict[str, str]] = field(default_factory=dict)
+
+    def text(self, column: int) -> str:
         return cleaned(f"c{column}", self.missing)
+
+    def cell(self, column: int) -> str:
+        return bare(self.text(column)) if column in self.units else self.text(column)
 
 
 def profile_cells(
@@ -74,7 +81,9 @@ def profile_cells(
     head_rows = min(max(_HEAD_CELLS // width, _HEAD_ROWS[0]), _HEAD_ROWS[1])
     profile.shapes = _shapes(file, profile, f"FROM ({cells.query}) LIMIT {head_rows}", columns)
     # Where decimals may have a comma, 1.234 may be a thousand.
-    may_group = file.options.decimal == "," or any("comma" in s for s in profile.shapes.values())
+    marks = {file.options.decimal, *(s.decimal for s in file.trained.reading.columns.values())}
+    may_group = "," in marks or file.delimiter == ";"
+    may_group |= any("comma" in shapes for shapes in profile.shapes.values())
     checks = {
         column: check
         for column in columns
@@ -107,12 +116,24 @@ def profile_cells(
     if rows > head_rows:
         unsettled = sorted(set(columns) - profile.plain - texts)
         profile.shapes |= _shapes(file, profile, cells.query, unsettled)
+    amounts = [c for c in columns if "amount" in profile.shapes[c] and c not in texts]
+    amounts = [column for column in amounts if "word" not in profile.shapes[column]]
+    profile.units = {column: _units(file, profile, column) for column in amounts}
+    profile.shapes |= _shapes(file, profile, cells.query, amounts, are_amounts=True)
     return profile
+
+
+def _units(file: InputFile, profile: ColumnShapes, column: int) -> dict[str, str]:
+    cell = profile.text(column)
+    query = statement("files/units", cells=profile.query, cell=cell, absent=literal(ABSENT))
+    return dict(probe_rows(file, query, "find the units"))
 
 
 def _is_text(field: Field, shapes: Shapes) -> bool:
     """Whether these shapes settle it, whatever other cells follow."""
-    telling = ("word", "code") if field.kind == "any" else ("word",)
+    # Two digits may be a padded number.
+    has_codes = field.kind == "any" and "code" in shapes and shapes["code"].whole > 2
+    telling = ("word", "code") if has_codes else ("word",)
     return field.kind == "text" or any(s in shapes and not shapes[s].formatted for s in telling)
 
 
@@ -133,18 +154,23 @@ def _plain_check(profile: ColumnShapes, column: int) -> str | None:
 
 
 def _shapes(
-    file: InputFile, profile: ColumnShapes, rows: str, columns: Sequence[int]
+    file: InputFile,
+    profile: ColumnShapes,
+    rows: str,
+    columns: Sequence[int],
+    are_amounts: bool = False,
 ) -> dict[int, Shapes]:
     shapes: dict[int, Shapes] = {column: {} for column in columns}
     if not columns:
         return shapes
-    date_format = file.options.date_format
+    date_format, cell = file.options.date_format, cleaned("raw", profile.missing)
     query = statement(
         "files/shapes",
         cells=rows,
         positions=", ".join(map(str, columns)),
         columns=", ".join(f"c{column}" for column in columns),
-        cleaned=cleaned("raw", profile.missing),
+        cleaned=bare(cell) if are_amounts else cell,
+        amount=literal(AMOUNT),
         absent=literal(ABSENT),
         formatted=f"try_strptime(cell, {literal(date_format)})" if date_format else "NULL",
     )

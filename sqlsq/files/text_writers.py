@@ -1,15 +1,16 @@
 """The header of each text format, and SQL that spells each cell of it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlsq.db.catalog import Column
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal, statement
+from sqlsq.files import orange
 from sqlsq.files.arff import ROLE_COMMENT
 from sqlsq.files.cells import BOOLEAN_VALUES
-from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_fragile
+from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_formula, is_fragile
 from sqlsq.files.shapes import ABSENT
 from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
 from sqlsq.store.roles import Declaration
@@ -30,6 +31,7 @@ class Outgoing:
     name: str
     columns: Sequence[Column]
     roles: Mapping[str, Declaration]
+    verbatim: Collection[str] = ()  # columns of cells as another file spelled them
 
     @property
     def numbered(self) -> str:
@@ -77,6 +79,7 @@ def _disguised_text(rows: Outgoing) -> set[int]:
     """The text columns whose first rows hold no word, so that they might load as numbers."""
     texts = [position for position, column in enumerate(rows.columns) if _is_text(column)]
     texts = [position for position in texts if family_of(rows.columns[position].type)]
+    texts = [position for position in texts if rows.columns[position].name not in rows.verbatim]
     if not texts:
         return set()
     query = statement(
@@ -96,7 +99,9 @@ def _quoted_name(name: str, delimiter: str, always: bool = False) -> str:
     return name
 
 
-def _delimited_cells(rows: Outgoing, always_quoted: set[int]) -> list[str]:
+def _delimited_cells(
+    rows: Outgoing, always_quoted: set[int], missing: Sequence[str] = ()
+) -> list[str]:
     # Other delimiters too: a spreadsheet may split at them, and find a formula behind one.
     # Apostrophes, because Orange would guess that they are the quotes.
     needs_quotes = literal(f"[,;|\t\"'\r\n]|^(?:{TOTAL_LABEL})$")
@@ -106,8 +111,10 @@ def _delimited_cells(rows: Outgoing, always_quoted: set[int]) -> list[str]:
         if _is_text(column):
             test = f"regexp_matches({cell}, {needs_quotes})"
             inside = f"""replace({cell}, '"', '""') || '"'"""
+            is_verbatim = column.name in rows.verbatim
+            needs_escape = is_formula(cell) if is_verbatim else is_fragile(cell, missing)
             cell = (
-                f"""CASE WHEN {is_fragile(cell)} THEN '"''' || {inside}"""
+                f"""CASE WHEN {needs_escape} THEN '"''' || {inside}"""
                 f""" WHEN {"true" if position in always_quoted else test} THEN '"' || {inside}"""
                 f" ELSE {cell} END"
             )
@@ -134,7 +141,7 @@ def orange_text(rows: Outgoing) -> Text:
         types.append(type_)
         flags.append("meta" if said.role == "ignore" or type_ == "string" else "class" * is_class)
     header = "".join("\t".join(row) + "\n" for row in (names, types, flags))
-    return Text(header, _delimited_cells(rows, set()), "\t")
+    return Text(header, _delimited_cells(rows, set(), orange.MISSING), "\t")
 
 
 def _orange_type(column: Column, said: Declaration) -> str:

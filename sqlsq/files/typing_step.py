@@ -1,5 +1,6 @@
 """The one step that turns any reader's text cells into typed columns, from all their values."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from sqlsq.files.escapes import cleaned_name
 from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.shapes import profile_cells
 from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
+from sqlsq.store.readings import Notation
 
 _EXPECTED = {"number": "a number", "boolean": "true or false", "time": "a date or time"}
 _EMPTY_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
@@ -26,6 +28,7 @@ class TypedRows:
     format: str
     query: str
     fields: Sequence[Field] = ()
+    notations: Sequence[Notation] = ()
 
 
 def type_cells(file: InputFile, cells: Cells, types: Mapping[str, str]) -> TypedRows:
@@ -64,7 +67,12 @@ def _type_cells(file: InputFile, cells: Cells, types: Mapping[str, str]) -> Type
         for column, conversion in zip(columns, conversions, strict=True)
     )
     query = f"SELECT {selected} FROM ({profile.query})"
-    return TypedRows(cells.format, query, [column.field for column in columns])
+    return TypedRows(
+        cells.format,
+        query,
+        [column.field for column in columns],
+        [each.notation for each in conversions],
+    )
 
 
 def _named(file: InputFile, fields: Sequence[Field]) -> list[Field]:
@@ -88,15 +96,22 @@ def _named(file: InputFile, fields: Sequence[Field]) -> list[Field]:
 
 
 def _with_kinds(file: InputFile, fields: list[Field], types: Mapping[str, str]) -> list[Field]:
-    """--text and a trained run overrule what the file says."""
-    names = {field.name.lower(): field.name for field in fields}
-    kinds = {name: _kind_of(type_) for name, type_ in types.items()}
-    for name in file.options.text:
-        if name.lower() not in names:
-            raise file.refusal(
-                f"--text names no column: '{name}'.{suggestion(name, names.values())}"
-            )
-        kinds[name.lower()] = "text"
+    """--text, --number and a trained run overrule what the file says."""
+    names, remembered = {f.name.lower(): f.name for f in fields}, file.trained.reading.options
+    asked: dict[FieldKind, Sequence[str]] = {
+        "number": file.options.number,
+        "text": file.options.text,
+    }
+    kinds = {name.lower(): kind for kind in asked for name in remembered.get(kind, ())}
+    if file.trained.others == "text":
+        kinds = {field.name.lower(): "text" for field in fields}
+    kinds |= {name: _kind_of(type_) for name, type_ in types.items()}
+    for kind, columns in asked.items():
+        for name in columns:
+            if name.lower() not in names:
+                hint = suggestion(name, names.values())
+                raise file.refusal(f"--{kind} names no column: '{name}'.{hint}")
+            kinds[name.lower()] = kind
     return [replace(field, kind=kinds.get(field.name.lower(), field.kind)) for field in fields]
 
 
@@ -115,8 +130,8 @@ def _without_strays(file: InputFile, cells: Cells, columns: list[TextColumn]) ->
         column
         for column, field in zip(columns, cells.fields, strict=True)
         if field.name.strip()
-        or column.field.kind == "text"
-        or column.profile.shapes[column.position]
+        or field.kind == "text"
+        or column.profile.shapes.get(column.position, True)
         or (file.options.no_header and column is not columns[-1])
     ]
     if not kept:
@@ -144,9 +159,21 @@ class _Typist:
     def __init__(self, columns: Sequence[TextColumn], types: Mapping[str, str]) -> None:
         self._columns = columns
         self._types = types
-        self._decimal_comma = numbers.file_has_decimal_comma(columns)
+        self._marks = numbers.FileMarks.of(columns)
 
     def convert(self, column: TextColumn) -> Conversion:
+        name, trained = column.field.name.lower(), column.file.trained
+        if name in self._types or trained.others == "typed":
+            return self._typed(column)
+        if trained.others == "text":
+            return column.as_written()
+        found = self._typed(column)
+        is_guess = column.field.kind == "any" and not column.field.decimal
+        if not is_guess or name in trained.columns or found.type == "VARCHAR":
+            return found
+        return found if _changes_no_cell(column, found) else column.as_text()
+
+    def _typed(self, column: TextColumn) -> Conversion:
         kind = column.field.kind
         trained = self._types.get(column.field.name.lower())
         if kind == "text":
@@ -158,10 +185,12 @@ class _Typist:
             return Conversion(type_, f"CAST(NULL AS {type_})")
         try:
             if kind == "number":
-                return numbers.as_number(column, self._decimal_comma, trained)
+                return numbers.as_number(column, self._marks, trained)
             return _as_boolean(column) if kind == "boolean" else self._as_time(column, trained)
         except MisfitError as misfit:
-            reason = "as it was when the run learned" if trained else "as the file declares"
+            is_asked = column.field.name.lower() in map(str.lower, column.file.options.number)
+            reason = "as --number says" if is_asked else "as the file declares"
+            reason = "as it was when the run learned" if trained else reason
             raise SqlsqError(
                 f"{column.place(misfit.value)}: {quoted_excerpt(misfit.value)} is not"
                 f" {_EXPECTED[kind]},"
@@ -175,7 +204,7 @@ class _Typist:
         if "TIME" in (found.type, trained):
             raise MisfitError(next(iter(column.shapes.values())).example)
         if found.type == "DATE" or family_of(trained) is Family.INSTANT:
-            return Conversion(trained, f"CAST({found.sql} AS {trained})", found.note)
+            return replace(found, type=trained, sql=f"CAST({found.sql} AS {trained})")
         return found
 
     def _inferred(self, column: TextColumn) -> Conversion:
@@ -183,10 +212,10 @@ class _Typist:
         try:
             if dates.fits_date_format(column) or (shapes and shapes <= dates.DATE_SHAPES):
                 return dates.as_date(column, self._columns)
-            if shapes and numbers.looks_like_numbers(column, self._decimal_comma):
-                if column.field.kind == "string":
+            if shapes and numbers.looks_like_numbers(column, self._marks):
+                if column.field.kind == "string" and not column.units:
                     return column.as_text(_kept_as_text(column, "its numbers are in quotes"))
-                return numbers.as_number(column, self._decimal_comma, None)
+                return numbers.as_number(column, self._marks, None)
         except MisfitError as misfit:
             return column.as_text(
                 _kept_as_text(column, f"{quoted_excerpt(misfit.value)} does not fit")
@@ -197,6 +226,13 @@ class _Typist:
                 raise
             return column.as_text()
         return column.as_text(None if self._types else _why_text(column))
+
+
+def _changes_no_cell(column: TextColumn, conversion: Conversion) -> bool:
+    """Whether each typed value prints as its cell is written, but for a whole number's .0."""
+    printed, cell = f"CAST({conversion.sql} AS VARCHAR)", column.profile.text(column.position)
+    same = f"coalesce({printed} IN ({cell}, {cell} || '.0'), {cell} IS NULL)"
+    return column.summed_up(f"bool_and({same})")[0] is not False
 
 
 def _as_boolean(column: TextColumn) -> Conversion:
@@ -217,12 +253,17 @@ def _why_text(column: TextColumn) -> str | None:
         return _kept_as_text(
             column, f"{quoted_excerpt(shapes['huge'].example)} is too long for a number"
         )
-    if "amount" in shapes and shapes.keys() <= numbers.NUMBER_SHAPES | {"amount"}:
-        return _kept_as_text(
-            column, f"{quoted_excerpt(shapes['amount'].example)} is not a bare number"
+    if "code" in shapes and shapes.keys() <= {"code", "integer"}:
+        reason = f"{quoted_excerpt(shapes['code'].example)} looks like a code"
+        return (
+            f"{_kept_as_text(column, reason)} --number {shlex.quote(column.field.name)} reads"
+            f" numbers."
         )
     cells = sum(tally.count for tally in shapes.values())
-    for fitting, noun in ((numbers.NUMBER_SHAPES, "number"), (dates.DATE_SHAPES, "date")):
+    for fitting, noun in (
+        (numbers.NUMBER_SHAPES | {"amount"}, "number"),
+        (dates.DATE_SHAPES, "date"),
+    ):
         strays = [tally for shape, tally in shapes.items() if shape not in fitting]
         if "code" not in shapes and 0 < sum(t.count for t in strays) <= _STRAY_SHARE * cells:
             return _kept_as_text(column, f"{quoted_excerpt(strays[0].example)} is not a {noun}") + (

@@ -1,7 +1,7 @@
 """Writes the rows of a query to a file, in their order, in the format that its name says."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from sqlsq.core.errors import SqlsqError, listing
@@ -41,6 +41,7 @@ def write_file(
     protect: Iterable[Path] = (),
     format: str | None = None,
     roles: Mapping[str, Declaration] | None = None,
+    verbatim: Collection[str] = (),
 ) -> int:
     """Returns how many rows it wrote. Orange and ARFF files also declare the columns' `roles`."""
     path = Path(path)
@@ -56,7 +57,9 @@ def write_file(
         elif format == "jsonl":
             rows, settings = query, f"FORMAT json, {compression}"
         else:
-            outgoing = Outgoing(session, query, unpacked_name(path).stem, columns, roles or {})
+            outgoing = Outgoing(
+                session, query, unpacked_name(path).stem, columns, roles or {}, verbatim
+            )
             text = _TEXT_WRITERS[format](outgoing)
             rows = f"SELECT {', '.join(text.cells)} FROM ({outgoing.numbered})"
             settings = (
@@ -66,6 +69,11 @@ def write_file(
             )
         copy = f"COPY ({rows}) TO {literal(str(draft))} ({settings}, USE_TMP_FILE false)"
         return int(session.value(copy, purpose))
+
+
+def is_delimited(path: str | os.PathLike[str]) -> bool:
+    """Whether a file of this name is written as text that has no types."""
+    return unpacked_name(Path(path)).suffix.lower() in (".csv", ".tsv")
 
 
 def _format(path: Path, asked: str | None) -> str:

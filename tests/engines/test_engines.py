@@ -148,7 +148,7 @@ def test_a_large_table_takes_few_scans_and_little_travels(backend):
     remote = [
         sql for purpose, sql in statements if ", in " in purpose and "describe" not in purpose
     ]
-    assert len(re.findall(rf"FROM \S*{table}", " ".join(remote))) == 4
+    assert len(re.findall(rf"FROM \S*{table}", " ".join(remote))) == 5
 
 
 def test_an_exact_learner_refuses_past_its_size(db, backend, awkward, monkeypatch):

@@ -21,7 +21,16 @@ def column(*cells):
         (["9007199254740993", "1"], "BIGINT", [9007199254740993, 1]),
         (["1", "NA", "None", "n/a", "#DIV/0!", "?", ""], "BIGINT", [1, *[None] * 6]),
         (["1", ".5", "1e3", "-inf", "NaN"], "DOUBLE", [1, 0.5, 1000, float("-inf"), None]),
-        (["1.234", "2.500"], "DOUBLE", [1.234, 2.5]),
+        (["1.234", "2.50"], "DOUBLE", [1.234, 2.5]),
+        (["11.5%", "7 %", "-2%", "0"], "DOUBLE", [11.5, 7, -2, 0]),
+        (["$2,301", "-$5", "$-6", "($7)", "$(8)", "9"], "BIGINT", [2301, -5, -6, -7, -8, 9]),
+        (["1.234,50 €", "€3,00"], "DOUBLE", [1234.5, 3]),
+        (["(45.00)", "1,200.10", "3.50-"], "DOUBLE", [-45, 1200.1, -3.5]),
+        (["5 kg", "6.5kg", "NA"], "DOUBLE", [5, 6.5, None]),
+        (["EUR 5", "6 EUR"], "BIGINT", [5, 6]),
+        (["0", "01", "09", "40"], "BIGINT", [0, 1, 9, 40]),
+        (["9:05", "23:59"], "TIME", [time(9, 5), time(23, 59)]),
+        (["12:05 AM", "1:30pm"], "TIME", [time(0, 5), time(13, 30)]),
         (["0.30000000000000004"], "DOUBLE", [0.1 + 0.2]),
         (["1,5", "1,234", "1.234,5", "1 000,25"], "DOUBLE", [1.5, 1.234, 1234.5, 1000.25]),
         (["1,234", "1,234.5", "1'000"], "DOUBLE", [1234, 1234.5, 1000]),
@@ -54,6 +63,15 @@ def test_a_column_is_typed_from_its_values(load, cells, type_, values):
         ["t", "f"],
         ["true", "false"],
         ["007", "7"],
+        ["007", "0123", "45", "0"],
+        ["01", "02", "12"],
+        ["0", "01", "1"],
+        ["$5", "€6"],
+        ["5 kg", "6 lb"],
+        ["1.2 million", "500"],
+        ["5%", "0.07"],
+        ["12A", "14A"],
+        ["25:10", "3:10"],
         ["NA", "DE", "None"],
         ["NA", "None"],
         ["0x10", "1_000"],
@@ -134,7 +152,9 @@ def test_missing_names_further_spellings(load):
     ("cells", "said"),
     [
         (["1", "2", "3", "about 4"], "'about 4' is not a number"),
-        (["$5", "$6"], "'$5' is not a bare number"),
+        (["$5", "$6"], "without the unit '$'"),
+        (["$5", "$6", "€7"], "'€7' does not fit"),
+        (["007", "45"], "'007' looks like a code. --number v reads numbers"),
         (["1", "NA"], "Read as missing: 'NA' in v"),
         (["0.12345678901234567891", "1e100"], "rounded"),
     ],
@@ -178,3 +198,11 @@ def test_a_file_is_read_with_a_runs_types(read_as, trained, cells, type_, values
 def test_a_cell_that_cannot_be_of_the_runs_type_is_refused(read_as, trained):
     with pytest.raises(SqlsqError, match="column v, data row 2: 'old' is not"):
         read_as(trained, "", "old")
+
+
+def test_codes_can_be_read_as_numbers(load):
+    assert load(column("007", "45"), number=["v"]).first == [7, 45]
+
+
+def test_a_missing_number_is_missing_in_any_spelling(load):
+    assert load(column("-999,00", "1,5"), missing=["-999"]).first == [None, 1.5]

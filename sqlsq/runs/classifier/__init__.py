@@ -16,10 +16,12 @@ from sqlsq.rows.options import DataOptions
 from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
 from sqlsq.runs.classifier.applying import Applicable
 from sqlsq.runs.classifier.exporting import Exportable
+from sqlsq.runs.classifier.new_rows import input_of
 from sqlsq.runs.classifier.summary import classifier_summary
 from sqlsq.runs.labelled import checked_population, population_again
 from sqlsq.store.classifiers import store_evaluations, store_model
 from sqlsq.store.columns import columns_record
+from sqlsq.store.inputs import store_input
 from sqlsq.store.runs import find_run
 from sqlsq.training.options import Settings
 
@@ -87,6 +89,7 @@ def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit
     session, target, split = population.engine.session, population.columns.target, population.split
     store_model(session, new.draft, fitted.model)
     store_evaluations(session, new.draft, fitted.evaluations)
+    store_input(session, new.draft, input_of(population, fitted.model))
     data = parameters_of(population.options) | {"target": target.name}
     derived = {"columns": columns_record(population.columns), "split": split.to_record()}
     record = new.store(

@@ -1,6 +1,5 @@
 """Classifying, explaining and evaluating with a stored classifier."""
 
-from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -10,6 +9,7 @@ from sqlsq.applying.binding import bind, bind_attribute
 from sqlsq.applying.classification import Classification
 from sqlsq.applying.counting import evaluated
 from sqlsq.applying.explanation import Explanation, explain_rows
+from sqlsq.applying.fitness import Misfit, label_misfit
 from sqlsq.columns.choosing import columns_now
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import Destination, Option, picked, takes, whole
@@ -17,20 +17,25 @@ from sqlsq.db import trees
 from sqlsq.db.catalog import Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.engines.base import Engine
-from sqlsq.engines.locating import located
 from sqlsq.engines.results import result_like
-from sqlsq.engines.sources import EngineOption, is_frame, source_files
-from sqlsq.files.writing import write_file
-from sqlsq.model.attributes import TEXTS, Columns
+from sqlsq.engines.sources import EngineOption, is_file, is_frame, source_files
+from sqlsq.files.options import OtherColumns
+from sqlsq.files.writing import is_delimited, write_file
+from sqlsq.model.attributes import Columns
 from sqlsq.model.evaluation import Evaluation
 from sqlsq.model.rules import Model
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split
 from sqlsq.runs.base import OnSource
+from sqlsq.runs.classifier.new_rows import NewRows
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.store.classifiers import forget_evaluation, store_evaluations
 from sqlsq.store.roles import Declaration
 from sqlsq.training.profile import profile_of
+
+Force = Annotated[bool, Option("Go on although a column that the rules need looks broken.")]
+# A look at the first rows of a large table checks only so many.
+_ROWS_CHECKED = 100_000
 
 
 @dataclass(kw_only=True)
@@ -45,6 +50,7 @@ class Classify(Destination, OnSource):
     limit: Annotated[
         int | None, Option("Only the first rows.", "N", whole(0), python_only=True)
     ] = None
+    force: Force = False
     engine: EngineOption = None
 
 
@@ -57,6 +63,7 @@ class Explain(OnSource):
 
 @dataclass(kw_only=True)
 class Evaluate(OnSource):
+    force: Force = False
     engine: EngineOption = None
 
 
@@ -69,8 +76,12 @@ class Applicable(StoredClassifier):
         `output` the rows go to that table or file, and their number is returned.
         """
         session, model, source = self.session, self.model, options.source
-        with self._located(model, options, options.engine) as (engine, table):
+        new, is_own, others = self._new_rows(model), options.part is not None, _others(options)
+        found = new.located(source, options.reading, options.engine, labelled=is_own, others=others)
+        with found as (engine, table):
             rows = self._rows(engine, table, options.part)
+            if not is_own:
+                new.report(_misfits(new, engine, table, rows, options.limit), options.force)
             rows = rows if options.limit is None else rows.limit(options.limit)
             priors = self._priors() if options.fallback else None
             query = Classification(
@@ -82,8 +93,10 @@ class Applicable(StoredClassifier):
             query = engine.local_query(query, "classify the rows")
             if options.output is not None:
                 protected = source_files(session, source) if options.engine is None else []
-                found = table.find_column(model.target.name)
-                roles = {found.name: Declaration("target")} if found else None
+                target = table.find_column(model.target.name)
+                roles = {target.name: Declaration("target")} if target else None
+                tested = {attribute.name for attribute in bind(model, table).attributes}
+                is_copied = others == "text" and not options.engine and is_file(session, source)
                 return write_file(
                     session,
                     query,
@@ -91,6 +104,7 @@ class Applicable(StoredClassifier):
                     replace=options.replace,
                     protect=protected,
                     roles=roles,
+                    verbatim={c.name for c in table.columns if is_copied} - tested,
                 )
             if not is_frame(source):
                 engine.scratch.keep()
@@ -104,9 +118,12 @@ class Applicable(StoredClassifier):
             options.limit,
             user_condition(options.where, "--where"),
         )
-        with self._located(model, options) as (engine, table):
+        new = self._new_rows(model)
+        with new.located(options.source, options.reading) as (engine, table):
             rows = trees.select([exp.Star()], trees.table(*table.path), condition)
             rows = rows.limit(limit + 1) if limit else rows
+            # Never a refusal: explaining is how one finds out what is wrong with some rows.
+            new.report(new.misfits(engine, table, rows), force=True)
             explained = explain_rows(
                 Classification(engine, self.name, bind(model, table), table, rows)
             )
@@ -118,7 +135,10 @@ class Applicable(StoredClassifier):
     def evaluate(self, options: Evaluate) -> Evaluation:
         """Scores the run on labelled rows, and stores that unless the database is read-only."""
         session, model = self.session, self.model
-        with self._located(model, options, options.engine) as (where, table):
+        new = self._new_rows(model)
+        found = new.located(options.source, options.reading, options.engine, labelled=True)
+        with found as (where, table):
+            new.report(new.misfits(where, table, self._rows(where, table, None)), options.force)
             target = bind_attribute(model.target, table, "holds the class")
             population = Population(where, table, Columns(target, ()), DataOptions())
             session.events.progress(f"Evaluating on {table.name}")
@@ -126,6 +146,7 @@ class Applicable(StoredClassifier):
             unlabelled = where.count(table) - evaluation.rows
         if not evaluation.rows:
             raise SqlsqError(f"{table.name} has no row with a class in '{target.name}'.")
+        new.report(filter(None, [label_misfit(target.name, evaluation)]), options.force)
         if unlabelled:
             session.events.note(f"Left out {plural(unlabelled, 'row')} without a class.")
         if table.name == self.record.source:
@@ -163,14 +184,27 @@ class Applicable(StoredClassifier):
         in_part = population.in_part(part)
         return population.select(columns, [in_part], whole_rows=True)
 
-    def _located(
-        self, model: Model, options: OnSource, engine: Any = None
-    ) -> AbstractContextManager[tuple[Engine, Table]]:
-        """In a file, only the columns that the rules need must be as in training."""
-        texts = [attribute for attribute in self.columns.used if attribute.family in TEXTS]
-        types = {a.name: a.type for a in (*texts, *model.attributes, model.target)}
-        return located(self.session, options.source, engine, options.reading, types=types)
+    def _new_rows(self, model: Model) -> NewRows:
+        return NewRows(self.session, model, self.columns, self.input)
 
     def _priors(self) -> list[float]:
         train = self.evaluations[0]
         return [score.rows / train.rows for score in train.classes[: len(train.known_classes)]]
+
+
+def _others(options: Classify) -> OtherColumns:
+    """A run's own rows are found by all their typed cells. Other rows come out as they went in."""
+    if options.part is not None:
+        return "typed"
+    return "text" if options.output is not None and is_delimited(options.output) else "lossless"
+
+
+def _misfits(
+    new: NewRows, engine: Engine, table: Table, rows: exp.Select, limit: int | None
+) -> list[Misfit]:
+    if limit is not None:
+        first = new.misfits(engine, table, rows.limit(max(limit, _ROWS_CHECKED)))
+        # The first rows of a sorted table are not like the others, so all must confirm a fault.
+        if not first:
+            return first
+    return new.misfits(engine, table, rows)

@@ -7,6 +7,7 @@ from sqlsq.runs.base import Run
 from sqlsq.runs.classifier.rule_table import RuleTable
 from sqlsq.store.classifiers import load_evaluations, load_model
 from sqlsq.store.columns import stored_columns
+from sqlsq.store.inputs import RunInput, load_input
 
 
 class StoredClassifier(Run):
@@ -22,6 +23,11 @@ class StoredClassifier(Run):
     def evaluations(self) -> list[Evaluation]:
         """On the training rows, then on the holdout, then on each source given to `evaluate`."""
         return load_evaluations(self.session, self.name, self.model)
+
+    @property
+    def input(self) -> RunInput:
+        """How its file was read, and the values and missing cells of the columns that it tests."""
+        return load_input(self.session, self.name)
 
     @property
     def columns(self) -> Columns:

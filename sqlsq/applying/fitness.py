@@ -1,0 +1,93 @@
+"""Whether new rows are like those that a run learned from."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlsq.applying.respelling import folded
+from sqlsq.core.errors import listing, plural
+from sqlsq.files.input_file import quoted_excerpt
+from sqlsq.model.attributes import NUMBERS, Attribute
+from sqlsq.model.evaluation import Evaluation
+from sqlsq.store.inputs import Census
+
+# A column is broken if, of enough rows, it has at most this share of the usable cells expected.
+_FEWEST_ROWS, _FEWEST_EXPECTED, _BROKEN_SHARE = 100, 20, 0.1
+# A share has risen if it did so by this much, and by more than chance.
+_LEAST_RISE, _DEVIATIONS = 0.02, 3
+
+
+@dataclass(frozen=True)
+class Misfit:
+    text: str
+    is_broken: bool
+
+
+def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit | None:
+    """None unless more of the column is missing or unknown than training lets one expect."""
+    if not new.rows or not trained.rows:
+        return None
+    known = trained.values or {}
+    # A row has a new value about as often as a training row had a value of its own.
+    unique = sum(rows == 1 for rows in known.values())
+    expected_unknown = (trained.unlisted + unique) / trained.rows
+    # A column of numbers may have become wider since, as from 1 to 1.0.
+    same = folded if attribute.family in NUMBERS else str
+    seen = set(map(same, known))
+    unknown = {value: rows for value, rows in (new.values or {}).items() if same(value) not in seen}
+    unknown_rows = sum(unknown.values()) + new.unlisted
+    causes = []
+    if _has_risen(new.missing, new.rows, trained.missing_share):
+        causes.append(
+            f"is missing in {_part(new.missing, new.rows)}, against"
+            f" {_percent(trained.missing_share)} in training"
+        )
+    if _has_risen(unknown_rows, new.rows, expected_unknown):
+        causes.append(
+            f"has a value that the run never saw in {_part(unknown_rows, new.rows)}:"
+            f" {_beside_known(unknown, known)}"
+        )
+    usable = new.rows - new.missing - unknown_rows
+    expected = new.rows * (1 - trained.missing_share - expected_unknown)
+    is_telling = new.rows >= _FEWEST_ROWS and expected >= _FEWEST_EXPECTED
+    is_broken = is_telling and usable <= _BROKEN_SHARE * expected
+    text = f"The column '{attribute.name}' {', and '.join(causes)}."
+    return Misfit(text, is_broken) if causes else None
+
+
+def label_misfit(name: str, evaluation: Evaluation) -> Misfit | None:
+    """None unless some rows have a class that the run cannot predict."""
+    known = evaluation.known_classes
+    unseen = {score.name: score.rows for score in evaluation.classes if score.name not in known}
+    if not unseen:
+        return None
+    rows = sum(unseen.values())
+    return Misfit(
+        f"The column '{name}' has a class that the run never saw in"
+        f" {_part(rows, evaluation.rows)}: {listing(map(quoted_excerpt, unseen))}. It knows"
+        f" {listing(map(quoted_excerpt, known))}.",
+        is_broken=2 * rows > evaluation.rows,
+    )
+
+
+def _has_risen(count: int, rows: int, expected: float) -> bool:
+    chance = _DEVIATIONS * math.sqrt(expected * (1 - expected) / rows)
+    return count / rows - expected > max(chance, _LEAST_RISE) if expected else count > 0
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _part(count: int, rows: int) -> str:
+    return f"{count:,} of {plural(rows, 'row')} ({_percent(count / rows)})"
+
+
+def _beside_known(unknown: Iterable[str], known: Iterable[str]) -> str:
+    alike = {folded(value): value for value in known}
+
+    def shown(value: str) -> str:
+        other = alike.get(folded(value))
+        return quoted_excerpt(value) + (f" (it knows {quoted_excerpt(other)})" if other else "")
+
+    return listing(map(shown, unknown), 3)

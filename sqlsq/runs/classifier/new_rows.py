@@ -1,0 +1,113 @@
+"""Rows that a classifier is applied to: read as its input was, and checked against that."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlglot import exp
+
+from sqlsq.applying.binding import bind
+from sqlsq.applying.census import census_of
+from sqlsq.applying.fitness import Misfit, column_misfit
+from sqlsq.applying.respelling import respelled
+from sqlsq.core.errors import SqlsqError
+from sqlsq.db import trees
+from sqlsq.db.catalog import Table
+from sqlsq.db.lineage import lineages, reading_of
+from sqlsq.db.session import Session
+from sqlsq.engines.base import Engine
+from sqlsq.engines.local import LocalEngine
+from sqlsq.engines.locating import located
+from sqlsq.engines.sources import Source, is_file, is_frame, source_files
+from sqlsq.files.options import OtherColumns, ReadOptions, Trained, TrainedOptions, given_by_user
+from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
+from sqlsq.model.rules import Model
+from sqlsq.rows.population import Population
+from sqlsq.store.inputs import RunInput
+from sqlsq.store.readings import FileReading, combined, file_readings
+
+
+def input_of(population: Population, model: Model) -> RunInput:
+    """What a new run remembers. It takes one scan of the columns that its rules test."""
+    engine, table = population.engine, population.original or population.table
+    rows = trees.select([exp.Star()], trees.table(*table.path), trees.both(population.filters()))
+    reading = _reading_behind(engine.session, table) if isinstance(engine, LocalEngine) else None
+    return RunInput(reading, census_of(engine, rows, model.attributes))
+
+
+def _reading_behind(session: Session, table: Table) -> FileReading | None:
+    """Of the table's own file, or else of the loaded files that it reads as a view or a query."""
+    readings = file_readings(session)
+    own = readings.get(table.name.lower()) if table.path[0] != "temp" else None
+    if own or not readings:
+        return own
+    [lineage] = lineages(session, [reading_of(table)])
+    read = {f"{schema or 'main'}.{name}".removeprefix("main.") for schema, name in lineage.names}
+    found = [reading for name, reading in readings.items() if name in read]
+    return combined(found) if found else None
+
+
+@dataclass(frozen=True)
+class NewRows:
+    session: Session
+    model: Model
+    columns: Columns
+    input: RunInput
+
+    @contextmanager
+    def located(
+        self,
+        source: Source,
+        reading: ReadOptions | None,
+        engine: Any = None,
+        *,
+        labelled: bool = False,
+        others: OtherColumns = "typed",
+    ) -> Iterator[tuple[Engine, Table]]:
+        """In a file, only the columns that the rules need, and labels, must be as in training."""
+        needed = [*self.model.attributes, *[self.model.target] * labelled]
+        texts = [a for a in self.columns.used if a.family in TEXTS and others != "text"]
+        types = {attribute.name: attribute.type for attribute in (*texts, *needed)}
+        if engine is None and is_file(self.session, source):
+            given = given_by_user(reading or ReadOptions())
+            reading = TrainedOptions(**given, trained=self._trained(others))
+        with located(self.session, source, engine, reading, types=types) as (where, table):
+            is_copy = is_frame(source) or (not engine and source_files(self.session, source))
+            if is_copy and not table.query and self.input != RunInput():
+                known = {attribute: self._known(attribute) for attribute in needed}
+                missing = (self.input.reading or FileReading()).options.get("missing", ())
+                table = respelled(where.scratch, table, known, missing)
+            yield where, table
+
+    def _trained(self, others: OtherColumns) -> Trained:
+        reading = self.input.reading or FileReading()
+        names = {*reading.columns, *(attribute.name.lower() for attribute in self.columns.used)}
+        return Trained(reading, frozenset(names), self.model.target.name.lower(), others)
+
+    def _known(self, attribute: Attribute) -> Collection[str]:
+        if attribute == self.model.target:
+            return [*map(spell, self.model.classes)]
+        census = self.input.columns.get(attribute.name.lower())
+        # A value that is not listed may be one of its own.
+        return census.values if census and census.values and not census.unlisted else ()
+
+    def misfits(self, engine: Engine, table: Table, rows: exp.Select) -> list[Misfit]:
+        """Of the columns that the rules test, in these rows of the table. It takes one scan."""
+        trained, found = self.input.columns, []
+        attributes = [
+            replace(attribute, ordered=trained[attribute.name.lower()].values is None)
+            for attribute in bind(self.model, table).attributes
+            if attribute.name.lower() in trained
+        ]
+        new = census_of(engine, rows, attributes)
+        for attribute in attributes:
+            name = attribute.name.lower()
+            found.append(column_misfit(attribute, trained[name], new[name]))
+        return [misfit for misfit in found if misfit]
+
+    def report(self, misfits: Iterable[Misfit], force: bool) -> None:
+        for misfit in sorted(misfits, key=lambda misfit: not misfit.is_broken):
+            if misfit.is_broken and not force:
+                raise SqlsqError(f"{misfit.text} Mend the rows, or add --force to go on.")
+            self.session.events.note(misfit.text)

@@ -1,0 +1,62 @@
+"""What a run remembers of its input: how its file was read, and what its columns held."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlsq.db.session import Session
+from sqlsq.store.readings import FileReading
+from sqlsq.store.runs import insert_rows, rows_of_run
+
+
+@dataclass(frozen=True)
+class Census:
+    """One column of some rows. `values` has the rows of each value, as `spell` writes it.
+
+    It is None for a column that is tested by thresholds, and of very many has only the commonest.
+    """
+
+    rows: int
+    missing: int
+    values: Mapping[str, int] | None = None
+
+    @property
+    def missing_share(self) -> float:
+        return self.missing / self.rows if self.rows else 0.0
+
+    @property
+    def unlisted(self) -> int:
+        """The rows whose value is too rare for `values`."""
+        return 0 if self.values is None else self.rows - self.missing - sum(self.values.values())
+
+
+@dataclass(frozen=True)
+class RunInput:
+    """Empty for a run from before 0.2.0. `reading` is None unless its source came from a file."""
+
+    reading: FileReading | None = None
+    columns: Mapping[str, Census] = field(default_factory=dict)  # by lower-case name
+
+
+def store_input(session: Session, run: str, remembered: RunInput) -> None:
+    columns = {
+        name: {"rows": census.rows, "missing": census.missing, "values": census.values}
+        for name, census in remembered.columns.items()
+    }
+    reading = remembered.reading and json.dumps(remembered.reading.to_record())
+    insert_rows(
+        session, "stored_inputs", run, [{"reading": reading, "columns": json.dumps(columns)}]
+    )
+
+
+def load_input(session: Session, run: str) -> RunInput:
+    for row in rows_of_run(session, "stored_inputs", run, "run"):
+        reading = row["reading"] and FileReading.from_record(json.loads(row["reading"]))
+        columns = json.loads(row["columns"])
+        return RunInput(reading, {name: _census(stored) for name, stored in columns.items()})
+    return RunInput()
+
+
+def _census(stored: Mapping[str, Any]) -> Census:
+    return Census(stored["rows"], stored["missing"], stored["values"])

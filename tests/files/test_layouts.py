@@ -1,0 +1,165 @@
+"""Files as people publish them: with units, notes, merged cells and other programs' habits."""
+
+import json
+import re
+import zipfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from sqlsq import SqlsqError
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "said"),
+    [
+        ("percent.csv", [11.5, 19.75], "rate as numbers, without the unit '%'"),
+        ("currency.csv", [2301, 4279], "balance as numbers, without the unit '$'"),
+        ("padded-train.csv", [0, 1], ""),
+        ("footnote.csv", [1, 3], "1 line under the table, from 'Source: office"),
+        ("wrapped.json", [1, 2], "the rows under 'data'"),
+        ("by-column.json", [1, 2], ""),
+        ("two-digit-years.csv", [date(2055, 1, 15), date(2068, 3, 20)], "as 1972 to 2068"),
+    ],
+)
+def test_a_file_is_read_as_it_was_meant(load, name, first, said):
+    table = load(CASES / name)
+    assert table.first[:2] == first
+    assert said in table.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("semicolon-thousands.csv", r"may be 1234 \(--decimal comma\)"),
+        ("no-header.data", "line 1: this looks like data.* --no-header"),
+        (
+            "ragged.txt",
+            "line 2: the row has 4 cells, but the first row has 5, so the file is ragged",
+        ),
+    ],
+)
+def test_a_file_that_cannot_tell_is_refused(refusal, name, cause):
+    assert re.search(cause, refusal(CASES / name))
+
+
+def test_a_point_among_semicolons_is_settled_by_another_column(load):
+    assert load("a;b\n1.234;2.5\n").rows == [(1.234, 2.5)]
+    assert load("a,b\n1.234,2\n").rows == [(1.234, 2)]
+
+
+def test_a_column_that_holds_its_own_name_has_a_header(load):
+    assert load("tea,jam\ntea,\n,jam\ntea,jam\n").names == ["tea", "jam"]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        ",,\nFigures for 2024 are provisional,,\n",
+        "Note: a, b, c and d are estimates\n* see above\n",
+    ],
+)
+def test_notes_under_a_table_are_no_rows(load, ending):
+    table = load(f"a,b,y\n1,2,x\n3,4,z\n{ending}")
+    assert table.rows == [(1, 2, "x"), (3, 4, "z")]
+    assert "under the table" in table.notes
+
+
+def test_a_last_row_with_one_cell_is_data(load):
+    assert load("name,n\nAnn Lee,1\nBob Ray,\n").first == ["Ann Lee", "Bob Ray"]
+
+
+def test_two_digit_years_can_be_moved(load):
+    table = load(CASES / "two-digit-years.csv", first_year=1930)
+    assert [day.year for day in table.first] == [1955, 1968, 1972]
+    assert load("d\n3.2.1890\n03.02.55\n", first_year=1900).first == [
+        date(1890, 2, 3),
+        date(1955, 2, 3),
+    ]
+
+
+def test_arff_counts_two_digit_years_as_java_does(load):
+    years = [date.today().year - 79, date.today().year + 19]
+    rows = "".join(f"{year % 100:02}-01-15\n" for year in years)
+    table = load(f"@relation r\n@attribute born date yy-MM-dd\n@data\n{rows}", "t.arff")
+    assert [day.year for day in table.first] == years
+
+
+def test_keel_is_read_as_arff(load):
+    table = load(CASES / "keel.dat")
+    assert (table.rows[0], table.roles) == ((0.1, "ok"), {"State": "target"})
+    header = (
+        "@relation r\n@attribute y{a,b}\n@attribute n integer[0,9]\n@inputs n\n@output y\n@data"
+    )
+    table = load(f"{header}\na, <null>\n", "t.dat")
+    assert (table.rows, table.roles) == ([("a", None)], {"y": "target"})
+
+
+def test_orange_has_more_words_for_missing(load, shared, tmp_path):
+    assert load("a\ty\nd\td\n\tclass\nNA\tp\nnan\tp\n.\tn\nx\tn\n", "t.tab").first == [
+        *[None] * 3,
+        "x",
+    ]
+    shared.save(pd.DataFrame({"a": ["NA", "'NA", "."], "y": "p"}), tmp_path / "saved.tab")
+    assert load(tmp_path / "saved.tab").first == ["NA", "'NA", "."]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "list"])
+def test_a_table_in_one_json_object(load, orient):
+    frame = pd.DataFrame({"a": [1, 2], "y": ["x", "z"]})
+    if orient == "list":
+        content = json.dumps(frame.to_dict(orient))
+    else:
+        content = frame.to_json(orient=orient, index=False if orient == "table" else None)
+    assert load(content, "t.json").rows == [(1, "x"), (2, "z")]
+
+
+def test_several_tables_in_one_json_object_are_named(refusal):
+    assert "'a', 'b'" in refusal('{"a": [{"x": 1}], "b": [{"x": 2}]}', "t.json")
+
+
+def test_a_merged_cell_fills_its_range(load):
+    table = load(CASES / "merged-cells.xlsx")
+    assert [row[:2] for row in table.rows] == [("n0", "N"), ("n1", "N"), ("n2", "S"), ("n3", "S")]
+
+
+def test_two_rows_of_names_are_joined(load):
+    table = load(CASES / "two-header-rows.xlsx")
+    assert (table.names, len(table.rows)) == (["name", "Money q1", "Money q2", "y"], 4)
+    table = load(",In,,Out,\nname,q1,q2,q1,q2\na,1,2,3,4\nb,5,6,7,8\n")
+    assert table.names == ["name", "In q1", "In q2", "Out q1", "Out q2"]
+
+
+def workbook(path, *rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbooks_own_spellings(load, tmp_path):
+    rows = [["#N/A", "a_x000D_\nb", -timedelta(minutes=90)], ["x", "c", timedelta(minutes=30)]]
+    table = load(workbook(tmp_path / "t.xlsx", ["a", "b", "c"], *rows))
+    assert table.rows[0] == (None, "a\r\nb", "-1:30:00")
+
+
+@pytest.mark.parametrize("result", [b"0", b"2"])
+def test_formulas_whose_results_are_all_placeholders_are_refused(load, tmp_path, result):
+    path = tmp_path / "t.xlsx"
+    with (
+        zipfile.ZipFile(workbook(tmp_path / "bare.xlsx", ["a", "b"], [1, "=A2*2"])) as bare,
+        zipfile.ZipFile(path, "w") as filled,
+    ):
+        for name in bare.namelist():
+            filled.writestr(name, re.sub(b"<v ?/>|<v></v>", b"<v>%b</v>" % result, bare.read(name)))
+    if result == b"2":
+        assert load(path).rows == [(1, 2)]
+    else:
+        with pytest.raises(SqlsqError, match="cell B2: the formula has no stored result"):
+            load(path)
