@@ -1,11 +1,13 @@
 """Real servers for tests: each is thrown away afterwards, and listens on loopback only."""
 
+import getpass
 import os
 import secrets
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,3 +51,43 @@ def postgres_server():
             yield f"postgresql://sqlsq:{password}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+
+@contextmanager
+def mysql_server():
+    """Yields a function that runs SQL in an empty MariaDB database, and returns rows of text."""
+    server, install, client = (
+        program(name, "/usr/sbin") for name in ("mariadbd", "mariadb-install-db", "mariadb")
+    )
+    password, port = secrets.token_hex(8), free_port()
+    with tempfile.TemporaryDirectory(prefix="sqlsq-mysql-") as folder:
+        log, setup = Path(folder, "log.err"), Path(folder, "setup.sql")
+        own = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=4M"]
+        own += [f"--user={getpass.getuser()}", "--skip-name-resolve"]
+        subprocess.run([install, *own, "--skip-test-db"], check=True, capture_output=True)
+        setup.write_text(
+            "CREATE DATABASE shop CHARACTER SET utf8mb4;\n"
+            f"GRANT ALL ON *.* TO sqlsq@'127.0.0.1' IDENTIFIED BY '{password}';\n"
+        )
+        own += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"]
+        command = [client, "--no-defaults", "--host=127.0.0.1", f"--port={port}", "--user=sqlsq"]
+        command += ["--batch", "--skip-column-names", "--comments", "--binary-mode"]
+        command += ["--default-character-set=utf8mb4", "shop"]
+
+        def rows(sql):
+            variables = os.environ | {"MYSQL_PWD": password}
+            done = subprocess.run(command, input=sql.encode(), capture_output=True, env=variables)
+            assert done.returncode == 0, done.stderr.decode()
+            return [line.split("\t") for line in done.stdout.decode().split("\n")[:-1]]
+
+        log.touch()
+        process = subprocess.Popen([server, *own, f"--init-file={setup}", f"--log-error={log}"])
+        try:
+            deadline = time.monotonic() + 60
+            while "ready for connections" not in log.read_text():
+                assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.1)
+            yield rows
+        finally:
+            process.kill()
+            process.wait()

@@ -1,8 +1,10 @@
--- Takes nothing. Makes literals and fetched values mean the same whatever the server's defaults.
+-- Takes nothing. Makes our literals and the fetched values exact, whatever the server's defaults.
+-- LOCAL, because behind a pooler the connection goes on to another client. The time zone stays
+-- the user's, and so does the order of day and month, which DateStyle = ISO does not touch.
+-- The transaction is idle while the search runs in DuckDB.
 -- JIT is off because compiling the CASE of a large model takes longer than running it.
-SET standard_conforming_strings = on;
-SET client_encoding = 'UTF8';
-SET TimeZone = 'UTC';
-SET DateStyle = 'ISO';
-SET extra_float_digits = 3;
-SET jit = off
+SET LOCAL standard_conforming_strings = on;
+SET LOCAL DateStyle = 'ISO';
+SET LOCAL extra_float_digits = 3;
+SET LOCAL idle_in_transaction_session_timeout = 0;
+SET LOCAL jit = off

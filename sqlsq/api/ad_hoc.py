@@ -62,7 +62,8 @@ def _invalid(error: duckdb.Error) -> SqlsqError:
 def run_statements(session: Session, statements: str, *, max_rows: int | None = None) -> SqlResult:
     """Runs the statements as one transaction, and returns what the last one gave."""
     try:
-        each = _without_own_transaction(session.connection.extract_statements(statements))
+        with session.turn():
+            each = _without_own_transaction(session.connection.extract_statements(statements))
     except duckdb.Error as error:
         raise _invalid(error) from error
     if not each:

@@ -18,10 +18,14 @@ from sqlsq.model.rules import Model
 _RULE = "sqlsq rule"
 
 
-def free_names(table: Table, wanted: Sequence[str]) -> list[str]:
-    """Names for added columns. One that is taken gets the prefix sq_."""
-    taken, names = {column.name.lower() for column in table.columns}, []
+def free_names(table: Table, wanted: Sequence[str], longest: int | None = None) -> list[str]:
+    """Names for added columns, cut to `longest` bytes. One that is taken gets the prefix sq_."""
+    taken = {column.name.lower() for column in table.columns}
+    names: list[str] = []
     for name in wanted:
+        if longest and len(name.encode()) > longest:
+            # Numbered, because two long names may differ only at their ends.
+            name = f"{name.encode()[: longest - 12].decode(errors='ignore')}_{len(names) + 1}"
         while name.lower() in taken:
             name = f"sq_{name}"
         taken.add(name.lower())
@@ -48,7 +52,7 @@ class Classification:
     def added_names(self) -> list[str]:
         by_class = [f"probability_{spell(value)}" for value in self.model.classes]
         wanted = ["prediction", "probability", "rules", *(by_class if self.probabilities else [])]
-        return free_names(self.table, wanted)
+        return free_names(self.table, wanted, self.engine.dialect.longest_name)
 
     def sql(self) -> str:
         """In the engine's dialect."""

@@ -18,7 +18,8 @@ class Choice:
 
     def __init__(self, session: Session, table: Table, options: ColumnChoice) -> None:
         self.table = table
-        self.ignored = {table.column(name).name for name in options.ignore}
+        unreadable = {name.lower() for name in table.unreadable}
+        self.ignored = {table.column(n).name for n in options.ignore if n.lower() not in unreadable}
         self.insisted = {testable(table, name, "an attribute").name for name in options.use}
         for name in sorted(self.ignored & self.insisted):
             raise SqlsqError(f"The column '{name}' is given to both --ignore and --use.")

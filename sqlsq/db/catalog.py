@@ -44,6 +44,8 @@ class Table:
 
     def column(self, name: str) -> Column:
         column = self.find_column(name)
+        if column is None and name in self.unreadable:
+            raise SqlsqError(f"You have no right to read the column '{name}' of {self.name}.")
         if column is None:
             hint = suggestion(name, (column.name for column in self.columns))
             raise SqlsqError(f"{self.name} has no column '{name}'.{hint}")

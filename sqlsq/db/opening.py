@@ -3,6 +3,7 @@
 import os
 import time
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 import duckdb
@@ -17,10 +18,11 @@ _OLDEST_READER = "v1.4.0"
 _SECONDS_TO_WAIT_FOR_A_LOCK = 1.5
 
 
-def new_connection(
-    spill_folder: str, threads: int | None, memory_limit: str | None
-) -> duckdb.DuckDBPyConnection:
-    """An in-memory connection that never reaches for the network or for Python variables."""
+def new_connection(spill_folder: str, limits: Mapping[str, object]) -> duckdb.DuckDBPyConnection:
+    """An in-memory connection that never reaches for the network or for Python variables.
+
+    It has the machine's time zone, as the user's own client has, so views mean the same in both.
+    """
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -30,22 +32,21 @@ def new_connection(
     )
     connection.execute(
         "SET python_enable_replacements = false; SET enable_progress_bar = false;"
-        " SET TimeZone = 'UTC'"
+        " SET Calendar = 'gregorian'"
     )
-    set_limits(connection, threads, memory_limit)
+    if connection.execute("SELECT current_setting('TimeZone')").fetchall() == [("Etc/Unknown",)]:
+        connection.execute("SET TimeZone = 'UTC'")
+    set_limits(connection, limits)
     return connection
 
 
-def set_limits(
-    connection: duckdb.DuckDBPyConnection, threads: int | None, memory_limit: str | None
-) -> None:
-    for setting, value in (("threads", threads), ("memory_limit", memory_limit)):
-        if value is not None:
-            try:
-                connection.execute(f"SET {setting} = {literal(str(value))}")
-            except duckdb.Error as error:
-                option = "--" + setting.replace("_", "-")
-                raise SqlsqError(f"{option} {value} is not usable: {first_line(error)}") from error
+def set_limits(connection: duckdb.DuckDBPyConnection, limits: Mapping[str, object]) -> None:
+    for setting, value in limits.items():
+        try:
+            connection.execute(f"SET {setting} = {literal(str(value))}")
+        except duckdb.Error as error:
+            option = "--" + setting.replace("_", "-")
+            raise SqlsqError(f"{option} {value} is not usable: {first_line(error)}") from error
 
 
 def create_file(connection: duckdb.DuckDBPyConnection, path: Path) -> None:

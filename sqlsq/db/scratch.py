@@ -1,7 +1,7 @@
 """Temporary tables, which last as long as the work that needs them."""
 
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -30,10 +30,13 @@ class Scratch:
         self._made: dict[str, str] = {}
 
     def __enter__(self) -> Self:
+        self._turn = ExitStack()
+        self._turn.enter_context(self.session.turn())
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._drop(list(reversed(self._made)))
+        with self._turn:
+            self._drop(list(reversed(self._made)))
 
     def name(self, label: str, kind: str = "TABLE") -> str:
         """For a statement that creates the table itself."""

@@ -4,8 +4,9 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,8 +14,10 @@ import duckdb
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.events import Events
-from sqlsq.db import migrations, opening
+from sqlsq.db import borrowing, migrations, opening
 from sqlsq.db.failures import statement_failure
+from sqlsq.db.fetching import fetch_rows
+from sqlsq.db.ordering import with_explicit_order
 from sqlsq.db.statements import statement
 from sqlsq.db.worker import Worker
 
@@ -49,21 +52,26 @@ class Session:
         self._unused_new_file = False
         self._spill_folder: str | None = None
         self._worker = Worker(lambda: self.connection.interrupt())
+        self._turn = threading.RLock()
+        self._has_turn = False
+        self._sorts_as_usual = True
+        limits = {"threads": threads, "memory_limit": memory_limit}
+        self._limits = {name: value for name, value in limits.items() if value is not None}
         try:
-            self._connect(location, threads, memory_limit)
+            self._connect(location)
             self.catalog: str = self.value("SELECT current_database()", "open the database")
             self._upgrade()
         except BaseException:
             self.close()
             raise
 
-    def _connect(self, location: Location, threads: int | None, memory_limit: str | None) -> None:
+    def _connect(self, location: Location) -> None:
         if isinstance(location, duckdb.DuckDBPyConnection):
             self.connection = location
-            opening.set_limits(location, threads, memory_limit)
+
             return
         self._spill_folder = tempfile.mkdtemp(prefix="sqlsq-")
-        self.connection = opening.new_connection(self._spill_folder, threads, memory_limit)
+        self.connection = opening.new_connection(self._spill_folder, self._limits)
         if location is None or location == ":memory:":
             return
         self.path = Path(location).expanduser()
@@ -106,11 +114,37 @@ class Session:
             return self.connection.execute(query, {"catalog": opening.CATALOG}).fetchall() != [(0,)]
         return True
 
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Work during which other threads wait. A caller's connection has our limits for so
+        long.
+        """
+        with self._turn, ExitStack() as stack:
+            if self._spill_folder is None and not self._has_turn:
+                try:
+                    self._sorts_as_usual = borrowing.sorts_as_usual(self.connection)
+                except duckdb.Error as error:
+                    raise statement_failure(error, "use the connection") from error
+                if self._limits:
+                    stack.enter_context(borrowing.limited(self.connection, self._limits))
+                self._has_turn = True
+                stack.callback(setattr, self, "_has_turn", False)
+            yield
+
     def run(self, sql: str, purpose: str, call: Callable[[], T], optimise: bool = True) -> T:
         """Traces `sql`, and makes the `call` that executes it interruptible."""
-        self.events.sql(purpose, sql)
-        self._set_optimiser(optimise)
-        return self._interruptibly(purpose, call)
+        with self.turn():
+            self.events.sql(purpose, sql)
+            self._set_optimiser(optimise)
+            return self._interruptibly(purpose, call)
+
+    def _ordered(self, sql: str) -> str:
+        """Changing the caller's default order instead would change what their views mean."""
+        return sql if self._sorts_as_usual else with_explicit_order(sql)
+
+    def relation(self, query: str, purpose: str) -> duckdb.DuckDBPyRelation:
+        """A lazy result."""
+        return self.run(query, purpose, lambda: self.connection.sql(self._ordered(query)))
 
     def _set_optimiser(self, is_on: bool) -> None:
         # Never on the caller's connection: in their aborted transaction it could not be put back.
@@ -120,7 +154,8 @@ class Session:
 
     def fetch(self, relation: duckdb.DuckDBPyRelation, purpose: str) -> list[Row]:
         """The rows of a lazy result, whose statement was traced when it was made."""
-        return self._interruptibly(purpose, relation.fetchall)
+        with self.turn():
+            return self._interruptibly(purpose, relation.fetchall)
 
     def _interruptibly(self, purpose: str, call: Callable[[], T]) -> T:
         try:
@@ -133,7 +168,10 @@ class Session:
     ) -> list[Row]:
         """On few rows, a statement that is already in its best order is faster not optimised."""
         return self.run(
-            sql, purpose, lambda: self.connection.execute(sql, parameters).fetchall(), optimise
+            sql,
+            purpose,
+            lambda: fetch_rows(self.connection, self._ordered(sql), parameters),
+            optimise,
         )
 
     def execute(self, sql: str, purpose: str, parameters: Parameters = None) -> None:
@@ -147,8 +185,9 @@ class Session:
     def records(
         self, sql: str, purpose: str, parameters: Parameters = None
     ) -> list[dict[str, Any]]:
-        rows = self.rows(sql, purpose, parameters)
-        names = [column[0] for column in self.connection.description]
+        with self.turn():
+            rows = self.rows(sql, purpose, parameters)
+            names = [column[0] for column in self.connection.description]
         return [dict(zip(names, row, strict=True)) for row in rows]
 
     def insert(self, table: str, records: Sequence[Mapping[str, Any]], purpose: str) -> None:
@@ -189,9 +228,13 @@ class Session:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction, the caller's own included, it joins that."""
-        if self._in_transaction or self._caller_has_begun():
-            yield
-            return
+        with self.turn():
+            is_joined = self._in_transaction or self._caller_has_begun()
+            with nullcontext() if is_joined else self._own_transaction():
+                yield
+
+    @contextmanager
+    def _own_transaction(self) -> Iterator[None]:
         version = self.schema_version
         self._in_transaction = True
         try:

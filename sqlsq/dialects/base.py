@@ -5,24 +5,50 @@ A literal must read back exactly, and be safe on a terminal.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cached_property
 
+import sqlglot
 from sqlglot import exp
 
-from sqlsq.db.trees import call, lookup, number, quoted, sql_of, verbatim
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.moments import OddMoment
+from sqlsq.db.trees import call, case, lookup, number, quoted, sql_of, verbatim
+from sqlsq.dialects import Names
 from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, spell
+from sqlsq.model.conditions import Condition
 from sqlsq.model.text import UNPRINTABLE, number_text
+from sqlsq.model.thresholds import float_at_most, single_precision
 
 _UNPRINTABLE_PIECE = re.compile(f"({UNPRINTABLE.pattern})")
+_PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+_MAY_BE_STORED_AS_FLOAT = (Family.DOUBLE, Family.DECIMAL)
+# Unquoted, none of these is a column's name in PostgreSQL or in Snowflake.
+STANDARD_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """ALL AND ANY AS CASE CAST CHECK COLUMN CONSTRAINT CREATE CROSS CURRENT_DATE CURRENT_TIME
+        CURRENT_TIMESTAMP CURRENT_USER DISTINCT ELSE FALSE FOR FROM FULL GRANT GROUP HAVING ILIKE IN
+        INNER INTERSECT INTO IS JOIN LATERAL LEFT LIKE LOCALTIME LOCALTIMESTAMP NATURAL NOT NULL ON
+        OR ORDER RIGHT SELECT SOME TABLE TABLESAMPLE THEN TO TRUE UNION UNIQUE USING WHEN WHERE
+        WITH""",
+    )
+)
 _LONGEST_CHAIN = 50
 # Without an exponent a number is a DECIMAL, whose conversion is exact only up to this many digits.
 _EXACT_DIGITS = 15
 
 
 class Dialect:
+    """With `exported_to`, the SQL is for that table, whose columns' types we have not seen."""
+
     name: str  # as sqlglot knows it
+    usual_names: Names = "quoted"
+    longest_name: int | None = None  # in bytes
+    has_odd_dates = False  # infinity, years outside 1 to 9999, and the time 24:00
+    nanosecond_timestamp: str | None = None
     nan_families: frozenset[Family] = FLOATS  # the columns that can hold NaN
     has_double_literals = True  # whether 1e0 is a double, and not an exact number
     has_unicode_escapes = False
@@ -31,11 +57,28 @@ class Dialect:
     infinity_word = "Infinity"
     array_brackets = ("[", "]")
 
+    def __init__(
+        self, names: Names | None = None, exported_to: Sequence[str] | None = None
+    ) -> None:
+        self.names = names or self.usual_names
+        self.exported_to = exported_to
+
     def sql(self, tree: exp.Expr) -> str:
         return sql_of(tree, self.name)
 
     def identifier(self, name: str) -> str:
+        is_plain = _PLAIN_NAME.fullmatch(name) and name.upper() not in self.reserved_words
+        return name if self.names == "plain" and is_plain else self.quoted(name)
+
+    def quoted(self, name: str) -> str:
         return self.sql(quoted(name))
+
+    @cached_property
+    def reserved_words(self) -> Collection[str]:
+        """Too many do no harm, in an engine where quotes do not make letter case matter."""
+        known = sqlglot.Dialect.get_or_raise(self.name)
+        words = [*known.tokenizer_class.KEYWORDS, *known.generator_class.RESERVED_KEYWORDS]
+        return {*" ".join(words).upper().split(), *STANDARD_WORDS}
 
     # Literals
 
@@ -46,6 +89,8 @@ class Dialect:
             return self.infinity(value) if math.isinf(value) else self.fraction(value)
         if isinstance(value, int | Decimal):
             return number(value)
+        if isinstance(value, OddMoment):
+            return self.odd_moment(value)
         return self.text(value) if isinstance(value, str) else self.moment(value)
 
     def double(self, value: float) -> exp.Expr:
@@ -74,6 +119,18 @@ class Dialect:
         kind = "DATE" if isinstance(value, date) else "TIME"
         kind = self.plain_timestamp if isinstance(value, datetime) else kind
         return exp.cast(exp.Literal.string(spell(value)), kind)
+
+    def odd_moment(self, value: OddMoment) -> exp.Expr:
+        if value.has_nanoseconds:
+            type_ = self.nanosecond_timestamp
+        else:
+            type_ = value.kind.upper().replace("INSTANT", "TIMESTAMPTZ")
+            type_ = type_ if self.has_odd_dates else None
+        if type_ is None:
+            raise SqlsqError(f"The rules name {value}, which the dialect {self.name} cannot hold.")
+        return exp.cast(
+            exp.Literal.string(str(value)), exp.DataType.build(type_, dialect=self.name)
+        )
 
     def text(self, text: str) -> exp.Expr:
         if not UNPRINTABLE.search(text):
@@ -112,6 +169,9 @@ class Dialect:
 
     # Comparing a column
 
+    def exported_column(self, attribute: Attribute) -> exp.Expr:
+        return verbatim(self.identifier(attribute.name))
+
     def is_nan(self, column: exp.Expr) -> exp.Expr:
         nan = exp.cast(exp.Literal.string("NaN"), "DOUBLE")
         return exp.paren(exp.EQ(this=column, expression=nan), copy=False)
@@ -120,8 +180,26 @@ class Dialect:
         """The column in the form in which it compares with an `operand`."""
         return exp.cast(column, "TEXT", copy=False) if attribute.family is Family.SYMBOL else column
 
-    def operand(self, value: Value) -> exp.Expr:
-        return self.literal(value)
+    def operand(self, value: Value, condition: Condition, column: exp.Expr) -> exp.Expr:
+        """One of the condition's values, to compare its column with."""
+        if self.exported_to is None or condition.attribute.family not in _MAY_BE_STORED_AS_FLOAT:
+            return self.literal(value)
+        return self.in_precision_of(column, value, condition.is_threshold)
+
+    def in_precision_of(self, column: exp.Expr, value: float | Decimal, is_bound: bool) -> exp.Expr:
+        """The table may keep the column in single precision, where 0.1 is a little more than
+        0.1.
+        """
+        single = (float_at_most if is_bound else single_precision)(float(value))
+        is_same = single in (float(value), 0) or math.isinf(single)
+        is_single = None if is_same else self.is_single(column)
+        if is_single is None:
+            return self.literal(value)
+        return case([(is_single, self.literal(single))], self.literal(value))
+
+    def is_single(self, column: exp.Expr) -> exp.Expr | None:
+        """None where the engine has no single precision, or rounds a number to it by itself."""
+        return None
 
     def fetchable(self, attribute: Attribute, cell: exp.Expr) -> exp.Expr:
         """A cell in a form that reaches DuckDB unchanged."""

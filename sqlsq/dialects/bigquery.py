@@ -1,8 +1,11 @@
 """BigQuery."""
 
+import math
+import sys
+
 from sqlglot import exp
 
-from sqlsq.db.trees import call
+from sqlsq.db.trees import call, case, number
 from sqlsq.dialects.base import Dialect
 
 
@@ -13,3 +16,8 @@ class BigQuery(Dialect):
 
     def is_nan(self, column: exp.Expr) -> exp.Expr:
         return call("IS_NAN", column)
+
+    def nan_on_top(self, value: exp.Expr) -> exp.Expr:
+        """Here NaN fails every comparison."""
+        finite = call("LEAST", value.copy(), number(sys.float_info.max))
+        return case([(self.is_nan(value), self.infinity(math.inf))], finite)

@@ -11,6 +11,8 @@ from sqlsq.model.attributes import Attribute, Family
 
 class DuckDB(CopyingCase):
     name = "duckdb"
+    has_odd_dates = True
+    nanosecond_timestamp = "TIMESTAMP_NS"
     element_function, position_function = "LIST_EXTRACT", "LIST_POSITION"
 
     def typed_as(self, target: Attribute, prediction: exp.Expr) -> exp.Expr:

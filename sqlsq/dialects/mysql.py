@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from sqlsq.db.trees import call, number, verbatim
 from sqlsq.dialects.base import Dialect, is_instant, utc_text
-from sqlsq.model.attributes import TEXTS, Attribute
+from sqlsq.model.attributes import TEXTS, Attribute, Value
+from sqlsq.model.conditions import Condition
 from sqlsq.model.text import UNPRINTABLE
 
 
@@ -18,10 +19,32 @@ class MySQL(Dialect):
         return number("-1.7976931348623157e308" if value < 0 else "1.7976931348623157e308")
 
     def moment(self, value: date | time) -> exp.Expr:
+        """As plain text, a time would be rounded to its column's whole seconds."""
         text = utc_text(value)
-        if is_instant(value):
-            return call("CONVERT_TZ", text, exp.Literal.string("+00:00"), verbatim("@@time_zone"))
-        return text
+        return verbatim(f"TIME {self.sql(text)}") if isinstance(value, time) else text
+
+    def operand(self, value: Value, condition: Condition, column: exp.Expr) -> exp.Expr:
+        operand = super().operand(value, condition, column)
+        if not is_instant(value):
+            return operand
+        zone = self._zone_of(condition.attribute.name)
+        return call("CONVERT_TZ", operand, exp.Literal.string("+00:00"), verbatim(zone))
+
+    def _zone_of(self, column: str) -> str:
+        """A TIMESTAMP is shown in the session's zone. A DATETIME has none, and is taken as UTC."""
+        if not self.exported_to:
+            return "@@time_zone"
+        *schema, table = (self.sql(self.text(part)) for part in self.exported_to)
+        return (
+            "(SELECT IF(COUNT(*) > 0, '+00:00', @@time_zone) FROM information_schema.columns"
+            f" WHERE table_schema = {schema[-1] if schema else 'DATABASE()'}"
+            f" AND table_name = {table} AND column_name = {self.sql(self.text(column))}"
+            " AND data_type = 'datetime')"
+        )
+
+    def is_single(self, column: exp.Expr) -> exp.Expr:
+        """Only a FLOAT loses digits when it is written as text. Where it loses none, no matter."""
+        return exp.NEQ(this=call("CONCAT", column), expression=column.copy())
 
     def text(self, text: str) -> exp.Expr:
         """It means the same in every SQL mode, and whatever the connection's character set is."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from sqlsq.core.moments import MICROSECOND, OddMoment, moment_at
 from sqlsq.db.trees import both, case, column, either, number, total
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
 from sqlsq.model.attributes import FLOATS, Attribute, Family, Value
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AllOf, AtLeast, Body, Term, WeightedSum
-from sqlsq.model.thresholds import single_precision
+from sqlsq.model.thresholds import float_at_most, single_precision
 
 _COMPARISONS: dict[Operator, type[exp.Expr]] = {
     Operator.EQUAL: exp.EQ,
@@ -139,9 +140,11 @@ class Predicates:
     def _operand(self, condition: Condition, value: Value) -> exp.Expr:
         # Engines differ on whether a FLOAT 0.1 is at most 0.1. On this literal they agree.
         if condition.attribute.family is Family.FLOAT and isinstance(value, float):
-            stored = single_precision(value)
-            value = max(value, stored) if condition.is_threshold else stored
-        return self.dialect.operand(value)
+            value = float_at_most(value) if condition.is_threshold else single_precision(value)
+        is_too_fine = isinstance(value, OddMoment) and value.has_nanoseconds
+        if is_too_fine and condition.is_threshold and not self.dialect.nanosecond_timestamp:
+            value = moment_at(value.ticks // MICROSECOND * MICROSECOND, value.kind)
+        return self.dialect.operand(value, condition, self.column_of(condition.attribute))
 
     def position_of(self, attribute: Attribute, values: Sequence[Value]) -> exp.Expr:
         """The position of the cell among `values`; -1 for any other value; NULL if missing."""

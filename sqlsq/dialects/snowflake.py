@@ -1,10 +1,18 @@
 """Snowflake."""
 
-from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.base import STANDARD_WORDS, Dialect
+
+_OWN_WORDS = """ALTER BETWEEN BY CONNECT CURRENT DELETE DROP EXISTS FOLLOWING INCREMENT INSERT MINUS
+    OF QUALIFY REGEXP REVOKE RLIKE ROW ROWS SAMPLE SET START TRIGGER TRY_CAST UPDATE VALUES
+    WHENEVER"""
 
 
 class Snowflake(Dialect):
     name = "snowflake"
+    # It keeps an unquoted name in capitals, so a quoted "score" would rarely be found.
+    usual_names = "plain"
+    reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())
+    nanosecond_timestamp = "TIMESTAMPNTZ"
     has_double_literals = False
     has_unicode_escapes = True
     plain_timestamp = "TIMESTAMPNTZ"

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from sqlsq.db.trees import call, number, verbatim
 from sqlsq.dialects.base import CopyingCase, utc_text
+from sqlsq.model.attributes import Attribute
 
 
 class Spark(CopyingCase):
@@ -25,6 +26,14 @@ class Spark(CopyingCase):
         if "${" in text:
             return verbatim(self._escaped(text).replace("${", "\\u0024{"))
         return super().text(text)
+
+    def comparable(self, attribute: Attribute, column: exp.Expr) -> exp.Expr:
+        if " COLLATE " in attribute.type:
+            return call("COLLATE", column, exp.Literal.string("UTF8_BINARY"))
+        return super().comparable(attribute, column)
+
+    def is_single(self, column: exp.Expr) -> exp.Expr:
+        return exp.EQ(this=call("TYPEOF", column), expression=exp.Literal.string("float"))
 
     def is_nan(self, column: exp.Expr) -> exp.Expr:
         return call("ISNAN", column)

@@ -11,7 +11,8 @@ from sqlglot import exp
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import call, number, quoted, sql_of, verbatim
 from sqlsq.dialects.base import Dialect, utc_text
-from sqlsq.model.attributes import Attribute, Family, Value
+from sqlsq.model.attributes import NUMBERS, Attribute, Family, Value
+from sqlsq.model.conditions import Condition
 
 # Dates and times are ISO text, which programs write with more or fewer digits.
 _ZONE = "LTRIM(SUBSTR({0}, 20), '.0123456789')"
@@ -28,6 +29,12 @@ _FULL_WIDTH = {
         " || SUBSTR(PRINTF('%.6f', '0' || SUBSTR({0}, 20)), 2))"
     ),
 }
+# A table imported from CSV holds only text, in which 10 sorts before 9 and a missing cell is ''.
+_FROM_TEXT = {
+    **dict.fromkeys(NUMBERS, "IIF({0} = CAST({0} AS NUMERIC), {0} + 0, NULL)"),
+    **dict.fromkeys(_FULL_WIDTH, "NULLIF({0}, '')"),
+    Family.BOOLEAN: "(LOWER(NULLIF({0}, '')) IN ('1', '1.0', 'true'))",
+}
 _MOST_ARGUMENTS = 100
 
 
@@ -36,7 +43,7 @@ class SQLite(Dialect):
     nan_families = frozenset()
     character_function = "CHAR"
 
-    def identifier(self, name: str) -> str:
+    def quoted(self, name: str) -> str:
         """In backticks, as an unknown name in double quotes would be read as a string."""
         return sql_of(quoted(name), "mysql")
 
@@ -62,19 +69,26 @@ class SQLite(Dialect):
     def moment(self, value: date | time) -> exp.Expr:
         return utc_text(value)
 
+    def exported_column(self, attribute: Attribute) -> exp.Expr:
+        name = self.identifier(attribute.name)
+        return verbatim(_FROM_TEXT.get(attribute.family, "{0}").format(name))
+
     def comparable(self, attribute: Attribute, column: exp.Expr) -> exp.Expr:
         if attribute.family in _FULL_WIDTH:
             return verbatim(_FULL_WIDTH[attribute.family].format(self.sql(column)))
+        if attribute.family is Family.TEXT:
+            # The column may be declared NOCASE or RTRIM.
+            return exp.Collate(this=column, expression=verbatim("BINARY"))
         return super().comparable(attribute, column)
 
-    def operand(self, value: Value) -> exp.Expr:
+    def operand(self, value: Value, condition: Condition, column: exp.Expr) -> exp.Expr:
         """A moment is text with every digit, in UTC."""
         if isinstance(value, time):
             return exp.Literal.string(value.isoformat("microseconds"))
         if isinstance(value, datetime):
             moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
             return exp.Literal.string(moment.isoformat(" ", "microseconds"))
-        return super().operand(value)
+        return super().operand(value, condition, column)
 
     def nan_on_top(self, value: exp.Expr) -> exp.Expr:
         """SQLite makes it NULL."""

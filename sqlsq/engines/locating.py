@@ -29,9 +29,9 @@ def located(
     with Scratch(session) as scratch:
         if engine is not None:
             if not isinstance(source, str) or reading not in (None, ReadOptions()):
-                raise SqlsqError("With --engine, SOURCE is the name of a table there, not a file.")
+                raise SqlsqError("With --engine, SOURCE is a table or a query there, not a file.")
             with closing(_connect(scratch, engine)) as remote:
-                yield remote, remote.table(source)
+                yield remote, remote.source(source)
         elif types is None:
             yield LocalEngine(scratch), sources.learning_table(scratch, source, reading)
         else:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
+from sqlsq.db.queries import checked_query, is_query
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.worker import Worker
 from sqlsq.engines.base import Engine
@@ -16,7 +17,21 @@ T = TypeVar("T")
 
 _SECRET_OPTION = re.compile(r"[?&;][^=&;]*(?:password|token|secret|key|auth)[^=&;]*=([^&;]*)", re.I)
 _USER_AND_PASSWORD = re.compile(r"\w+://[^:/@]*:(?!\d+(?:[/?;]|$))(.*)@", re.DOTALL)
+# Up to the colon before the password. A colon before a port does not count.
+_USER = re.compile(r"\w+://([^:/?]*)(?:@|:(?!\d+(?:[/?;]|$)).*@)", re.DOTALL)
 _LONGEST_CAUSE = 300
+
+
+def with_plain_user(url: str) -> str:
+    """A driver would take all after an @ in the user's name for the host, and quote it.
+
+    >>> with_plain_user("postgresql://me@corp:secret@host/db")
+    'postgresql://me%40corp:secret@host/db'
+    """
+    found = _USER.match(url)
+    if found is None:
+        return url
+    return url[: found.start(1)] + found[1].replace("@", "%40") + url[found.end(1) :]
 
 
 def secrets_in(url: str) -> list[str]:
@@ -40,6 +55,15 @@ class RemoteEngine(Engine):
         super().__init__(scratch)
         self._secrets = secrets
         self._worker = Worker(self.cancel)
+
+    def source(self, source: str) -> Table:
+        if is_query(source):
+            return self.query_table(checked_query(source, self.dialect.name))
+        return self.table(source)
+
+    @abstractmethod
+    def query_table(self, query: str) -> Table:
+        """The query's rows, which stay the same until the engine is closed."""
 
     @abstractmethod
     def table(self, name: str) -> Table:

@@ -15,7 +15,7 @@ def result_like(session: Session, source: Any, query: str, purpose: str) -> Any:
     `query` returns the source's columns and then its own, with the rows in the source's order.
     """
     if not is_frame(source):
-        return session.run(query, purpose, lambda: session.connection.sql(query))
+        return session.relation(query, purpose)
     library = library_of(source)
     # A caller's own connection may have traded the order of rows for speed.
     keeps_order = session.value("SELECT current_setting('preserve_insertion_order')", purpose)

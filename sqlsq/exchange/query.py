@@ -8,7 +8,6 @@ from sqlsq.applying.classification import free_names
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
-from sqlsq.db.trees import verbatim
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.exchange.layout import SqlLayout, between, indented
@@ -18,7 +17,7 @@ from sqlsq.model.text import RESOLUTION_TEXT
 
 def select_sql(model: Model, table: Table, dialect: Dialect) -> str:
     """It reads `table.query` or else `table.path`. No other column has its new column's name."""
-    predicates = Predicates(dialect, lambda attribute: verbatim(dialect.identifier(attribute.name)))
+    predicates = Predicates(dialect, dialect.exported_column)
     votes = FlatVotes(model, predicates, readable=True)
     [name] = free_names(table, ["prediction"])
     # The name stays bare so that it follows the engine's own letter case.
@@ -27,11 +26,11 @@ def select_sql(model: Model, table: Table, dialect: Dialect) -> str:
     # Some clients split a script at every semicolon, even inside a comment.
     remarks = [remark.replace(";", ",") for remark in remarks]
     return "\n".join(
-        ["SELECT *,", *indented([*remarks, *added]), f"FROM {from_sql(table, dialect)}"]
+        ["SELECT *,", *indented([*remarks, *added]), f"FROM {_source(table, dialect)}"]
     )
 
 
-def from_sql(table: Table, dialect: Dialect) -> str:
+def _source(table: Table, dialect: Dialect) -> str:
     if table.query:
         return f"(\n{table.query}\n) AS source"
     return ".".join(map(dialect.identifier, table.path))

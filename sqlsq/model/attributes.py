@@ -3,15 +3,16 @@
 import math
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
+from sqlsq.core.moments import Kind, parse_moment
 from sqlsq.db.catalog import Column, Table
 
-# A cell of an attribute: str, bool, int, Decimal, float, date, datetime or time.
+# A cell of an attribute: str, bool, int, Decimal, float, date, datetime, time or OddMoment.
 Value = Any
 
 
@@ -88,14 +89,16 @@ class Attribute:
                 return float(text)
             case Family.INTEGER | Family.DECIMAL:
                 return _exact_number(text, whole=self.family is Family.INTEGER)
-            case Family.DATE:
-                return date.fromisoformat(text)
-            case Family.TIME:
-                return time.fromisoformat(text)
-        moment = datetime.fromisoformat(text)
-        if self.family is Family.INSTANT and moment.tzinfo is None:
-            return moment.replace(tzinfo=UTC)
-        return moment
+        return parse_moment(text, moment_kind(self.family), self.has_nanoseconds)
+
+    @property
+    def has_nanoseconds(self) -> bool:
+        return self.type == "TIMESTAMP_NS"
+
+
+def moment_kind(family: Family) -> Kind:
+    """Of a family of dates or times."""
+    return cast(Kind, family.value)
 
 
 def _truth(text: str) -> bool:

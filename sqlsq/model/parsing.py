@@ -9,17 +9,26 @@ Its grammar holds conditions and nothing else, so no text that it reads is ever 
 """
 
 import math
-import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import time
 from decimal import ROUND_CEILING, Context, Decimal
 
-from sqlsq.model.attributes import FLOATS, NUMBERS, ORDERED, TEXTS, Attribute, Family, Value
+from sqlsq.core.moments import DAY, MICROSECOND, moment_at, ticks_of
+from sqlsq.model.attributes import (
+    FLOATS,
+    NUMBERS,
+    ORDERED,
+    TEXTS,
+    Attribute,
+    Family,
+    Value,
+    moment_kind,
+)
 from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.scanner import Mistake, Scanner, excerpt, keyword
 from sqlsq.model.text import PLAIN_NAME, value_text
-from sqlsq.model.thresholds import single_precision
+from sqlsq.model.thresholds import float_below, single_precision
 
 SIGN = r"<=|>=|<>|!=|==|=(?!>)|[<>≤≥≠]"
 AND = keyword("and") + "|&&?|∧"
@@ -166,9 +175,8 @@ def value_of(attribute: Attribute, text: str) -> Value:
     try:
         text.encode()
         value = attribute.parse(text)
-        if family is Family.INSTANT:
-            return value.astimezone(UTC)
-        if getattr(value, "tzinfo", None) is None and _is_storable(value):
+        is_zoned_time = family is Family.TIME and getattr(value, "tzinfo", None) is not None
+        if not is_zoned_time and _is_storable(value):
             return value
     except (ValueError, OverflowError):
         pass
@@ -188,17 +196,14 @@ def _just_below(attribute: Attribute, value: Value) -> Value:
             return math.nextafter(value, -math.inf)
         stored = single_precision(value)
         if stored != -math.inf:
-            [bits] = struct.unpack("I", struct.pack("f", stored or -0.0))
-            return struct.unpack("f", struct.pack("I", bits + (-1 if stored > 0 else 1)))[0]
+            return float_below(stored)
     elif family is Family.INTEGER:
         return math.ceil(value) - 1
     elif family is Family.DECIMAL:
         step = Decimal(1).scaleb(-int(attribute.type.rstrip(")").rpartition(",")[2]))
         return _WIDE.subtract(value.quantize(step, ROUND_CEILING, _WIDE), step)
-    elif family is Family.DATE and value > date.min:
-        return value - timedelta(days=1)
-    elif family is Family.TIME and value > time.min:
-        return (datetime.combine(date.max, value) - timedelta(microseconds=1)).time()
-    elif isinstance(value, datetime) and value.replace(tzinfo=None) > datetime.min:
-        return value - timedelta(microseconds=1)
+    elif family not in FLOATS and math.isfinite(ticks_of(value)) and value != time.min:
+        finest = 1 if attribute.has_nanoseconds else MICROSECOND
+        below = ticks_of(value) - (DAY if family is Family.DATE else finest)
+        return moment_at(below, moment_kind(family))
     raise Mistake(f"nothing in '{attribute.name}' can be below {value_text(value)}.")

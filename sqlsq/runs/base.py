@@ -14,7 +14,7 @@ from sqlsq.core.options import Option, Options, Replace, flag_of, given_in, refu
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import unique_name
 from sqlsq.db.session import Session
-from sqlsq.dialects import DIALECTS
+from sqlsq.dialects import DIALECTS, Names
 from sqlsq.engines.sources import Reading, Source, SourceArgument
 from sqlsq.render.notebook import summary_html
 from sqlsq.render.summary import Summary
@@ -57,6 +57,9 @@ class Exporting(Options):
     table: Annotated[
         str | None, Option("The table to classify; default the run's source.", "T")
     ] = None
+    names: Annotated[
+        Names | None, Option("plain leaves simple names unquoted, as is usual for snowflake.")
+    ] = None
     view: Annotated[str | None, Option("Store the query in DB, as a view.", "NAME")] = None
     output: Annotated[str | os.PathLike[str] | None, Option("Write to this file.", "FILE")] = None
     replace: Replace = False
@@ -64,7 +67,7 @@ class Exporting(Options):
     def _check(self) -> None:
         super()._check()
         refuse_both(self, "view", "output")
-        for name in ("dialect", "table", "view") if self.format != "sql" else ():
+        for name in ("dialect", "table", "names", "view") if self.format != "sql" else ():
             if name in given_in(self):
                 raise SqlsqError(f"{flag_of(self, name)} is for --format sql, not {self.format}.")
         if self.view is not None and (self.dialect or "duckdb").lower() != "duckdb":

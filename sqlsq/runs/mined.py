@@ -131,7 +131,7 @@ class MinedRun(Run):
         )
 
     def _relation(self, query: str) -> DuckDBPyRelation:
-        return self.session.run(query, "read the run", lambda: self.session.connection.sql(query))
+        return self.session.relation(query, "read the run")
 
     def _footnote(self, part: str, shown: int, which: str) -> str:
         total, view = self.record.details[part], self.views[part].name

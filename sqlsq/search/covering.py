@@ -43,7 +43,8 @@ class Covering:
     def as_list(self, search: Callable[[], Found | None]) -> None:
         """Builds an ordered list: a rule takes away every row that it covers."""
         while any(self.uncovered) and not self.is_full and (found := search()):
-            self.add(found, only_its_class=False)
+            if not self._advances(found, only_its_class=False):
+                break
         if self.is_full and any(self.uncovered):
             self._report_limit()
 
@@ -69,10 +70,19 @@ class Covering:
             if len(self.rules) >= until:
                 return False
             found = search(label)
-            if found is None:
+            if found is None or not self._advances(found, only_its_class=True):
                 break
-            self.add(found, only_its_class=True)
         return True
+
+    def _advances(self, found: Found, only_its_class: bool) -> bool:
+        """A rule that takes away no row is not kept, as each search would find it again."""
+        rules, uncovered = len(self.rules), self.uncovered
+        self.add(found, only_its_class)
+        if self.uncovered != uncovered:
+            return True
+        del self.rules[rules:]
+        self.training.note("Stopped early: the best rule took away no row.")
+        return False
 
     def add(self, found: Found, only_its_class: bool) -> None:
         training = self.training

@@ -113,6 +113,19 @@ def test_every_command_works_on_the_engine(cli, db, backend, awkward, monkeypatc
     assert len(cli.json("runs", store)["runs"]) == 1
 
 
+def test_a_query_is_a_source_there_too(db, backend, awkward):
+    query = f"SELECT price * 2 AS twice, price > 3 AS dear FROM {awkward}"
+    run = db.induce(query, engine=backend.url, name="joined")
+    assert db.reproduce(engine=backend.url)
+    right = f"SELECT count(*) FROM ({run.to_sql(backend.dialect)}) t WHERE prediction = dear"
+    assert backend.rows(right) == [(run.evaluations[0].correct,)]
+    with pytest.raises(sqlsq.SqlsqError, match="'joined' learned from it"):
+        run.classify("SELECT 1 AS twice", engine=backend.url, into=awkward, replace=True)
+    tossed = f"SELECT id, random() < 0.5 AS y FROM {awkward} WHERE random() < 0.5"
+    run = db.induce(tossed, engine=backend.url, algorithm="sq", use="id", max_rules=200)
+    assert run.evaluations[0].correct == run.evaluations[0].rows
+
+
 def test_the_manuals_commands_run(cli, backend, monkeypatch):
     monkeypatch.setenv("SQLSQ_ENGINE", backend.url)
     digits = "FROM (VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9))"
@@ -163,6 +176,7 @@ def test_an_exact_learner_refuses_past_its_size(db, backend, awkward, monkeypatc
         "postgresql://me:hunter2@127.0.0.1:{port}/db",
         "postgresql://127.0.0.1:{port}/db?password=hunter2",
         "postgresql://me:hunter2@x@127.0.0.1:{port}/db",
+        "postgresql://me@corp:hunter2@127.0.0.1:{port}/db",
         "postgresql://me:hunter2/x@127.0.0.1:{port}/db",
         "postgresql://me:%zzhunter2@127.0.0.1:{port}/db",
         "sc://127.0.0.1:{port}/;token=hunter2",

@@ -39,7 +39,9 @@ def honoured_by(algorithm, **offered):
 
 def assert_one_select(sql, dialect):
     [tree] = sqlglot.parse(sql, read=dialect)
-    assert len(list(tree.find_all(exp.Select))) == 1
+    # MySQL's may also look up the type of a column.
+    assert len([t for t in tree.find_all(exp.Table) if t.db != "information_schema"]) == 1
+    assert isinstance(tree.args["from_"].this, exp.Table)
     assert not UNPRINTABLE.search(sql.replace("\n", ""))
 
 
@@ -217,3 +219,32 @@ def test_a_view_works_in_any_client_under_any_name_of_the_file(cli, tmp_path):
         for view, rows in (("scored", 7), ("s.scored", 7), ("two", 2)):
             right = client.sql(f"FROM {view} WHERE prediction = grypa").fetchall()
             assert len(right) == rows
+
+
+def test_names_are_plain_for_snowflake_unless_they_need_quotes(db):
+    execute(
+        db, 'CREATE TABLE t AS SELECT 1 AS "Score", 2 AS "order", 3 AS "date", unnest([0, 1]) AS y'
+    )
+    run = db.import_rules("IF Score = 1 AND order = 2 AND date = 3 THEN 1\n", "t")
+    assert 'Score = 1 AND "order" = 2 AND date = 3' in run.to_sql("snowflake")
+    assert db.export(dialect="snowflake", names="quoted").text.endswith('FROM "t"')
+
+
+def test_sqlite_compares_text_exactly_whatever_the_columns_collation(db):
+    execute(db, "CREATE TABLE t AS FROM (VALUES ('a', 1), ('A', 0)) v(c, y)")
+    other = sqlite3.connect(":memory:")
+    other.executescript("CREATE TABLE t (c TEXT COLLATE NOCASE); INSERT INTO t VALUES ('a'), ('A')")
+    sql = db.import_rules("IF c = a THEN 1\nELSE 0", "t").to_sql("sqlite")
+    assert other.execute(sql).fetchall() == [("a", 1), ("A", 0)]
+
+
+def test_sqlite_reads_a_table_that_holds_only_text(db):
+    execute(db, "CREATE TABLE t AS SELECT 1.5::DOUBLE AS a, true AS b, unnest([0, 1, 2, 3]) AS y")
+    rules = "IF a > 9 THEN 1\nIF a IS NULL THEN 2\nIF b = true THEN 3\nELSE 0"
+    other = sqlite3.connect(":memory:")
+    other.execute("CREATE TABLE t (a TEXT, b TEXT)")
+    other.executemany(
+        "INSERT INTO t VALUES (?, ?)", [("10", ""), ("", ""), ("9.0", "True"), ("-1e3", "false")]
+    )
+    sql = db.import_rules(rules, "t").to_sql("sqlite")
+    assert [row[-1] for row in other.execute(sql)] == [1, 2, 3, 0]

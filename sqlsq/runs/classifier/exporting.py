@@ -8,7 +8,7 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Column, Table, find_table, name_parts, new_table_path, no_such_source
 from sqlsq.db.destinations import write_table
 from sqlsq.db.statements import identifier
-from sqlsq.dialects import dialect_named
+from sqlsq.dialects import Names, dialect_named
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
 from sqlsq.dialects.predicates import DUCKDB
@@ -27,12 +27,14 @@ class Exportable(StoredClassifier):
             return self.to_text() if options.format == "text" else self.to_json()
         if options.view is not None:
             self.create_view(options.view, options.table, replace=options.replace)
-        return self.to_sql(options.dialect or "duckdb", options.table)
+        return self.to_sql(options.dialect or "duckdb", options.table, names=options.names)
 
-    def to_sql(self, dialect: str = "duckdb", table: str | None = None) -> str:
+    def to_sql(
+        self, dialect: str = "duckdb", table: str | None = None, *, names: Names | None = None
+    ) -> str:
         """One `SELECT *, … AS prediction FROM table`, by default over the run's own source."""
-        spelled_for = dialect_named(dialect)
-        return select_sql(*self._exported_over(table, spelled_for), spelled_for)
+        model, source = self._exported_over(table, dialect_named(dialect, names))
+        return select_sql(model, source, dialect_named(dialect, names, source.path))
 
     def create_view(self, name: str, table: str | None = None, *, replace: bool = False) -> None:
         """Stores the query of `to_sql` as a view, through which any DuckDB client can classify."""

@@ -14,10 +14,15 @@ from sqlglot import exp
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table, name_parts
+from sqlsq.db.destinations import learned_from, read_now
+from sqlsq.db.lineage import run_sources
+from sqlsq.db.queries import all_rows_of, query_name
 from sqlsq.db.scratch import Scratch, unique_name
 from sqlsq.db.session import Row
 from sqlsq.dialects.spark import Spark
 from sqlsq.engines.remote import RemoteEngine, secrets_in
+from sqlsq.engines.spark.replacing import Replacement, spark_name
+from sqlsq.engines.spark.settings import Settings
 
 T = TypeVar("T")
 
@@ -34,18 +39,14 @@ _TYPES = {
     "timestamp": "TIMESTAMP WITH TIME ZONE",
     "timestamp_ntz": "TIMESTAMP",
 } | dict.fromkeys(("string", "varchar", "char"), "VARCHAR")
-# With other values of these, a user's ${…} or backslash in a literal would not stay itself.
-_SETTINGS = {
-    "spark.sql.variable.substitute": "false",
-    "spark.sql.parser.escapedStringLiterals": "false",
-    "spark.sql.groupByOrdinal": "true",
-}
 
 
 def duckdb_type(name: str) -> str:
     if name.startswith("decimal("):
         return name.upper()
-    return _TYPES.get(re.sub(r"\(\d+\)$| collate \w+$", "", name), name)
+    plain, _, collation = name.partition(" collate ")
+    found = _TYPES.get(re.sub(r"\(\d+\)$", "", plain), name)
+    return f"{found} COLLATE {collation}" if collation and found == "VARCHAR" else found
 
 
 class SparkEngine(RemoteEngine):
@@ -57,7 +58,7 @@ class SparkEngine(RemoteEngine):
         self._is_own = isinstance(spark, str)
         super().__init__(scratch, secrets_in(spark) if self._is_own else [])
         self._tag = f"sqlsq-{uuid.uuid4().hex}"
-        self._settings_before: dict[str, str] = {}
+        self._views: dict[str, Any] = {}
         self._spark = spark
         # pyspark warns of pandas, which we do not use, and of a deprecated setting that we check.
         with warnings.catch_warnings(action="ignore"):
@@ -68,11 +69,9 @@ class SparkEngine(RemoteEngine):
             self._spark = _new_session(self._spark)
         self._version = f"spark {self._spark.version}"
         # A tag belongs to a thread, and this one runs every statement.
-        self._spark.addTag(self._tag)
-        for key, value in _SETTINGS.items():
-            if (before := self._spark.conf.get(key)) != value:
-                self._settings_before[key] = before
-                self._spark.conf.set(key, value)
+        with suppress(Exception):
+            self._spark.addTag(self._tag)
+        self._settings = Settings(self._spark)
 
     @property
     def version(self) -> str:
@@ -88,8 +87,9 @@ class SparkEngine(RemoteEngine):
             if self._is_own:
                 self._spark.stop()
             else:
-                for key, value in self._settings_before.items():
-                    self._spark.conf.set(key, value)
+                self._settings.restore()
+                for view in self._views:
+                    self._spark.catalog.dropTempView(view)
         super().close()
 
     def cause_of(self, error: Exception) -> str:
@@ -101,6 +101,7 @@ class SparkEngine(RemoteEngine):
         return super().cause_of(error)
 
     def _query(self, query: str, purpose: str, read: Callable[[Any], T]) -> T:
+        self._settings.check(query)
         return self.run(query, purpose, lambda: read(self._spark.sql(query)))
 
     def fetch(self, query: str, purpose: str) -> list[Row]:
@@ -109,51 +110,69 @@ class SparkEngine(RemoteEngine):
 
     def _exists(self, path: Sequence[str]) -> bool:
         return bool(
-            self.run(None, "find a table", lambda: self._spark.catalog.tableExists(_sql(path)))
+            self.run(
+                None, "find a table", lambda: self._spark.catalog.tableExists(spark_name(path))
+            )
         )
 
     def table(self, name: str) -> Table:
         path = name_parts(name)
         if not 1 <= len(path) <= 3 or not self._exists(path):
             raise SqlsqError(f"Spark has no table '{name}'.")
-        fields = self._query(f"SELECT * FROM {_sql(path)}", f"describe {name}", lambda f: f.dtypes)
-        return Table(
-            name, path, tuple(Column(column, duckdb_type(type_)) for column, type_ in fields)
-        )
+        return Table(name, path, self._columns(name, path))
+
+    def query_table(self, query: str) -> Table:
+        """Spark has no snapshots, so the result is kept on its executors."""
+        name, view = query_name(query), unique_name("query")
+        # The server lets go of the rows once the frame is no longer held.
+        frame = self._query(all_rows_of(query), "run the query", lambda f: f.localCheckpoint())
+        self._views[view] = frame
+        self.run(None, "run the query", lambda: frame.createTempView(view))
+        return Table(name, (view,), self._columns(name, [view]), query=query)
+
+    def _columns(self, name: str, path: Sequence[str]) -> tuple[Column, ...]:
+        query = f"SELECT * FROM {spark_name(path)}"
+        fields = self._query(query, f"describe {name}", lambda frame: frame.dtypes)
+        return tuple(Column(column, duckdb_type(type_)) for column, type_ in fields)
 
     def local_query(self, query: str, purpose: str) -> str:
         rows = self._query(query, purpose, lambda frame: frame.toArrow())
         return f"FROM {self.scratch.copy('fetched', rows, purpose)}"
 
     def write_table(self, name: str, query: str, source: Table, replace: bool) -> int:
-        """Spark has no transactions, so an old table goes only once the new one is written."""
         path, purpose = name_parts(name), f"write the table {name}"
         if not 1 <= len(path) <= 3:
             raise SqlsqError(f"'{name}' is no name for a table.")
-        if not self._exists(path):
-            self.fetch(f"CREATE TABLE {_sql(path)} AS {query}", purpose)
-            return self.count(Table(name, path, ()))
-        if self._reads(source, path):
-            raise SqlsqError(f"Cannot write to {name}: the rows come from it. Choose another name.")
-        if not replace:
-            raise SqlsqError(f"The table {name} exists. Add --replace to overwrite it.")
-        draft = _sql([*path[:-1], unique_name("draft")])
-        self.fetch(f"CREATE TABLE {draft} AS {query}", purpose)
-        try:
-            self.fetch(f"DROP TABLE {_sql(path)}", purpose)
-        except SqlsqError:
-            self.fetch(f"DROP TABLE {draft}", purpose)
-            raise
-        self.fetch(f"ALTER TABLE {draft} RENAME TO {_sql(path)}", purpose)
+        if self._exists(path):
+            self._check_replaceable(name, path, source, replace)
+            Replacement(path, lambda sql: self.fetch(sql, purpose), self._exists).write(query)
+        else:
+            self.fetch(f"CREATE TABLE {spark_name(path)} AS {query}", purpose)
         return self.count(Table(name, path, ()))
 
-    def _reads(self, source: Table, path: Sequence[str]) -> bool:
-        """Whether the source's plan, with its views resolved, names a table of that name."""
-        [(plan,)] = self.fetch(
-            f"EXPLAIN EXTENDED SELECT 1 FROM {_sql(source.path)}", "read the source's plan"
-        )
-        table = re.escape(path[-1])
-        return re.search(rf"SubqueryAlias (\S+\.)?`?{table}`?$", plan, re.I | re.M) is not None
+    def _check_replaceable(
+        self, name: str, path: Sequence[str], source: Table, replace: bool
+    ) -> None:
+        if self._reads(source.query or f"SELECT 1 FROM {spark_name(source.path)}", path):
+            raise read_now(name)
+        for run, table, query in run_sources(self.session, "spark"):
+            if self._reads(query or f"SELECT 1 FROM {spark_name(name_parts(table))}", path):
+                raise learned_from(name, run)
+        if not replace:
+            raise SqlsqError(f"The table {name} exists. Add --replace to overwrite it.")
+        old = self.run(None, "find a table", lambda: self._spark.catalog.getTable(spark_name(path)))
+        if old.isTemporary or old.tableType == "VIEW":
+            raise SqlsqError(f"{name} is a view. Drop it yourself, or choose another name.")
+
+    def _reads(self, query: str, path: Sequence[str]) -> bool:
+        """Whether the query's plan, with its views resolved, names that table."""
+        try:
+            [(plan,)] = self.fetch(f"EXPLAIN EXTENDED {all_rows_of(query)}", "read a source's plan")
+        except SqlsqError:
+            # A run's source may be gone. Then any word of it may be the table.
+            return path[-1].lower() in re.findall(r"\w+", query.lower())
+        table = r"\.".join(f"`?{re.escape(part)}`?" for part in path[-2:])
+        return re.search(rf"SubqueryAlias (\S+\.)?{table}$", plan, re.I | re.M) is not None
 
     def row_hash(self, cells: Sequence[exp.Expr]) -> exp.Expr:
         # Spark's hash skips a NULL, which would make (NULL, 1) equal to (1, NULL).
@@ -162,10 +181,6 @@ class SparkEngine(RemoteEngine):
             "xxhash64", *(part for pair in zip(cells, nulls, strict=True) for part in pair)
         )
         return exp.BitwiseAnd(this=mixed, expression=trees.number(2**63 - 1))
-
-
-def _sql(path: Sequence[str]) -> str:
-    return trees.sql_of(trees.table(*path), "spark")
 
 
 def _new_session(url: str) -> Any:
