@@ -2,10 +2,11 @@
 -- weight moves, the sum of the @other_terms, the weight's @current value and the @least it may have.
 -- A row changes sides where the weight passes -U = -other terms / feature. The candidates are the
 -- midpoints of neighbouring distinct -U and one value beyond each end; a running sum scores them all.
--- Returns the best one (of equals, the nearest), the weight of its wrong rows, and how many there are.
+-- Returns them best first, and equals by their distance from the current value in the order @ties.
+-- Each has the weight of its wrong rows, how many there are, and the two U that it lies between.
 WITH crossings AS (
-    -- Rounding keeps sums that differ only in their last bits from making a gap.
-    SELECT round(-others / nullif(x, 0), 7) AS place,
+    -- Rounding to some @places keeps sums that differ only in their last bits from making a gap.
+    SELECT round(-others / nullif(x, 0), @places) AS place,
            sum(if(x = 0, if(side * others > @clear, 0, w), if(side * x > 0, w, 0))) AS wrong_below,
            sum(if(x = 0, 0, if(side * x > 0, -w, w))) AS change
     FROM (SELECT w, if(y = @label, 1, -1) AS side, @feature AS x, @other_terms AS others FROM @work)
@@ -22,8 +23,8 @@ WITH crossings AS (
     WINDOW up_to AS (ORDER BY place NULLS LAST ROWS UNBOUNDED PRECEDING)
 )
 SELECT coalesce((greatest(low, @least) + high) / 2, high - 1, greatest(low, @least) + 1, @current) AS value,
-       wrong, count(*) OVER ()
+       wrong, count(*) OVER (), 0 - low, 0 - high
 FROM gaps
 WHERE coalesce(high > @least, true)
-ORDER BY wrong, abs(value - @current), value
-LIMIT 1
+ORDER BY wrong, abs(value - @current) @ties, value
+@limit

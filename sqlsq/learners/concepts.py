@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.core.events import Step
@@ -27,6 +28,8 @@ class Concept:
     training: Training
     label: int
     totals: Sequence[float]  # the exact sum of `w` in each class
+    # The units that a search went through, each with its name and errors, for a report to draw.
+    path: list[tuple[str, Any, float | None]] = field(default_factory=list)
 
     @property
     def positives(self) -> float:
@@ -54,6 +57,11 @@ class Concept:
     @property
     def name(self) -> str:
         return self.training.class_text(self.label)
+
+    def progress(self, stage: str = "") -> None:
+        labels = self.training.labels
+        done = labels.index(self.label) / len(labels)
+        self.training.session.events.progress(f"Learning {self.name}, {stage}".rstrip(", "), done)
 
     def statement(self, name: str, **slots: object) -> str:
         return statement(f"concepts/{name}", work=self.training.table, label=self.label, **slots)
@@ -110,9 +118,9 @@ def concept_model(
     if is_symmetric and len(labels) == 2:
         labels = [1]
     found = []
-    for done, label in enumerate(labels):
+    for label in labels:
         concept = Concept(training, label, totals)
-        training.session.events.progress(f"Learning {concept.name}", done / len(labels))
+        concept.progress()
         learned = find(concept) if concept.positives and concept.negatives else None
         if learned:
             score = concept.score(learned.errors)
@@ -124,7 +132,9 @@ def concept_model(
     elif found:
         rules = align(found) if align else [learned.rule for learned in found]
         model = training.model(rules, Resolution.LARGEST_MARGIN)
-        model = model if _wrong_weight(training, model) < sum(totals) - max(totals) else None
+        majority_errors = sum(totals) - max(totals)
+        if not training.settings.textbook and _wrong_weight(training, model) >= majority_errors:
+            model = None
     return model or training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
 
 
@@ -137,16 +147,18 @@ def _preference(learned: Learned) -> tuple[float, int, int, int]:
         for level in codebook.levels(condition.attribute)[-1:]
     )
     size = len(learned.body)
-    return cost(learned.errors, size), size, -present, -learned.concept.label
+    is_textbook = learned.concept.training.settings.textbook
+    errors = learned.errors if is_textbook else cost(learned.errors, size)
+    return errors, size, -present, -learned.concept.label
 
 
 def _with_default(learned: Learned) -> Model | None:
-    """None unless the concept beats always giving the same answer."""
+    """By default, None unless the concept beats always giving the same answer."""
     concept, training = learned.concept, learned.concept.training
     left = class_totals(training, f"NOT ({sql_of(WORK.body(learned.body))})")
     missed = left[concept.label]
     wrong = missed + concept.negatives - (sum(left) - missed)
-    if wrong >= min(concept.positives, concept.negatives):
+    if wrong >= min(concept.positives, concept.negatives) and not training.settings.textbook:
         return None
     others = (label for label in range(len(left)) if label != concept.label)
     default = Rule(AllOf(), max(others, key=lambda label: left[label]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlsq.db.scratch import Scratch
-from sqlsq.learners.registry import LEARNERS
+from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import spell
 from sqlsq.model.evaluation import Evaluation
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
@@ -27,9 +27,9 @@ class Fit:
 
 def fit(population: Population, algorithm: str, settings: Settings) -> Fit:
     """`settings` must have the algorithm's defaults filled in."""
-    session, learner = population.engine.session, LEARNERS[algorithm]
+    session, learner = population.engine.session, learner_of(algorithm, settings)
     with Scratch(session) as scratch:
-        training = prepare(population, settings, learner.bins, scratch)
+        training = prepare(learner.view_of(population), settings, learner.bins, scratch)
         model = _search(training, algorithm)
     session.events.progress("Counting the rules on all rows")
     model, evaluations = target_of(population).counted(

@@ -1,6 +1,6 @@
 """Every algorithm's name, and the settings that it honours with their defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,10 +23,19 @@ class Learner:
     defaults: Mapping[str, Any]
     bins: int | None = None
     gatherer: str | None = None  # a function that adds to the settings what the database holds
+    takes_numbers_as_symbols: bool = False
 
     def learn(self, training: Training) -> Model:
         model: Model = imported(f"learners.{self.function}")(training)
         return model
+
+    def view_of(self, population: Population) -> Population:
+        """The rows with their columns as this learner takes them."""
+        if not self.takes_numbers_as_symbols:
+            return population
+        columns = population.columns
+        symbols = tuple(replace(attribute, ordered=False) for attribute in columns.candidates)
+        return replace(population, columns=replace(columns, candidates=symbols))
 
     def gather(self, population: Population, settings: Settings) -> Settings:
         """Settings that are complete, so that a run can be repeated from its copy of them."""
@@ -62,28 +71,55 @@ LEARNERS = {
 }
 
 
+def _as_published(name: str, without: Collection[str] = (), **defaults: Any) -> Learner:
+    """It sees every row and every value, and no limit binds it unless the user sets one."""
+    usual = LEARNERS[name]
+    unlimited = {key: None for key in ("sample", "max_conditions") if key in usual.defaults}
+    settings = {**usual.defaults, **unlimited, **defaults, "textbook": True}
+    kept = {key: value for key, value in settings.items() if key not in without}
+    return replace(usual, defaults=kept, bins=None)
+
+
+# What --textbook makes of the learners that have a source.
+TEXTBOOK = {
+    "sq": replace(_as_published("sq"), takes_numbers_as_symbols=True),
+    **{name: _as_published(name) for name in ("aq", "cn2", "cn2-unordered")},
+    "abcn2": _as_published("abcn2", without=["significance"]),
+    **{name: _as_published(name) for name in ("hct", "trg", "trs")},
+    "iwp": _as_published("iwp", without=["max_conditions"], max_iterations=100),
+}
+
+
+def learner_of(algorithm: str, settings: Settings) -> Learner:
+    return (TEXTBOOK if settings.textbook and algorithm in TEXTBOOK else LEARNERS)[algorithm]
+
+
 def choose_algorithm(name: str | None, settings: Settings) -> str:
-    name = name or ("sq" if settings.approximation else DEFAULT)
+    name = name or ("sq" if settings.approximation or settings.textbook else DEFAULT)
     if name not in LEARNERS:
         raise SqlsqError(f"There is no algorithm '{name}'. There are: {_names()}.")
     return name
 
 
 def _names(setting: str | None = None) -> str:
+    if setting == "textbook":
+        return ", ".join(TEXTBOOK)
     return ", ".join(
         name for name, learner in LEARNERS.items() if not setting or setting in learner.defaults
     )
 
 
 def honoured(algorithm: str, settings: Settings) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in LEARNERS[algorithm].defaults}
+    return {name: getattr(settings, name) for name in learner_of(algorithm, settings).defaults}
 
 
 def with_defaults(algorithm: str, settings: Settings) -> Settings:
     """A setting that the algorithm cannot honour is refused, never ignored."""
-    defaults = LEARNERS[algorithm].defaults
+    defaults = learner_of(algorithm, settings).defaults
     given = given_in(settings)
     for name in sorted(given.keys() - defaults.keys()):
+        if name in LEARNERS[algorithm].defaults:
+            raise SqlsqError(f"With --textbook, {algorithm} has no {flag_of(settings, name)}.")
         raise SqlsqError(
             f"{algorithm} cannot honour {flag_of(settings, name)}. It is for: {_names(name)}."
         )

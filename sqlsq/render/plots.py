@@ -74,7 +74,7 @@ def amount_axis(title: str, values: Iterable[float], format: Format = amount_tex
     low, high = min(known), max(known)
     if low <= 0 or high / low <= _WIDEST_LINEAR_RATIO:
         least_step = 1 if format is amount_text else 0
-        return Axis(title, _even_marks(0, high or 1, least_step), format)
+        return Axis(title, even_marks(0, high or 1, least_step), format)
     first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
     step = math.ceil((last - first) / _MOST_STEPS)
     marks = tuple(10.0**power for power in range(first, last + step, step))
@@ -84,10 +84,10 @@ def amount_axis(title: str, values: Iterable[float], format: Format = amount_tex
 def share_axis(title: str, values: Iterable[float]) -> Axis:
     """Up to 100 %, from a round share below the values."""
     low = max(0, min(min(values, default=0) - 0.005, 0.95))
-    return Axis(title, _even_marks(low, 1), share_text)
+    return Axis(title, even_marks(low, 1), share_text)
 
 
-def _even_marks(low: float, high: float, least_step: float = 0) -> tuple[float, ...]:
+def even_marks(low: float, high: float, least_step: float = 0) -> tuple[float, ...]:
     rough = max((high - low) / _MOST_STEPS, least_step)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)

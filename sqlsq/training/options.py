@@ -14,6 +14,7 @@ _FINITE = real("a number from 0 up", lambda m: 0 <= m < math.inf)
 class Search(Options):
     """None is "not given". Each learner declares those that it honours, with its defaults."""
 
+    textbook: Annotated[bool, Option("The published algorithm, without the improvements.")] = False
     only_class: Annotated[Any, Option("Rules for this class only.", "VALUE", flag="--class")] = None
     class_weight: Annotated[
         Literal["balanced"] | None, Option("Make every class count the same.")

@@ -8,12 +8,12 @@ from sqlsq.learners.abcn2.argued_rows import key_of
 from sqlsq.learners.abcn2.examples import argued_examples
 from sqlsq.learners.abcn2.search import ArguedBeam
 from sqlsq.learners.abcn2.stored import all_arguments, checked, listed
-from sqlsq.learners.cn2 import complete, finished_set
+from sqlsq.learners.cn2 import complete, cover_each_class, rule_set
 from sqlsq.model.rules import Model, conditions_in
 from sqlsq.model.text import rule_text
 from sqlsq.rows.population import Population
 from sqlsq.search.covering import Covering, Found
-from sqlsq.search.tracing import rule_cell
+from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
@@ -35,32 +35,49 @@ def gather(population: Population, settings: Settings) -> Settings:
 
 
 def learn(training: Training) -> Model:
+    is_textbook = training.settings.textbook
     if not training.settings.arguments:
-        training.note("There are no arguments, so this is unordered CN2. Add some with argue.")
-    examples = argued_examples(training)
-    searches = [ArguedBeam(training, example) for example in examples]
-    waiting = sorted((each for each in searches if each.can_begin), key=ArguedBeam.order)
+        result = "there is only a default rule" if is_textbook else "this is unordered CN2"
+        training.note(f"There are no arguments, so {result}. Add some with argue.")
     covering = Covering(training)
-    while waiting and not covering.is_full:
-        search, *waiting = waiting
-        if found := _argued_rule(search):
-            covering.add(found, only_its_class=True)
-            waiting = [each for each in waiting if not each.example.is_ab_covered(found)]
-    if waiting:
-        training.note("--max-rules leaves some argued rows without a rule.")
-    model = finished_set(covering)
+    searches = [ArguedBeam(training, example) for example in argued_examples(training)]
+    _cover_argued_rows(covering, searches)
+    if not is_textbook:
+        training.session.events.step(Step("Unordered CN2 covers the rows that are left."))
+        cover_each_class(covering)
+    model = rule_set(covering)
     training.details["argued_rules"] = _rules_by_argument(model, searches)
     return model
 
 
-def _argued_rule(search: ArguedBeam) -> Found | None:
-    training, example, step = search.training, search.example, search.training.session.events.step
-    step(search.opening())
-    best = search.best(list(search.starts.values()))
-    if best is None:
-        return None
-    step(Step(f"Rule: {rule_cell(training, best.conditions, example.label)}"))
-    return Found(best.conditions, example.label, argument=search.argument_behind(best))
+def _cover_argued_rows(covering: Covering, searches: list[ArguedBeam]) -> None:
+    """The source's steps, by their numbers. `waiting` is its AES."""
+    training, step = covering.training, covering.training.session.events.step
+    columns = ("argument", "complex", "p", "n", training.settings.heuristic or "")
+    step(Step(f"Steps 1 and 2: the argued rows are AES = {_names(searches)}"))
+    waiting = sorted((each for each in searches if each.can_begin), key=ArguedBeam.order)
+    rows = [row for each in waiting for row in each.argument_rows()]
+    title = "Steps 3 and 4: find the open thresholds, score the arguments, and sort AES"
+    step(Step(title, columns, rows, f"AES = {_names(waiting)}"))
+    while waiting and not covering.is_full:
+        search, *waiting = waiting
+        title = f"Steps 5 to 5.3: STAR starts from the arguments on {search.example.name}"
+        step(Step(title, columns, search.argument_rows()))
+        if best := search.best(list(search.starts.values())):
+            found = Found(best.conditions, best.label, argument=search.argument_behind(best))
+            rule = rule_cell(training, found.conditions, found.label)
+            step(Step(f"Steps 6 and 7: BEST_RULE is {rule}"))
+            covering.add(found, only_its_class=True)
+            waiting = [each for each in waiting if not each.example.is_ab_covered(found)]
+        step(Step(f"Steps 8 and 9: without the rows that it AB-covers, AES = {_names(waiting)}"))
+    if waiting:
+        training.note("--max-rules leaves some argued rows without a rule.")
+    left = count_cell(sum(covering.uncovered))
+    step(Step(f"Steps 10 and 11: without the covered rows, ES has {left:,} left. The end."))
+
+
+def _names(searches: list[ArguedBeam]) -> str:
+    return f"{{{', '.join(each.example.name for each in searches)}}}"
 
 
 def _rules_by_argument(model: Model, searches: list[ArguedBeam]) -> dict[str, str | None]:

@@ -9,7 +9,7 @@ from sqlsq.db.statements import statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import DUCKDB
 from sqlsq.learners.abcn2.argued_rows import ArguedRows
-from sqlsq.learners.abcn2.argument import Argument, Cells, check_agreement, is_met
+from sqlsq.learners.abcn2.argument import Argument, Cells, check_agreement, is_met, key_text
 from sqlsq.learners.abcn2.reasons import Premises, premises_of
 from sqlsq.learners.abcn2.syntax import parse_claim
 from sqlsq.model.attributes import Attribute, Value
@@ -25,6 +25,7 @@ from sqlsq.training.workspace import Training
 @dataclass(frozen=True)
 class Example:
     id: int
+    name: str  # its key, for a trace
     row: Cells
     label: int
     positives: list[Premises]
@@ -67,7 +68,9 @@ def argued_examples(training: Training) -> list[Example]:
             for wanted in (True, False)
         )
         label = training.label_of(arguments[0].label)
-        examples.append(Example(ids[name], row, label, positives, negatives))
+        examples.append(
+            Example(ids[name], key_text(arguments[0].key_value), row, label, positives, negatives)
+        )
     return examples
 
 

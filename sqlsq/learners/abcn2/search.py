@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlsq.core.events import Step
 from sqlsq.learners.abcn2.examples import Example, leave_out
 from sqlsq.learners.abcn2.reasons import Premises
 from sqlsq.learners.cn2.beam import Beam
@@ -20,7 +19,8 @@ class ArguedBeam(Beam):
     """Its complexes hold for the row and contain no negative argument. All rows count in them."""
 
     def __init__(self, training: Training, example: Example) -> None:
-        super().__init__(training, Judge(training, training.totals, example.label), "true")
+        judge = Judge(training, training.totals, example.label)
+        super().__init__(training, judge, "true", "Steps 5.4 to 5.11: NEWSTAR")
         self.judge.waive_the_test()
         self.example = example
         starts = {argument.text: self._start(argument) for argument in example.positives}
@@ -48,7 +48,8 @@ class ArguedBeam(Beam):
             return self.example.negatives[0].text
         return max(contained, key=lambda text: self.starts[text].rank)
 
-    def opening(self) -> Step:
+    def argument_rows(self) -> list[Sequence[object]]:
+        """For a trace: each argument, its complex, p, n and score."""
         rows: list[Sequence[object]] = [
             (
                 text,
@@ -59,9 +60,22 @@ class ArguedBeam(Beam):
             )
             for text, start in self.starts.items()
         ]
-        rows += [(each.text, "", "", "", "") for each in self.example.negatives]
-        columns = ("argument", "complex", "p", "n", self.training.settings.heuristic or "")
-        return Step("The arguments of the next row", columns, rows)
+        return rows + [(each.text, "", "", "", "") for each in self.example.negatives]
+
+    def going_on(
+        self, found: Sequence[Complex], before: Complex | None, best: Complex | None
+    ) -> list[Complex]:
+        """The source drops all that do not improve. By default, those stay that still could."""
+        kept = (each for each in found if not self._is_dropped_in_step_5_6(each, before))
+        return super().going_on([*kept], before, best)
+
+    def _is_dropped_in_step_5_6(self, found: Complex, before: Complex | None) -> bool:
+        return self.is_textbook and before is not None and found.rank <= before.rank
+
+    def remark(self, found: Complex, before: Complex | None) -> str | None:
+        if self._is_dropped_in_step_5_6(found, before):
+            return "dropped in 5.6: no better than BEST_CPX"
+        return super().remark(found, before)
 
     def accepts(self, found: Complex) -> bool:
         return bool(self.starts) or super().accepts(found)
@@ -69,8 +83,8 @@ class ArguedBeam(Beam):
     def allows(self, found: Complex) -> bool:
         return not self.example.forbids(found.conditions)
 
-    def heuristic(self, star: Sequence[Complex], best: Complex | None) -> Heuristic:
-        heuristic = super().heuristic(star, best)
+    def heuristic(self, star: Sequence[Complex]) -> Heuristic:
+        heuristic = super().heuristic(star)
         measures = {**heuristic.measures, "own": f"(id = {self.example.id})::INTEGER"}
         return replace(heuristic, measures=measures, admit=f"own > 0 AND {heuristic.admit}")
 

@@ -10,13 +10,14 @@ from sqlsq.learners.cn2.judging import Judge
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.rows.population import Population
 from sqlsq.search.covering import Covering, Found
-from sqlsq.search.tracing import rule_cell
+from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
 DEFAULT_M = 2.0
 # The counting query slows with each class that it keeps apart.
 _MOST_CLASSES_APART = 24
+_MOST_CLASSES_OF_THE_TEXTBOOK = 50
 
 
 def complete(population: Population, settings: Settings) -> Settings:
@@ -29,36 +30,55 @@ def complete(population: Population, settings: Settings) -> Settings:
 
 
 def ordered(training: Training) -> Model:
-    covering = Covering(training)
-    covering.as_list(partial(_next_in_list, covering, set()))
-    rules = [*covering.rules, covering.default_rule(among_uncovered=True)]
+    covering, is_textbook = Covering(training), training.settings.textbook
+    if is_textbook and len(training.labels) > _MOST_CLASSES_OF_THE_TEXTBOOK:
+        raise SqlsqError(
+            f"With --textbook, cn2 takes at most {_MOST_CLASSES_OF_THE_TEXTBOOK} classes, and there"
+            f" are {len(training.labels):,}. Leave out --textbook, or name one with --class."
+        )
+    if is_textbook:
+        covering.as_list(lambda: _best_rule(covering, covering.uncovered, training.only_label))
+    else:
+        covering.as_list(partial(_next_in_list, covering, set()))
+    rules = [*covering.rules, covering.default_rule(among_uncovered=not is_textbook)]
     return training.model(rules, Resolution.FIRST_MATCH)
 
 
 def unordered(training: Training) -> Model:
-    return finished_set(Covering(training))
+    covering = Covering(training)
+    cover_each_class(covering)
+    return rule_set(covering)
 
 
-def finished_set(covering: Covering) -> Model:
+def cover_each_class(covering: Covering) -> None:
     """Adds rules, class by class, for the rows that are still uncovered."""
+    covering.class_by_class(partial(_next_in_set, covering), covering.training.labels)
+
+
+def rule_set(covering: Covering) -> Model:
     training = covering.training
-    covering.class_by_class(partial(_next_in_set, covering), training.labels)
     rules = [*covering.rules, covering.default_rule(among_uncovered=False)]
-    return training.model(rules, Resolution.SUMMED_COUNTS)
+    is_textbook = training.settings.textbook
+    return training.model(
+        rules, Resolution.COVERED_ROWS if is_textbook else Resolution.SUMMED_COUNTS
+    )
 
 
 def _next_in_list(covering: Covering, given_up: set[int]) -> Found | None:
-    """Among very many classes, the commonest one left is set against all the others."""
+    """The last class is left to the default rule.
+
+    Among very many classes, the commonest one left is set against all the others.
+    """
     uncovered, only = covering.uncovered, covering.training.only_label
     left = [label for label, weight in enumerate(uncovered) if weight]
     if len(left) < 2:
         return None
     if only is not None:
-        return _best_rule(covering.training, uncovered, only) if only in left else None
+        return _best_rule(covering, uncovered, only) if only in left else None
     if len(left) <= _MOST_CLASSES_APART:
-        return _best_rule(covering.training, uncovered, None)
+        return _best_rule(covering, uncovered, None)
     for label in sorted(set(left) - given_up, key=lambda label: (-uncovered[label], label)):
-        if found := _best_rule(covering.training, uncovered, label):
+        if found := _best_rule(covering, uncovered, label):
             return found
         given_up.add(label)
     return None
@@ -70,20 +90,24 @@ def _next_in_set(covering: Covering, label: int) -> Found | None:
     totals[label] = covering.uncovered[label]
     if totals[label] == sum(totals):
         return None
-    return _best_rule(covering.training, totals, label, f"(uncovered OR y <> {label})")
+    return _best_rule(covering, totals, label, f"(uncovered OR y <> {label})")
 
 
 def _best_rule(
-    training: Training, totals: list[float], label: int | None, scope: str = "uncovered"
+    covering: Covering, totals: list[float], label: int | None, scope: str = "uncovered"
 ) -> Found | None:
+    training, number = covering.training, len(covering.rules) + 1
     step = training.session.events.step
-    beam = Beam(training, Judge(training, totals, label), scope)
+    heading = f"Rule {number}, {count_cell(sum(totals)):,} rows left"
+    if label is not None:
+        heading += f", {count_cell(totals[label]):,} with {training.class_text(label)}"
+    beam = Beam(training, Judge(training, totals, label), scope, heading)
     best = beam.best()
-    if best is None and beam.judge.pool_the_gains():
+    if best is None and beam.judge.bars.pool_the_gains():
         best = beam.best()
     if best is None:
         wanted = "" if label is None else f" for {training.class_text(label)}"
         step(Step(f"No acceptable complex is left{wanted}."))
         return None
-    step(Step(f"Rule: {rule_cell(training, best.conditions, best.label)}"))
+    step(Step(f"Rule {number}: {rule_cell(training, best.conditions, best.label)}"))
     return Found(best.conditions, best.label)

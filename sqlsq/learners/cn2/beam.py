@@ -1,6 +1,8 @@
 """CN2's search for the best complex: a beam from general to specific, a statement a level."""
 
+import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlsq.core.events import Step
 from sqlsq.learners.cn2.judging import Complex, Judge
@@ -12,31 +14,33 @@ LONGEST_RULE = 5
 # Read for each place in the star, because many of the best are pure or repeat each other.
 _CANDIDATES_A_PLACE = 20
 _MOST_CANDIDATES = 1000
+_TRACED_CANDIDATES = 20
 
 
 class Beam:
-    """`scope` is SQL for the rows that count."""
+    """`scope` is SQL for the rows that count, and `heading` names the search in a trace."""
 
-    def __init__(self, training: Training, judge: Judge, scope: str) -> None:
-        self.training, self.judge, self.scope = training, judge, scope
-        self.width = training.settings.beam or 1
-        self.longest = training.settings.max_conditions or LONGEST_RULE
+    def __init__(self, training: Training, judge: Judge, scope: str, heading: str) -> None:
+        self.training, self.judge, self.scope, self.heading = training, judge, scope, heading
+        self.is_textbook, self.width = training.settings.textbook, training.settings.beam or 1
+        usual = sys.maxsize if self.is_textbook else LONGEST_RULE
+        self.longest = training.settings.max_conditions or usual
 
     def best(self, starts: Sequence[Complex] = ()) -> Complex | None:
         """The best acceptable complex among the starts, or else TRUE, and their specialisations."""
         best = max(starts, key=lambda each: each.rank, default=None)
-        star = self.promising(starts, best)
+        star = self.going_on(starts, None, best)
         if starts and not star:
             return best
-        for _ in range(self.longest):
+        for depth in range(1, self.longest + 1):
             found = self.specialisations(star, best)
-            winner = next((each for each in found if self.accepts(each)), None)
+            before, winner = best, next((each for each in found if self.accepts(each)), None)
             if winner and (best is None or winner.rank > best.rank):
                 best = winner
-            star = self.next_star(self.promising(found, best))
+            star = self.next_star(self.going_on(found, before, best))
             if self.training.session.events.tracing and found:
-                self._trace(found, star, best)
-            if not star:
+                self._trace(depth, found, star, before, best)
+            if not any(self.judge.could_beat(each, best) for each in star):
                 break
         return best
 
@@ -47,36 +51,66 @@ class Beam:
         """Whether it may be looked at, as a rule or as a step to one."""
         return True
 
-    def heuristic(self, star: Sequence[Complex], best: Complex | None) -> Heuristic:
-        return self.judge.heuristic(star, best, self.scope)
-
-    def specialisations(self, star: Sequence[Complex], best: Complex | None) -> list[Complex]:
-        """Best first, and far enough down to hold an acceptable one that beats `best`, if any."""
-        nodes, heuristic = [Node(each.conditions) for each in star], self.heuristic(star, best)
-        limit = _CANDIDATES_A_PLACE * self.width
-        while True:
-            candidates = score_premises(self.training, nodes or [Node()], heuristic, limit)
-            scored = [self.judge.complex(c.conditions, dict(c.counts)) for c in candidates]
-            found = list({each.conditions: each for each in scored if self.allows(each)}.values())
-            is_enough = len(scored) < limit or (best and scored[-1].rank <= best.rank)
-            if is_enough or limit > _MOST_CANDIDATES or any(map(self.accepts, found)):
-                return found
-            limit *= _CANDIDATES_A_PLACE
-
-    def promising(self, found: Sequence[Complex], best: Complex | None) -> list[Complex]:
+    def going_on(
+        self, found: Sequence[Complex], before: Complex | None, best: Complex | None
+    ) -> list[Complex]:
+        """Those that may enter the star. By default, one that cannot win takes no place there."""
         return [
             each
             for each in found
-            if len(each.conditions) < self.longest and self.judge.could_beat(each, best)
+            if len(each.conditions) < self.longest
+            and (self.is_textbook or self.judge.could_beat(each, best))
         ]
 
     def next_star(self, found: list[Complex]) -> list[Complex]:
-        """Complexes with equal counts mostly cover the same rows, so the repeats come last."""
-        first = {each.counts: each for each in reversed(found)}
-        return sorted(found, key=lambda each: first[each.counts] is not each)[: self.width]
+        return (found if self.is_textbook else _repeats_last(found))[: self.width]
 
-    def _trace(self, found: list[Complex], star: list[Complex], best: Complex | None) -> None:
+    def heuristic(self, star: Sequence[Complex]) -> Heuristic:
+        return self.judge.heuristic(star, self.scope)
+
+    def specialisations(self, star: Sequence[Complex], best: Complex | None) -> list[Complex]:
+        """Best first, and far enough down to hold an acceptable one that beats `best`, if any."""
+        tests = [] if self.is_textbook else self.judge.hopeful_sql(star, best)
+        limit = _CANDIDATES_A_PLACE * self.width
+        while True:
+            scored = self._scored(star, tests, limit)
+            found = self._new(scored, star)
+            is_enough = len(scored) < limit or (best and scored[-1].rank <= best.rank)
+            if is_enough or any(map(self.accepts, found)):
+                return found
+            if self.is_textbook:
+                acceptable = self._scored(star, self.judge.acceptable_sql(star), limit)
+                return self._new([*scored, *acceptable], star)
+            if limit > _MOST_CANDIDATES:
+                return found
+            limit *= _CANDIDATES_A_PLACE
+
+    def _scored(self, star: Sequence[Complex], tests: list[str], limit: int) -> list[Complex]:
+        nodes, heuristic = [Node(each.conditions) for each in star], self.heuristic(star)
+        heuristic = replace(heuristic, admit=" AND ".join([heuristic.admit, *tests]))
+        candidates = score_premises(self.training, nodes or [Node()], heuristic, limit)
+        return [self.judge.complex(each.conditions, each.counts) for each in candidates]
+
+    def _new(self, scored: list[Complex], star: Sequence[Complex]) -> list[Complex]:
+        """Each once. The source also removes those that were in the star already."""
+        old = {each.conditions for each in star if self.is_textbook}
+        distinct = {each.conditions: each for each in scored if self.allows(each)}
+        return [each for conditions, each in distinct.items() if conditions not in old]
+
+    def remark(self, found: Complex, before: Complex | None) -> str | None:
+        """For a trace: why it cannot be the rule."""
+        return None if self.accepts(found) else self.judge.objection(found)
+
+    def _trace(
+        self,
+        depth: int,
+        found: list[Complex],
+        star: list[Complex],
+        before: Complex | None,
+        best: Complex | None,
+    ) -> None:
         training, judge = self.training, self.judge
+        shown = max(self.width, _TRACED_CANDIDATES if self.is_textbook else 0)
         rows = [
             (
                 rule_cell(training, each.conditions, each.label),
@@ -89,13 +123,19 @@ class Beam:
                     for remark in (
                         "best so far" if each is best else None,
                         "in the star" if each in star else None,
-                        None if self.accepts(each) else judge.objection(each),
+                        self.remark(each, before),
                     )
                     if remark
                 ),
             )
             for at, each in enumerate(found)
-            if at < self.width or each in star or each is best
+            if at < shown or each in star or each is best
         ]
         columns = ("complex", "p", "n", training.settings.heuristic or "", "likelihood ratio", "")
-        training.session.events.step(Step("The best specialisations", columns, rows))
+        training.session.events.step(Step(f"{self.heading}, depth {depth}", columns, rows))
+
+
+def _repeats_last(found: list[Complex]) -> list[Complex]:
+    """Complexes with equal counts mostly cover the same rows."""
+    first = {each.counts: each for each in reversed(found)}
+    return sorted(found, key=lambda each: first[each.counts] is not each)

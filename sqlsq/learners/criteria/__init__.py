@@ -1,10 +1,12 @@
 """Criteria tables, "at least m of these n conditions": trg, trs and hct."""
 
+from collections.abc import Callable
 from functools import partial
 
 from sqlsq.learners.concepts import Concept, Learned, concept_model
 from sqlsq.learners.criteria.aligning import aligned_tables
-from sqlsq.learners.criteria.beam import search
+from sqlsq.learners.criteria.beam import as_published
+from sqlsq.learners.criteria.revising import search
 from sqlsq.learners.criteria.tables import CriteriaTable, errors_by_needed, prototype
 from sqlsq.model.rules import Model
 from sqlsq.model.text import condition_text
@@ -12,16 +14,20 @@ from sqlsq.training.workspace import Training
 
 
 def hct(training: Training) -> Model:
-    return concept_model(training, search, align=aligned_tables)
+    return _tables(training, as_published if training.settings.textbook else search)
 
 
 def trg(training: Training) -> Model:
-    return concept_model(training, partial(_revise_threshold, downwards=True), align=aligned_tables)
+    return _tables(training, partial(_revise_threshold, downwards=True))
 
 
 def trs(training: Training) -> Model:
+    return _tables(training, partial(_revise_threshold, downwards=False))
+
+
+def _tables(training: Training, find: Callable[[Concept], Learned | None]) -> Model:
     return concept_model(
-        training, partial(_revise_threshold, downwards=False), align=aligned_tables
+        training, find, align=None if training.settings.textbook else aligned_tables
     )
 
 

@@ -1,26 +1,44 @@
-"""hct: generalises the prototype in a beam, then revises what that found."""
+"""HCT's beam search over criteria tables, with its open and its closed set."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
-from sqlsq.learners.concepts import Concept, Learned, cost
-from sqlsq.learners.criteria.exchanging import exchanged
+from sqlsq.core.errors import SqlsqError
+from sqlsq.learners.concepts import Concept, Learned
 from sqlsq.learners.criteria.tables import (
     LARGEST_POOL,
     Conditions,
     CriteriaTable,
     Pool,
-    in_order,
     prototype,
 )
 from sqlsq.model.conditions import Condition
 from sqlsq.model.text import body_text, condition_text
 
-# A pool has room for a table of this length and a rival for each of its conditions.
-_LONGEST_TABLE = (LARGEST_POOL - 2) // 2
-_TRACED_NEIGHBOURS = 10
+_TRACED_NEIGHBOURS, _TRACED_IN_THE_TEXTBOOK = 10, 40
+
+
+@dataclass(frozen=True)
+class Phase:
+    """`needed` gives the m's to try when a table gains (1) or loses (-1) a condition.
+
+    A neighbour goes on if its `rank` is less than its parent's.
+    """
+
+    name: str
+    needed: Callable[[CriteriaTable, int], Iterable[int]]
+    rank: Callable[[CriteriaTable], tuple[float, ...]]
+    looks_ahead: bool = True  # whether a tie goes to the conditions that score best at any m
+
+
+# The source's two operators: drop a condition and lower m, or add one at the same m.
+GENERALISE = Phase(
+    "generalise",
+    lambda table, change: [table.needed + min(change, 0)],
+    lambda table: (table.errors,),
+    looks_ahead=False,
+)
 
 
 @dataclass(frozen=True)
@@ -31,119 +49,63 @@ class _Neighbour:
     promise: float  # the fewest errors that its conditions make at any m
 
 
-@dataclass(frozen=True)
-class _Phase:
-    """`needed` gives the m's to try when a table gains (1) or loses (-1) a condition."""
-
-    name: str
-    needed: Callable[[CriteriaTable, int], Iterable[int]]
-    rank: Callable[[CriteriaTable], tuple[float, int]]
-
-
-# The textbook's operators: drop a condition and lower m, or add one at the same m. As the shorter
-# of two equal tables ranks first, dropping goes on across a plateau.
-_GENERALISE = _Phase(
-    "generalise",
-    lambda table, change: [table.needed + min(change, 0)],
-    lambda table: (table.errors, len(table.conditions)),
-)
-# Those and their inverses, at any m. Here a condition has to earn its place.
-_REVISE = _Phase(
-    "revise",
-    lambda table, change: range(1, len(table.conditions) + change + 1),
-    lambda table: table.cost,
-)
-_TRIM = _Phase(
-    "trim",
-    _REVISE.needed,
-    lambda table: (cost(table.errors, len(table.conditions)), len(table.conditions)),
-)
-
-
-def search(concept: Concept) -> Learned | None:
-    limit = min(concept.training.settings.max_conditions or _LONGEST_TABLE, _LONGEST_TABLE)
-    start = frozenset(prototype(concept, limit))
-    if not start:
+def as_published(concept: Concept) -> Learned | None:
+    """The source's procedure hct: generalises n-of-n over the prototype."""
+    conditions = prototype(concept, concept.training.settings.max_conditions)
+    if len(conditions) > LARGEST_POOL:
+        raise SqlsqError(
+            f"With --textbook, hct takes at most {LARGEST_POOL} attributes, and there are"
+            f" {len(conditions):,}. --max-conditions {LARGEST_POOL} keeps the most telling."
+        )
+    if not conditions:
         return None
-    pool = Pool(concept, start)
-    [errors] = pool.errors([start])
-    strictest = CriteriaTable(len(start), start, errors[len(start)])
-    concept.trace(f"start from {body_text(strictest.body)}")
-    general = _beam_search(pool, _GENERALISE, [strictest], limit)
-    # Generalising passes through conjunctions, and may lose criteria there that a table needs.
-    needed = min(errors, key=lambda m: errors[m])
-    best = min(
-        (
-            _beam_search(pool, _REVISE, tables, limit)[0]
-            for tables in (general, [CriteriaTable(needed, start, errors[needed])])
-        ),
-        key=lambda table: table.cost,
-    )
-    while better := _without_a_pair(pool, best) or exchanged(concept, best, limit):
-        spare = [condition for condition in pool.conditions if condition not in better.conditions]
-        pool = Pool(concept, [*better.conditions, *spare][:LARGEST_POOL])
-        best = _beam_search(pool, _REVISE, [better], limit)[0]
-    # Dropping one condition at a time may never reach a very short table that is better still.
-    trimmed = (_beam_search(pool, _TRIM, [table], limit)[0] for table in (best, _single(pool)))
-    best = min(trimmed, key=_TRIM.rank)
+    pool = Pool(concept, conditions)
+    best, *_ = beam_search(pool, GENERALISE, [strictest(pool)], len(conditions))
     return Learned(concept, best.body, best.errors)
 
 
-def _single(pool: Pool) -> CriteriaTable:
-    """The best table of one condition."""
-    sets = [frozenset([condition]) for condition in pool.conditions]
-    tables = (
-        CriteriaTable(1, one, errors[1])
-        for one, errors in zip(sets, pool.errors(sets), strict=True)
+def strictest(pool: Pool) -> CriteriaTable:
+    """All n of the prototype's n conditions."""
+    conditions, concept = frozenset(pool.conditions), pool.concept
+    [errors] = pool.errors([conditions])
+    size = len(conditions)
+    concept.trace(
+        f"the prototype is {', '.join(map(condition_text, pool.conditions))}",
+        outcome=f"start from {size} of {size}, with score {concept.score(errors[size])}",
     )
-    return min(tables, key=lambda table: table.errors)
+    return CriteriaTable(size, conditions, errors[size])
 
 
-def _without_a_pair(pool: Pool, table: CriteriaTable) -> CriteriaTable | None:
-    """Two conditions may cancel out, as x = yes and x = no do, so that neither can go alone."""
-    pairs = combinations(table.body.conditions, 2)
-    sets = [table.conditions.difference(pair) for pair in pairs if len(table.conditions) > 2]
-    shorter = (
-        CriteriaTable(needed, conditions, errors[needed])
-        for conditions, errors in zip(sets, pool.errors(sets), strict=True)
-        for needed in errors
-    )
-    best = min([table, *shorter], key=lambda each: each.cost)
-    if best is table:
-        return None
-    dropped = " and ".join(map(condition_text, in_order(table.conditions - best.conditions)))
-    pool.concept.trace(f"drop both {dropped}, for score {pool.concept.score(best.errors)}")
-    return best
-
-
-def _beam_search(
-    pool: Pool, phase: _Phase, start: list[CriteriaTable], limit: int
+def beam_search(
+    pool: Pool, phase: Phase, start: list[CriteriaTable], limit: int
 ) -> list[CriteriaTable]:
-    """The tables that no neighbour improves on, best first. Only improvements go on."""
+    """The source's hct-aux. Returns the tables that no neighbour improves on, best first."""
     width = pool.concept.training.settings.beam or 1
     promises: dict[CriteriaTable, float] = {}
 
     def order(table: CriteriaTable) -> tuple[Any, ...]:
-        return phase.rank(table), promises.get(table, 0), pool.bits(table.conditions), table.needed
+        promise, conditions = promises.get(table, 0), table.conditions
+        return phase.rank(table), promise, len(conditions), pool.bits(conditions), table.needed
 
     closed: set[CriteriaTable] = set()
     opened = start
     while opened:
-        neighbours = _neighbours(pool, phase, opened, limit)
-        promises |= {each.table: each.promise for each in neighbours}
+        parents, neighbours = opened, _neighbours(pool, phase, opened, limit)
+        promises |= {each.table: each.promise for each in neighbours if phase.looks_ahead}
         better = [each for each in neighbours if phase.rank(each.table) < phase.rank(each.parent)]
         closed |= set(opened) - {each.parent for each in better}
-        kept = sorted(closed | {each.table for each in better}, key=order)[:width]
+        best_set = sorted(closed | {each.table for each in better}, key=order)[:width]
+        opened = [table for table in best_set if table not in closed]
+        closed &= set(best_set)
         if pool.concept.training.session.events.tracing:
             ranked = sorted(neighbours, key=lambda each: order(each.table))
-            _trace(pool.concept, phase, opened, ranked, set(kept) - closed)
-        opened = [table for table in kept if table not in closed]
-        closed &= set(kept)
+            _trace_moves(pool.concept, phase, parents, ranked, opened)
+            _trace_sets(pool.concept, best_set, opened)
     return sorted(closed, key=order)
 
 
 def _neighbours(
-    pool: Pool, phase: _Phase, tables: list[CriteriaTable], limit: int
+    pool: Pool, phase: Phase, tables: list[CriteriaTable], limit: int
 ) -> list[_Neighbour]:
     moves: list[tuple[CriteriaTable, Condition, Conditions, list[int]]] = []
     for table in tables:
@@ -162,34 +124,50 @@ def _neighbours(
     return neighbours
 
 
-def _trace(
+def _trace_moves(
     concept: Concept,
-    phase: _Phase,
+    phase: Phase,
     parents: list[CriteriaTable],
     ranked: Sequence[_Neighbour],
-    going_on: set[CriteriaTable],
+    opened: list[CriteriaTable],
 ) -> None:
+    def move(each: _Neighbour) -> str:
+        is_added = each.toggled in each.table.conditions
+        operator = f" (operator {1 + is_added})" if phase.needed is GENERALISE.needed else ""
+        return f"{'add' if is_added else 'drop'} {condition_text(each.toggled)}{operator}"
+
     firsts = {each.table: each for each in reversed(ranked)}
     distinct = [each for each in ranked if firsts[each.table] is each]
-    shown = [e for at, e in enumerate(distinct) if at < _TRACED_NEIGHBOURS or e.table in going_on]
-    places = {
-        table: at for at, table in enumerate((e.table for e in shown if e.table in going_on), 1)
-    }
+    most = _TRACED_IN_THE_TEXTBOOK if concept.training.settings.textbook else _TRACED_NEIGHBOURS
     rows = [
         (
             parents.index(each.parent) + 1,
-            f"{'add' if each.toggled in each.table.conditions else 'drop'}"
-            f" {condition_text(each.toggled)}",
+            move(each),
             f"{each.table.needed} of {len(each.table.conditions)}",
             concept.score(each.table.errors),
-            f"table {places[each.table]}" if each.table in places else "",
+            f"table {opened.index(each.table) + 1}" if each.table in opened else "",
         )
-        for each in shown
+        for at, each in enumerate(distinct)
+        if at < most or each.table in opened
     ]
     concept.trace(
         f"{phase.name}; table 1 of {len(parents)} is {body_text(parents[0].body)},"
         f" with score {concept.score(parents[0].errors)}",
         ("table", "move", "gives", "score", "goes on as"),
         rows,
-        f"{len(places) or 'none'} of {len(distinct)} neighbours go on",
+        f"{len(opened) or 'none'} of {len(distinct)} neighbours go on",
     )
+
+
+def _trace_sets(
+    concept: Concept, best_set: list[CriteriaTable], opened: list[CriteriaTable]
+) -> None:
+    rows = [
+        (
+            f"open, table {opened.index(table) + 1}" if table in opened else "closed",
+            body_text(table.body),
+            concept.score(table.errors),
+        )
+        for table in best_set
+    ]
+    concept.trace("OPEN-SET and CLOSED-SET", ("set", "concept", "score"), rows)

@@ -10,7 +10,7 @@ from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AtLeast
 from sqlsq.search.premises import Heuristic, Node, constant, score_premises
 from sqlsq.search.sweep import PremiseKind
-from sqlsq.training.codebook import IS_NOMINAL
+from sqlsq.training.codebook import IS_NOMINAL, slot_of
 from sqlsq.training.workspace import Training
 
 Conditions = frozenset[Condition]
@@ -50,9 +50,15 @@ def prototype(concept: Concept, limit: int | None) -> tuple[Condition, ...]:
     negatives. That picks the thresholds, and the attributes that stay within the limit.
     """
     kinds = (PremiseKind.EQUAL, PremiseKind.AT_MOST, PremiseKind.ABOVE)
+    has_values = IS_NOMINAL
+    if concept.training.settings.textbook:
+        # The source knows only values, and a threshold between two numbers names one of them.
+        varieties = concept.training.codebook.varieties.items()
+        slots = [slot_of(a) for a, variety in varieties if variety.distinct_values == 2]
+        has_values += f" OR list_contains({slots}::INTEGER[], slot)"
     heuristic = Heuristic(
         class_measures(concept),
-        score=f"if({IS_NOMINAL}, p, p / all_p - n / all_n)",
+        score=f"if({has_values}, p, p / all_p - n / all_n)",
         admit=f"p > 0 AND kind IN {tuple(map(int, kinds))}",
         coverage="-n",
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.learners.concepts import Concept
 from sqlsq.model.attributes import NUMBERS, Attribute
 from sqlsq.model.conditions import Condition, Operator
@@ -20,6 +21,7 @@ REACH = 3
 # A row nearer to the threshold than this counts as wrong: rounding would pick its side.
 CLEAR = 1e-9
 MOST_FEATURES = 120
+_PLACES = 7
 _MOST_STEPS = 15
 _MANY_VALUES = 16
 # Features stay below 1,000, so that their products in fixed point fit a BIGINT.
@@ -40,6 +42,7 @@ class Feature:
     spread: float = 1.0
     anchor: int = 0
     has_missing: bool = False
+    places: int = _PLACES  # to which two values of its weight are told apart
 
     @property
     def is_bounded(self) -> bool:
@@ -54,6 +57,8 @@ class Feature:
         name = name_text(self.subject.name)
         if self.anchor:
             return f"{name} near {self.mean + self.anchor * REACH * self.spread:.12g}"
+        if (self.mean, self.spread) == (0, 1):
+            return name
         shift = f"{'+' if self.mean < 0 else '-'} {number_text(abs(self.mean))}"
         return f"({name} {shift}) / {number_text(self.spread)}"
 
@@ -130,6 +135,12 @@ def features_of(concept: Concept, squared: bool) -> tuple[Feature, ...]:
         offers = list(_offers(concept, attribute, cells[slot_of(attribute)], squared))
         best = max(offers, key=lambda offer: offer[0], default=None)
         ranked += [(offer is not best, -offer[0], offer[1]) for offer in offers]
+    wanted = sum(len(features) for *_, features in ranked)
+    if training.settings.textbook and wanted > MOST_FEATURES:
+        raise SqlsqError(
+            f"With --textbook, iwp takes at most {MOST_FEATURES} weights, and these columns need"
+            f" {wanted:,}. --ignore some, or leave out --textbook to keep the most telling."
+        )
     by_merit = sorted(ranked, key=lambda entry: entry[:2])
     sizes = accumulate(len(features) for *_, features in by_merit)
     kept = {
@@ -141,7 +152,7 @@ def features_of(concept: Concept, squared: bool) -> tuple[Feature, ...]:
 def _offers(
     concept: Concept, attribute: Attribute, cells: dict[int, tuple[float, float]], squared: bool
 ) -> Iterator[_Offer]:
-    training = concept.training
+    training, is_textbook = concept.training, concept.training.settings.textbook
 
     def indicator(operator: Operator, value: object, p: float, n: float) -> _Offer:
         condition = Condition(attribute, operator, value)
@@ -153,7 +164,8 @@ def _offers(
     if not attribute.ordered:
         # Of two values, one says it all. Among many, some look telling by chance.
         is_binary = len(cells) == len(counts) == 2
-        needed = 2 * math.log(len(counts)) if len(counts) > _MANY_VALUES else 0
+        is_screened = len(counts) > _MANY_VALUES and not is_textbook
+        needed = 2 * math.log(len(counts)) if is_screened else 0
         for count in counts[is_binary:]:
             if _chi_square(concept, count.p, count.n) >= needed:
                 yield indicator(Operator.EQUAL, count.level.low, count.p, count.n)
@@ -161,7 +173,10 @@ def _offers(
         p_above, n_above = (
             list(accumulate(getattr(count, side) for count in counts[:0:-1]))[::-1] for side in "pn"
         )
-        if numbers := _numbers(attribute, counts, squared, has_missing):
+        numbers = _numbers(attribute, counts, squared, has_missing)
+        if numbers and is_textbook:
+            numbers = [_as_it_is(attribute, counts)]
+        if numbers:
             yield max(map(_chi_square, [concept] * len(p_above), p_above, n_above)), numbers
         else:
             cuts = len(counts) - 1
@@ -208,6 +223,13 @@ def _numbers(
         Feature(attribute, f"({z} * ({side} - {z} / {2 * REACH}))", mean, spread, side, has_missing)
         for side in (-1, 1)
     ]
+
+
+def _as_it_is(attribute: Attribute, counts: Sequence[_Count]) -> Feature:
+    """The source does not standardise. The weight of a large number then needs more places."""
+    size = max(1.0, -float(counts[0].level.low), float(counts[-1].level.high))
+    sql = f"coalesce({work_name(attribute)}::DOUBLE, 0)"
+    return Feature(attribute, sql, places=_PLACES + int(math.log10(size)))
 
 
 def _mean_and_spread(counts: Sequence[_Count], weights: Sequence[float]) -> tuple[float, float]:

@@ -35,7 +35,7 @@ def rounded(concept: Concept, unit: Unit, operator: Comparison) -> Learned | Non
     largest = max(map(abs, unit.weights[1:]))
     tried = []
     for tolerance in (share * largest for share in _TOLERANCES):
-        body = _written(unit, operator, tolerance, concept.training.settings.max_conditions)
+        body = written(unit, operator, tolerance, concept.training.settings.max_conditions)
         if not body.terms:
             continue
         thresholds = {
@@ -74,7 +74,7 @@ def _trials(
     ]
 
 
-def _written(unit: Unit, operator: Comparison, tolerance: float, limit: int | None) -> WeightedSum:
+def written(unit: Unit, operator: Comparison, tolerance: float, limit: int | None) -> WeightedSum:
     """The terms are rounded. The threshold is not yet, but it has made up for their rounding."""
     sign = 1 if operator == ">=" else -1
     threshold = sign * unit.weights[0]

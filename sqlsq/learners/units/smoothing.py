@@ -60,6 +60,7 @@ def smoothed(concept: Concept, start: Unit, objective: SmoothLoss) -> UnitFit:
         trial = _measured(concept, fit.unit.moved(step), objective)
         if trial.loss < fit.loss:
             fit, step = trial, _newton_step(trial)
+            concept.path.append((f"Smoothing with {objective}", fit.unit, fit.errors))
         else:
             step = [change / 4 for change in step]
     return fit

@@ -17,6 +17,7 @@ from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
 from sqlsq.runs.classifier.applying import Applicable
 from sqlsq.runs.classifier.exporting import Exportable
 from sqlsq.runs.classifier.new_rows import input_of
+from sqlsq.runs.classifier.plane import plane_details
 from sqlsq.runs.classifier.summary import classifier_summary
 from sqlsq.runs.labelled import checked_population, population_again
 from sqlsq.store.classifiers import store_evaluations, store_model
@@ -97,7 +98,7 @@ def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit
         {"algorithm": algorithm, **data, **settings},
         fitted.fingerprint,
         fitted.evaluations[0].rows,
-        derived | fitted.details,
+        derived | fitted.details | plane_details(population, fitted.model),
         target=target.name,
         resolution=fitted.model.resolution.value,
         engine=population.engine.version,

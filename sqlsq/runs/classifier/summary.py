@@ -11,6 +11,7 @@ from sqlsq.core.errors import plural
 from sqlsq.core.presentation import figure, percent
 from sqlsq.exchange.importing import IMPORT
 from sqlsq.model.attributes import spell
+from sqlsq.model.covers import continues_a_cover, has_covers
 from sqlsq.model.evaluation import Evaluation, share
 from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution, Rule, parts_of
 from sqlsq.model.text import RESOLUTION_TEXT, body_parts, conclusion_text, opening_word, rule_text
@@ -26,6 +27,7 @@ from sqlsq.render.summary import (
     Words,
     words,
 )
+from sqlsq.runs.classifier.plane import plane_sections
 from sqlsq.runs.classifier.rule_table import RuleTable
 from sqlsq.store.runs import RunRecord
 
@@ -71,7 +73,8 @@ def classifier_summary(
             (figure(used), "column is used" if used == 1 else "columns are used"),
         ],
         sections=[
-            _rules(model, train, tested),
+            _rules(model, train, tested, has_covers(model, record.algorithm)),
+            *plane_sections(record.details, model),
             *([_plot(model), _usage(model)] if used else []),
             _totals(evaluations),
             _confusion(judged),
@@ -104,11 +107,13 @@ def evaluation_summary(run: str, model: Model, evaluation: Evaluation) -> Summar
     )
 
 
-def _rules(model: Model, counted: Evaluation, tested: Evaluation | None) -> Section:
+def _rules(
+    model: Model, counted: Evaluation, tested: Evaluation | None, as_covers: bool = False
+) -> Section:
     scores = counted.rules
     series = [
         Series("#", lambda at: at + 1, int, kind="number"),
-        words("rule", lambda at: _rule_words(model, model.rules[at])),
+        words("rule", partial(_cover_words if as_covers else _rule_words, model)),
         Series(
             "covered",
             lambda at: scores[at].covered,
@@ -130,14 +135,23 @@ def _rules(model: Model, counted: Evaluation, tested: Evaluation | None) -> Sect
     listing = Listing(
         series,
         range(len(scores)),
-        noun="rules",
+        noun=None if as_covers else "rules",  # Sorting would tear a cover apart.
         anchor="rule",
         colour=lambda at: category_colour(model.rules[at].label),
     )
     return Section("rules", "The rules", [listing], hint)
 
 
-def _rule_words(model: Model, rule: Rule) -> Words:
+def _cover_words(model: Model, at: int) -> Words:
+    """A rule as one side of its class's disjunction."""
+    phrases = list(_rule_words(model, at).phrases)
+    if continues_a_cover(model, at):
+        phrases[0] = replace(phrases[0], keyword="OR")
+    return Words(phrases[:-1] if continues_a_cover(model, at + 1) else phrases)
+
+
+def _rule_words(model: Model, at: int) -> Words:
+    rule = model.rules[at]
     opening, votes = opening_word(model, rule), [conclusion_text(model, rule)]
     if model.resolution is Resolution.SUMMED_WEIGHTS:
         votes = _AFTER_A_VOTE.split(votes[0])
