@@ -11,6 +11,9 @@ _READS = re.compile(rf"""{_START}(SELECT|FROM|WITH|VALUES|(UN)?PIVOT)[\s*("']"""
 _WRITES = re.compile(rf"{_START}(INSERT|UPDATE|DELETE|CREATE|DROP|ALTER|COPY|ATTACH|SET)\s.*\s")
 
 
+_TEXT_OR_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?:\s|--[^\n]*+|/\*.*?\*/)++""", re.DOTALL)
+
+
 def is_query(source: object) -> bool:
     """By its first word. A table or a file of that name should be looked for first."""
     return isinstance(source, str) and bool(_READS.match(source) or _WRITES.match(source))
@@ -47,8 +50,16 @@ def checked_query(text: str, dialect: str) -> str:
 
 def query_name(query: str) -> str:
     """What people see in its place. It tells queries apart, and gives away nothing of them."""
-    return f"query {hashlib.sha256(query.encode(errors='replace')).hexdigest()[:6]}"
+    return f"query {hashlib.sha256(one_line(query).encode(errors='replace')).hexdigest()[:6]}"
 
 
 def all_rows_of(query: str) -> str:
     return f"SELECT * FROM ({query}) AS source"
+
+
+def one_line(query: str) -> str:
+    """
+    >>> one_line("SELECT 'a  b' -- why\\n  FROM t")
+    "SELECT 'a  b' FROM t"
+    """
+    return _TEXT_OR_GAP.sub(lambda found: found[1] or " ", query)

@@ -6,13 +6,15 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.statements import literal
+from sqlsq.db.statements import identifier, literal
 
 _WILDCARD = re.compile(r"[*?\[]")
+_PARTITION = re.compile("([^=]+)=[^=]*")
 # Spark and Hive keep markers, checksums and unfinished files under such names.
 _ASIDE = ("_", ".")
 # In such a table, old files stay beside those that replaced them.
@@ -59,14 +61,25 @@ class Folder:
         """A view of the files that are there now, so one that arrives meanwhile changes nothing."""
         self._check()
         view, name = scratch.name("files", "VIEW"), f"{self.root.name}/{self.pattern}"
-        listed = _reading(f"[{', '.join(literal(glob.escape(str(f))) for f in self.files)}]")
+        listed = self._reading(f"[{', '.join(literal(glob.escape(str(f))) for f in self.files)}]")
         scratch.session.execute(f"CREATE TEMP VIEW {view} AS {listed}", f"read {name}")
         table = describe_table(scratch.session, name, ("temp", "main", view))
         # An export should follow the folder, if DuckDB's own search finds the same files.
         pattern = literal(os.path.join(glob.escape(str(self.root)), self._whole_pattern))
         found = scratch.session.value(f"SELECT count(*) FROM glob({pattern})", f"read {name}")
-        query = _reading(pattern) if found == len(self.files) else listed
+        query = self._reading(pattern) if found == len(self.files) else listed
         return replace(table, query=query, folder=str(self))
+
+    def _reading(self, files: str) -> str:
+        """By name, or else a column that the first file lacks would be dropped."""
+        folders = (folder for file in self.files for folder in file.parent.parts)
+        found = (_PARTITION.fullmatch(folder) for folder in folders)
+        keys = list(dict.fromkeys(key[1] for key in found if key))
+        # The partitions come first, since the last column is taken for the target.
+        first = "".join(f"{identifier(key)} AS {identifier(unquote(key))}, " for key in keys)
+        columns = f"{first}* EXCLUDE ({', '.join(map(identifier, keys))})" if keys else "*"
+        options = f"union_by_name = true, hive_partitioning = {bool(keys)}".lower()
+        return f"SELECT {columns} FROM read_parquet({files}, {options})"
 
     def _check(self) -> None:
         for log, kind in _LOGS.items():
@@ -94,8 +107,3 @@ def _is_parquet(file: Path) -> bool:
         return False
     with file.open("rb") as stream:
         return stream.read(4) == b"PAR1"
-
-
-def _reading(files: str) -> str:
-    """By name, or else a column that the first file lacks would be dropped."""
-    return f"SELECT * FROM read_parquet({files}, union_by_name = true)"

@@ -89,7 +89,7 @@ class ComparisonRun(Run):
     def next_step(self) -> tuple[str, ...]:
         summary = self.summary
         best = max(summary, key=lambda algorithm: summary[algorithm]["accuracy"].mean)
-        return "Learn with the best", "induce", self.record.own_source, "--algorithm", best
+        return "Learn with the best", "induce", self.record.hinted_source, "--algorithm", best
 
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
         record, baseline, results = self.record, self.baseline, self.folds

@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from sqlsq.core.errors import SqlsqError, suggestion
+from sqlsq.db.queries import one_line
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
 from sqlsq.version import __version__
@@ -65,6 +66,11 @@ class RunRecord:
     def own_source(self) -> str:
         """The SOURCE that names the run's rows again."""
         return self.details.get("folder") or self.query or self.source
+
+    @property
+    def hinted_source(self) -> str:
+        """The same, for a command that is printed on one line."""
+        return one_line(self.query) if self.own_source == self.query else self.own_source
 
     def to_dict(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, vars(self).values(), strict=True))

@@ -27,7 +27,9 @@ def shop(cli):
 
 
 def test_a_query_serves_every_command(shop):
-    learned = shop.ok("induce", DB, JOIN + "; -- done", "--holdout", "1/3")
+    learned = shop.ok(
+        "induce", DB, JOIN.replace(" FROM", " -- why\nFROM") + "; -- done", "--holdout", "1/3"
+    )
     assert "Run query-1:" in learned.stdout
     hint = shlex.split(learned.output[learned.output.index("sqlsq classify") :])
     assert len(shop.json(*hint[1:], "--part", "holdout")["rows"]) == 70
@@ -87,7 +89,7 @@ def lake(cli):
 
 
 def test_a_folder_is_read_with_its_partitions(lake, monkeypatch, tmp_path):
-    run = lake.json("induce", DB, "sales[1]", "--target", "y")
+    run = lake.json("induce", DB, "sales[1]")
     assert (run["run"], run["training_rows"]) == ("sales[1]-1", 150)
     assert run["evaluations"][0]["wrong"] == 0
     for pattern, rows in (("sales[1]/year=202[01]/*.parquet", 100), ("sales[1]/year=*", 150)):
@@ -118,6 +120,8 @@ def test_what_is_no_folder_of_parquet_files_is_refused(lake):
     assert "a.csv is not one" in lake.refused("induce", DB, "*.csv")
     assert "no table or file" in lake.refused("induce", DB, "*.parquet")
     assert "--missing" in lake.refused("induce", DB, "sales[1]", "--missing", "0")
+    duckdb.connect().execute("COPY (SELECT 1 AS a, true AS y) TO 'sales[1]/stray.parquet'")
+    assert "stray.parquet" in lake.refused("induce", DB, "sales[1]")
     Path("sales[1]/_delta_log").mkdir()
     assert "Delta" in lake.refused("induce", DB, "sales[1]")
 

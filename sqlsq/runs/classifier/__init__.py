@@ -54,7 +54,7 @@ class ClassifierRun(Applicable, Exportable):
             return Repetition(fitted.fingerprint, same_rules, population.engine.version)
 
     def next_step(self) -> tuple[str, ...]:
-        return "Classify rows", "classify", self.record.own_source, "--run", self.name
+        return "Classify rows", "classify", self.record.hinted_source, "--run", self.name
 
 
 RUN = ClassifierRun
