@@ -4,10 +4,16 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sqlglot import exp
+
 from sqlsq.applying.respelling import folded
 from sqlsq.core.errors import listing, plural
+from sqlsq.db.trees import case, number, select
+from sqlsq.engines.base import Engine
 from sqlsq.files.input_file import quoted_excerpt
+from sqlsq.files.numbers import numbers_among
 from sqlsq.model.attributes import NUMBERS, Attribute
+from sqlsq.model.conditions import one_of
 from sqlsq.model.evaluation import Evaluation
 from sqlsq.store.inputs import Census
 
@@ -53,6 +59,29 @@ def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit 
     is_broken = is_telling and usable <= _BROKEN_SHARE * expected
     text = f"The column '{attribute.name}' {', and '.join(causes)}."
     return Misfit(text, is_broken) if causes else None
+
+
+def sentinel_misfits(
+    engine: Engine, rows: exp.Select, attributes: Iterable[Attribute], missing: Iterable[str]
+) -> list[Misfit]:
+    """Of the columns that hold a number, such as -999, which stood for no value in training."""
+    sentinels = numbers_among(missing)
+    numbers = [attribute for attribute in attributes if attribute.family in NUMBERS]
+    if not sentinels or not numbers:
+        return []
+    tests = (engine.predicates.condition(one_of(a, map(a.parse, sentinels))) for a in numbers)
+    counts = (exp.Count(this=case([(test, number(1))])) for test in tests)
+    [found] = engine.rows(select(counts, rows.copy()), "look for missing numbers")
+    return [
+        Misfit(
+            f"The column '{attribute.name}' holds {' or '.join(sentinels)} in"
+            f" {plural(count, 'row')}. That meant a missing value in training, and is NULL in"
+            f" a table.",
+            is_broken=True,
+        )
+        for attribute, count in zip(numbers, found, strict=True)
+        if count
+    ]
 
 
 def label_misfit(name: str, evaluation: Evaluation) -> Misfit | None:

@@ -20,7 +20,9 @@ def footnote_start(ending: Sequence[Record], width: int) -> int | None:
     for at in range(first, len(ending)):
         text = " ".join(ending[at].filled)
         is_set_apart = at > first and not ending[at - 1].filled
-        if _LABELLED.match(text) or (is_set_apart and width > 1 and _SENTENCE.search(text)):
+        # In a table of one column, every row is a lone cell.
+        signs = bool(_LABELLED.match(text)) + (is_set_apart and bool(_SENTENCE.search(text)))
+        if signs > (width == 1):
             return at
     return None
 

@@ -1,6 +1,7 @@
 """Keeps 1.1 and 1.10 apart in a loaded column that turns out to hold classes or items."""
 
 import shlex
+from collections.abc import Sequence
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
@@ -12,6 +13,19 @@ from sqlsq.files.loading import load_command, load_file, read_temporary, unchang
 from sqlsq.files.options import ReadOptions
 from sqlsq.model.attributes import Family, family_of
 from sqlsq.store.readings import file_readings
+
+# A column of more numbers than this may be a measure, in which 2.5 and 2.50 are one value.
+MOST_CODES = 50
+
+
+def with_items_apart(session: Session, table: Table, items: str | Sequence[str] | None) -> Table:
+    """Where no column is named, the last one may hold the items."""
+    if not items:
+        most = MOST_CODES if len(table.columns) > 2 else None
+        return with_spellings_apart(session, table, table.columns[-1].name, most)
+    for item in [items] if isinstance(items, str) else items:
+        table = with_spellings_apart(session, table, item)
+    return table
 
 
 def with_spellings_apart(

@@ -16,6 +16,9 @@ from sqlsq.files.records import Quoted, Record, trained_names
 
 _UNIT_IN_BRACKETS = re.compile(r"\s*(\(.*\)|\[.*\])\s*")
 
+# A row of data may hold a value that is too rare to occur again among the first rows.
+_RECURRING_A_STRANGER = 4
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -95,16 +98,18 @@ def ragged(cells: int, model: str, width: int) -> str:
 
 
 def _recurs(header: Record, body: Sequence[Record]) -> bool:
-    """Whether most of its cells are among the several values of the column below them."""
+    """Whether its cells are values of the columns below them, wherever values repeat."""
     rows = [record for record in body if record.cells != header.cells]
     if any(is_word(header.cell(column)) for column in number_columns(rows)):
         return False
-    recurring = 0
-    for column, name in enumerate(header.cells):
-        values = {record.cell(column).strip() for record in rows} - {"", "?"}
+    recurring = strangers = 0
+    for column, name in enumerate(map(str.strip, header.cells)):
+        cells = [cell for record in rows if (cell := record.cell(column).strip()) not in ("", "?")]
+        values = set(cells)
         # A column that holds nothing but its own name marks an item.
-        recurring += name.strip() in values and len(values) > 1
-    return 2 * recurring > len(header.filled)
+        recurring += name in values and len(values) > 1
+        strangers += name not in {*values, "?"} and 2 * len(values) <= len(cells)
+    return recurring > 1 and strangers <= recurring // _RECURRING_A_STRANGER
 
 
 def _header(file: InputFile, filled: list[Record]) -> Record:

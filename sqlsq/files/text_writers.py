@@ -8,6 +8,7 @@ from sqlsq.db.catalog import Column
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal, statement
 from sqlsq.files import orange
+from sqlsq.files.amounts import AMOUNT
 from sqlsq.files.arff import ROLE_COMMENT
 from sqlsq.files.cells import BOOLEAN_VALUES
 from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_formula, is_fragile
@@ -88,6 +89,7 @@ def _disguised_text(rows: Outgoing) -> set[int]:
         positions=", ".join(map(str, texts)),
         columns=", ".join(f"c{position}::VARCHAR" for position in texts),
         absent=literal(ABSENT),
+        amount=literal(AMOUNT),
     )
     return {position for (position,) in rows.session.rows(query, "look at the text columns")}
 

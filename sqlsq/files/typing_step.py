@@ -214,7 +214,7 @@ class _Typist:
                 return dates.as_date(column, self._columns)
             if shapes and numbers.looks_like_numbers(column, self._marks):
                 if column.field.kind == "string" and not column.units:
-                    return column.as_text(_kept_as_text(column, "its numbers are in quotes"))
+                    return column.as_text(_kept_with_hint(column, "its numbers are in quotes"))
                 return numbers.as_number(column, self._marks, None)
         except MisfitError as misfit:
             return column.as_text(
@@ -246,6 +246,12 @@ def _kept_as_text(column: TextColumn, reason: str) -> str:
     return f"{column.field.name} is kept as text: {reason}."
 
 
+def _kept_with_hint(column: TextColumn, reason: str) -> str:
+    return (
+        f"{_kept_as_text(column, reason)} --number {shlex.quote(column.field.name)} reads numbers."
+    )
+
+
 def _why_text(column: TextColumn) -> str | None:
     """A note for a column of text that was probably meant to be something else."""
     shapes = column.shapes
@@ -254,10 +260,8 @@ def _why_text(column: TextColumn) -> str | None:
             column, f"{quoted_excerpt(shapes['huge'].example)} is too long for a number"
         )
     if "code" in shapes and shapes.keys() <= {"code", "integer"}:
-        reason = f"{quoted_excerpt(shapes['code'].example)} looks like a code"
-        return (
-            f"{_kept_as_text(column, reason)} --number {shlex.quote(column.field.name)} reads"
-            f" numbers."
+        return _kept_with_hint(
+            column, f"{quoted_excerpt(shapes['code'].example)} looks like a code"
         )
     cells = sum(tally.count for tally in shapes.values())
     for fitting, noun in (

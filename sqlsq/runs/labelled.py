@@ -13,15 +13,12 @@ from sqlsq.engines.base import Engine
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
-from sqlsq.files.labels import with_spellings_apart
+from sqlsq.files.labels import MOST_CODES, with_spellings_apart
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, population_of
 from sqlsq.runs.base import Run
 from sqlsq.store.columns import stored_columns
 from sqlsq.store.roles import declarations
-
-# A target with more numbers than this is a measure, in which 2.5 and 2.50 are one value.
-_MOST_CODES = 50
 
 
 def checked_population(
@@ -31,7 +28,7 @@ def checked_population(
     population, notes = population_of(engine, table, picked(DataOptions, options))
     if isinstance(engine, LocalEngine):
         target = population.columns.target.name
-        if (apart := with_spellings_apart(engine.session, table, target, _MOST_CODES)) != table:
+        if (apart := with_spellings_apart(engine.session, table, target, MOST_CODES)) != table:
             return checked_population(engine, apart, options)
     declared = declarations(engine.session, table, "user")
     return population, notes + outside_notes(engine, table, declared)

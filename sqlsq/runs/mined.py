@@ -16,6 +16,7 @@ from sqlsq.db.session import Session
 from sqlsq.db.statements import literal
 from sqlsq.engines.sources import FRAME, Source, learning_table
 from sqlsq.exchange.writing import json_text
+from sqlsq.files.labels import with_items_apart
 from sqlsq.mining.baskets import fingerprint
 from sqlsq.mining.findings import Findings
 from sqlsq.mining.statements import sql
@@ -49,6 +50,8 @@ class MinedRun(Run):
         """With an `earlier` run, its choice of columns and ranges holds."""
         with session.writing(), Scratch(session) as scratch:
             table = learning_table(scratch, options.source, options.reading)
+            if hasattr(options, "item") and earlier is None:
+                table = with_items_apart(session, table, options.item)
             with NewRun(session, kind, table, options) as new:
                 parameters = parameters_of(options)
                 found = cls.mine(scratch, new.draft, table, options, earlier)

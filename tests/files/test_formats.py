@@ -47,7 +47,7 @@ legs: discrete 9
 def test_orange_declares_types_roles_and_values(load):
     table = load(ORANGE, "t.tab")
     assert table.rows == [
-        ("ant", 0.5, "6", "very dark", "NA", 1, date(2026, 1, 15)),
+        ("ant", 0.5, "6", "very dark", None, 1, date(2026, 1, 15)),
         ("eel", None, None, "light", "fish", 2, None),
     ]
     assert table.roles == {

@@ -55,6 +55,18 @@ def test_a_point_among_semicolons_is_settled_by_another_column(load):
 
 def test_a_column_that_holds_its_own_name_has_a_header(load):
     assert load("tea,jam\ntea,\n,jam\ntea,jam\n").names == ["tea", "jam"]
+    assert load("a,b,y\n" + "a,b,p\nb,a,n\n" * 2).names == ["a", "b", "y"]
+
+
+def test_a_key_that_the_first_object_lacks_keeps_its_place(load):
+    assert load('{"a": 1, "y": 2}\n{"a": 1, "b": 3, "y": 2}\n', "t.jsonl").names == ["a", "b", "y"]
+
+
+def test_saved_text_that_looks_like_an_amount_or_a_note_stays_text(load, shared, tmp_path):
+    frame = pd.DataFrame({"dose": ["5 mg", "10 mg"], "at": ["9:05", "9:10"], "n": 1})
+    for saved in (frame, pd.DataFrame({"remark": ["fine", "Note: see above"]})):
+        shared.save(saved, tmp_path / "saved.csv", replace=True)
+        assert load(tmp_path / "saved.csv").rows == list(saved.itertuples(index=False, name=None))
 
 
 @pytest.mark.parametrize(

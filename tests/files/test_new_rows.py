@@ -79,6 +79,12 @@ def test_a_missing_number_is_missing_in_a_frame_too(db):
     assert predictions(run, pd.DataFrame({"age": [-999.0, 30]})) == ["p", "n"]
 
 
+def test_a_table_that_holds_the_missing_number_is_refused(db):
+    run = db.induce(CASES / "sentinel-train.csv", reading=sqlsq.ReadOptions(missing=["-999"]))
+    with pytest.raises(SqlsqError, match="'age' holds -999 in 1 row"):
+        run.classify(db.load(CASES / "sentinel-new.csv").table)
+
+
 def test_the_choice_of_years_is_remembered(db, write):
     rows = "".join(f"1/15/{year},{'old' if year < 60 else 'young'}\n" for year in range(40, 99))
     run = db.induce(
@@ -193,3 +199,14 @@ def test_two_spellings_of_a_class_stay_two(db, write):
     path = write(f"size,version\n{rows}", "versions.csv")
     for _ in range(2):
         assert sorted(db.induce(path).model.classes) == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize("is_loaded", [False, True])
+def test_two_spellings_of_an_item_stay_two(db, is_loaded):
+    path = CASES / "item-codes.csv"
+    source = db.load(path, "skus").table if is_loaded else path
+    run = db.associate(source, transaction="order", item="sku")
+    assert {(*rule["antecedent"], *rule["consequent"]) for rule in run.records()} >= {
+        ("1.1", "2.1"),
+        ("1.10", "3.1"),
+    }

@@ -1,6 +1,6 @@
 """Rows that a classifier is applied to: read as its input was, and checked against that."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from sqlsq.applying.binding import bind
 from sqlsq.applying.census import census_of
-from sqlsq.applying.fitness import Misfit, column_misfit
+from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
@@ -76,9 +76,12 @@ class NewRows:
             is_copy = is_frame(source) or (not engine and source_files(self.session, source))
             if is_copy and not table.query and self.input != RunInput():
                 known = {attribute: self._known(attribute) for attribute in needed}
-                missing = (self.input.reading or FileReading()).options.get("missing", ())
-                table = respelled(where.scratch, table, known, missing)
+                table = respelled(where.scratch, table, known, self._missing)
             yield where, table
+
+    @property
+    def _missing(self) -> Sequence[str]:
+        return list(self.input.reading.options.get("missing", ())) if self.input.reading else ()
 
     def _trained(self, others: OtherColumns) -> Trained:
         reading = self.input.reading or FileReading()
@@ -104,7 +107,7 @@ class NewRows:
         for attribute in attributes:
             name = attribute.name.lower()
             found.append(column_misfit(attribute, trained[name], new[name]))
-        return [misfit for misfit in found if misfit]
+        return [*filter(None, found), *sentinel_misfits(engine, rows, attributes, self._missing)]
 
     def report(self, misfits: Iterable[Misfit], force: bool) -> None:
         for misfit in sorted(misfits, key=lambda misfit: not misfit.is_broken):
