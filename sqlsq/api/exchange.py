@@ -24,7 +24,10 @@ def export(session: Session, options: Exporting) -> Export:
     """A run's rules as `sql`, `text` or `json`. They also go to a `view` or to `output`."""
     name = options.run
     if name is None:
-        latest_first = reversed(all_runs(session))
+        latest_first = all_runs(session)[::-1]
+        if options.format == "sql":
+            # Mining a table must not change what a script exports as its classifier.
+            latest_first.sort(key=lambda record: record.kind != "classifier")
         fitting = (
             r.run for r in latest_first if options.format in run_class(r.kind).export_formats
         )

@@ -42,7 +42,7 @@ def report(session: Session, options: Reporting) -> Report:
     """One self-contained page on a run of any kind. `dialect` is that of the SQL that it shows."""
     run = open_run(session, options.run)
     summary = run.summary_of(MOST_ROWS)
-    if "sql" in run.export_formats:
+    if run.has_sql_to_show:
         dialect = dialect_named(options.dialect or "duckdb").name
         # A query may quote a row, and a folder's path is of this machine.
         table = "your_table" if run.record.query else None
@@ -51,7 +51,9 @@ def report(session: Session, options: Reporting) -> Report:
         section = Section("sql", "The rules as SQL", [code], hint)
         summary = replace(summary, sections=[*summary.sections, section])
     elif options.dialect is not None:
-        raise SqlsqError(f"--dialect is for a classifier's SQL, and '{run.name}' has none.")
+        raise SqlsqError(
+            f"--dialect is for the SQL in a report, and that of '{run.name}' has none."
+        )
     html = page_of(summary, run.name, _how_it_was_made(run))
     if options.output is not None:
         with atomic_output(session, options.output, replace=options.replace) as draft:

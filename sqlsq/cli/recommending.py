@@ -18,15 +18,16 @@ def recommend(shell: SqlShell, options: RecommendWithRun) -> None:
         records = database.session.records(query, purpose)
     out.document({"recommendations": records})
     if not records:
-        out.line("No recommendations: no rule offers these baskets an item that they lack.")
+        out.line("No recommendations: the run knows no item that these baskets lack.")
         return
     rows = (
         (
             *(row[name] for name in ("basket", "rank", "item")),
+            figure(row["score"], 3),
             percent(row["confidence"]),
             figure(row["lift"], 2),
-            items_phrase("", row["antecedent"]).text,
+            items_phrase("", row["antecedent"]).text or "(a bestseller)",
         )
         for row in records
     )
-    out.table(("basket", "rank", "item", "confidence", "lift", "because of"), rows)
+    out.table(("basket", "rank", "item", "score", "confidence", "lift", "because of"), rows)

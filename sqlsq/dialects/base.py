@@ -52,6 +52,7 @@ class Dialect:
     nan_families: frozenset[Family] = FLOATS  # the columns that can hold NaN
     has_double_literals = True  # whether 1e0 is a double, and not an exact number
     has_unicode_escapes = False
+    has_values_lists = True  # as in WITH t (a, b) AS (VALUES (1, 2))
     character_function = "CHR"
     plain_timestamp = "TIMESTAMP"  # the type without a time zone
     infinity_word = "Infinity"

@@ -11,6 +11,7 @@ from sqlsq.dialects.base import Dialect
 
 class BigQuery(Dialect):
     name = "bigquery"
+    has_values_lists = False
     has_unicode_escapes = True
     infinity_word = "inf"
 

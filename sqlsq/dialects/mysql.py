@@ -13,6 +13,7 @@ from sqlsq.model.text import UNPRINTABLE
 
 class MySQL(Dialect):
     name = "mysql"
+    has_values_lists = False
     nan_families = frozenset()
 
     def infinity(self, value: float) -> exp.Expr:

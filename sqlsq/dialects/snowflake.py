@@ -13,6 +13,7 @@ class Snowflake(Dialect):
     usual_names = "plain"
     reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())
     nanosecond_timestamp = "TIMESTAMPNTZ"
+    has_values_lists = False
     has_double_literals = False
     has_unicode_escapes = True
     plain_timestamp = "TIMESTAMPNTZ"

@@ -15,13 +15,15 @@ def library_of(frame: Any) -> str:
 
 
 def readable(frame: Any) -> Any:
-    """The same frame, with the ranges of `pandas.cut` as text, since DuckDB has no such type."""
+    """The same frame without what DuckDB cannot read: ranges of `pandas.cut`, sparse columns."""
     if library_of(frame) != "pandas":
         return frame
     frame = frame.copy(deep=False)
     for at, dtype in enumerate(frame.dtypes):
         if dtype.name == "category" and dtype.categories.dtype.name.startswith("interval"):
             frame.isetitem(at, frame.iloc[:, at].cat.rename_categories(str))
+        elif dtype.name.startswith("Sparse"):
+            frame.isetitem(at, frame.iloc[:, at].sparse.to_dense())
     return frame
 
 

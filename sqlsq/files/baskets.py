@@ -18,7 +18,11 @@ def read_baskets(file: InputFile) -> TypedRows:
     file.copy_as_utf8()
     delimiter = file.options.delimiter or _find_delimiter(file)
     separator = r" \t" if delimiter == " " else rf"\x{{{ord(delimiter):x}}}"
-    lines = csv_query(file.content, 1, _NO_DELIMITER, file.options.header_line or 0, quote="")
+    skipped = file.options.header_line or 0
+    if file.options.header_line is None and _has_numbered_header(file, delimiter):
+        file.notes.append("Skipped the first line, which numbers the columns.")
+        skipped = 1
+    lines = csv_query(file.content, 1, _NO_DELIMITER, skipped, quote="")
     closed = rf'( *"([^"]|"")*" *|[^"{separator}]*| *[^" {separator}][^{separator}]*)'
     check = statement(
         "files/unclosed_basket", lines=lines, line=literal(f"{closed}([{separator}]{closed})*")
@@ -29,7 +33,7 @@ def read_baskets(file: InputFile) -> TypedRows:
         line = next((number for number, text in file.lines() if _NO_DELIMITER in text), None)
         raise file.refusal("it holds a control character, not items.", line) from None
     if unclosed:
-        line = unclosed + (file.options.header_line or 0)
+        line = unclosed + skipped
         raise file.refusal("a quote opens an item and is not closed at its end.", line)
     query = statement(
         "files/baskets",
@@ -41,6 +45,25 @@ def read_baskets(file: InputFile) -> TypedRows:
         cleaned=cleaned("raw", ("?", *file.options.missing)),
     )
     return TypedRows("baskets", query)
+
+
+def _has_numbered_header(file: InputFile, delimiter: str) -> bool:
+    """0,1,2 or Item1,Item2,Item3 over the whole width, unless the items look like that too."""
+    lines = (line.rstrip("\r\n") for _, line in islice(file.lines(), _HEAD_LINES))
+    rows = [[cell.strip(' "') for cell in line.split(delimiter)] for line in lines]
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return False
+    header, *baskets = rows
+    stem = header[0][:-1]
+    counts_up = any(
+        header == [f"{stem}{first + n}" for n in range(len(header))] for first in (0, 1)
+    )
+    if not counts_up:
+        return False
+    is_padded = {len(row) for row in rows} == {len(header)} and any(not row[-1] for row in baskets)
+    items = [item for row in baskets for item in row if item]
+    alike = sum(item.startswith(stem) and item[len(stem) :].isdecimal() for item in items)
+    return is_padded or 2 * alike < len(items)
 
 
 def _find_delimiter(file: InputFile) -> str:

@@ -16,8 +16,8 @@ from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.findings import Findings
 from sqlsq.mining.layouts import RowLayout, known_cell, layout_data, text_cell
 from sqlsq.mining.options import AnomalyOptions
-from sqlsq.mining.sequences import time_column
 from sqlsq.mining.statements import chosen_rows, condition_sql, sql
+from sqlsq.mining.timeline import time_column
 from sqlsq.mining.wsare import Pattern, Wsare
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator

@@ -60,16 +60,19 @@ class Apriori:
         return sum(level.families for level in self.levels)
 
     def search(self) -> "Apriori":
-        work = self.baskets.work
         self._count_items()
-        if self._goes_on() and self._is_sparse():
+        self._search_on()
+        self._replace_bitmaps(None)
+        return self
+
+    def _search_on(self) -> None:
+        work = self.baskets.work
+        if len(self.levels) == 1 and self._goes_on() and self._is_sparse():
             self._count_pairs()
         while self._goes_on():
             work.events.progress(f"Level {len(self.levels) + 1}: {self.itemsets:,} itemsets so far")
             if not self._next_level():
                 break
-        self._replace_bitmaps(None)
-        return self
 
     def _next_level(self) -> bool:
         """Returns whether there was anything to count."""
@@ -98,7 +101,7 @@ class Apriori:
         return self.levels[-1].joins > 0 and len(self.levels) != self.max_length
 
     def _count_items(self) -> None:
-        items = self.baskets.items
+        items = f"{self.baskets.items} WHERE {self.baskets.named.is_kept}"
         self._add_level(f"(SELECT 0 AS parent, 0 AS partner, id AS item, count FROM {items})")
         if self.textbook:
             trace_items(self)

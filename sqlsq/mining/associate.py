@@ -3,22 +3,23 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlsq.core.errors import SqlsqError, listing
-from sqlsq.core.options import flag_of, given_in, picked
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch
 from sqlsq.mining import defaults, limits
 from sqlsq.mining.apriori import Apriori
 from sqlsq.mining.baskets import Baskets, Encoder
-from sqlsq.mining.columns import ColumnChooser
+from sqlsq.mining.deepening import affordable_search
 from sqlsq.mining.defaults import Support, Trial
 from sqlsq.mining.differences import find_differences
-from sqlsq.mining.findings import Findings, best_measures, no_rule_because, threshold_details
+from sqlsq.mining.findings import Findings, no_rule_because, threshold_details
+from sqlsq.mining.holdout import hold_out, score_recommendations
 from sqlsq.mining.itemsets import Itemsets
-from sqlsq.mining.layouts import BasketLayout, LongLayout, layout_data, long_layout
-from sqlsq.mining.options import AssociateOptions, ItemChoice
+from sqlsq.mining.layouts import BasketLayout, LongLayout, layout_data
+from sqlsq.mining.options import AssociateOptions
+from sqlsq.mining.recognising import Recogniser
 from sqlsq.mining.rules import RuleMaker
 from sqlsq.mining.statements import chosen_rows, sql
+from sqlsq.mining.storing import store_items, store_rules
 from sqlsq.mining.taxonomy import Taxonomy, read_taxonomy
 
 
@@ -34,30 +35,29 @@ class Associate:
         """`layout` is an earlier run's, when that is repeated."""
         work, options = self.work, self.options
         rows = chosen_rows(table, options.where)
-        layout = layout or self._layout(table, rows)
-        taxonomy = read_taxonomy(work, hierarchy) if hierarchy else None
-        baskets = Encoder(work, table, rows, self.notes, taxonomy, options.consequent).encode(
-            layout
-        )
+        layout = layout or Recogniser(work.session, table, rows, options, self.notes).layout()
+        taxonomy = read_taxonomy(work, hierarchy, self.notes) if hierarchy else None
+        baskets = Encoder(work, table, rows, self.notes, options, taxonomy).encode(layout)
+        held_out = None
+        if options.holdout is not None:
+            baskets, held_out = hold_out(baskets, layout, options)
 
-        given = options.count_among(baskets.transactions)
-        if given:
-            support = Support(given, options.min_support)
-        else:
-            support = defaults.choose_support(baskets.transactions, lambda n: self._try(baskets, n))
-        itemsets = Itemsets(self._search(baskets, support.count))
+        support, length = self._extent(baskets)
+        itemsets = Itemsets(self._search(baskets, support.count, length))
         # The rules come first: they may yet be refused, and storing is the slow part.
         maker = None if options.itemsets_only else RuleMaker(itemsets, options.keep_redundant)
-        confidence = self._confidence(maker) if maker else None
-        rules = maker.rules(confidence, options.min_lift) if maker else None
+        rules, confidence = self._rules(maker) if maker else (None, None)
 
         stored = self._store(baskets, itemsets.of_kind(options.itemsets), rules, taxonomy)
-        chosen = confidence if options.min_confidence is None else None
-        self.notes += defaults.chosen_note(None if given else support, chosen)
+        if held_out:
+            score_recommendations(work, self.run, held_out)
+        chosen_length = None if options.max_length else length
+        self.notes += defaults.chosen_note(options, support, confidence, chosen_length)
         details = {
             "layout": layout_data(layout),
             "items": baskets.items.rows,
             **threshold_details(options, support, confidence, baskets.transactions),
+            "tests": maker.tests if maker else [],
             **stored,
             "notes": self.notes,
         }
@@ -69,25 +69,27 @@ class Associate:
             details["empty"] = self._no_rule_because(maker)
         return Findings(baskets.transactions, baskets.fingerprint, details)
 
-    def _layout(self, table: Table, rows: str) -> BasketLayout:
+    def _extent(self, baskets: Baskets) -> tuple[Support, int | None]:
+        """The least support and the greatest length, given or chosen."""
         options = self.options
-        layout = long_layout(table, options.transaction, options.item)
-        if layout is None:
-            return ColumnChooser(self.work.session, table, rows, options, self.notes).layout()
-        if unusable := [flag_of(options, name) for name in given_in(picked(ItemChoice, options))]:
-            raise SqlsqError(
-                f"{listing(unusable)} chooses columns of a table with one transaction a row, and"
-                f" {table.name} has one item a row. To leave items out, use --where."
-            )
-        return layout
+        if given := options.count_among(baskets.transactions):
+            return Support(given, options.min_support), options.max_length
+        if options.level is None:
+            support = defaults.choose_support(baskets.transactions, lambda n: self._try(baskets, n))
+            return support, options.max_length
+        support, search = defaults.lowest_support(
+            baskets.transactions, lambda n: affordable_search(baskets, n, options.max_length)
+        )
+        self._tried[support.count] = search
+        return support, search.max_length
 
-    def _search(self, baskets: Baskets, min_count: int) -> Apriori:
+    def _search(self, baskets: Baskets, min_count: int, length: int | None) -> Apriori:
         options, tracing = self.options, self.work.events.tracing
         if min_count in self._tried and not tracing:
             return self._tried[min_count]
-        expands = options.itemsets == "all" or not options.itemsets_only or options.max_length
+        expands = options.itemsets == "all" or not options.itemsets_only or length
         most = limits.ITEMSETS if expands else None
-        return Apriori(baskets, min_count, options.max_length, most, tracing).search()
+        return Apriori(baskets, min_count, length, most, tracing).search()
 
     def _try(self, baskets: Baskets, min_count: int) -> Trial:
         options = self.options
@@ -101,21 +103,25 @@ class Associate:
             # A rare consequent needs room for rules of its own.
             select = f"SELECT min(count) FROM {baskets.items} WHERE id <= {baskets.consequents}"
             enough = 2 * min_count <= self.work.row(select, "choose a support")[0]
-        if enough and options.limits_rules:
+        if enough and (options.limits_rules or options.antecedent):
             maker = RuleMaker(Itemsets(search), options.keep_redundant)
             rules = maker.rules(options.min_confidence, options.min_lift, single=True)
             [count] = self.work.row(f"SELECT count(*) FROM {rules}", "choose a support")
             enough = count >= defaults.ENOUGH_RULES
         return Trial(longer > 0, enough)
 
-    def _confidence(self, maker: RuleMaker) -> float:
+    def _rules(self, maker: RuleMaker) -> tuple[str, float | None]:
+        """With the least confidence, given or chosen."""
         options = self.options
-        if options.min_confidence is not None:
-            return options.min_confidence
-        rules = maker.rules(None, options.min_lift, single=True)
-        # An exception lowers its parent's confidence, and must not hide it.
-        highest = 50 if options.differences else 90
-        return defaults.choose_confidence(self.work, rules, maker.baskets.transactions, highest)
+        confidence, lift = options.min_confidence, options.min_lift
+        if options.level:
+            return maker.significant(confidence, lift, options.level), confidence
+        if confidence is None:
+            # An exception lowers its parent's confidence, and must not hide it.
+            highest = 50 if options.differences else 90
+            every = maker.rules(None, lift, single=True)
+            confidence = defaults.choose_confidence(self.work, every, highest)
+        return maker.rules(confidence, lift), confidence
 
     def _store(
         self, baskets: Baskets, itemsets: str, rules: str | None, taxonomy: Taxonomy | None
@@ -131,17 +137,18 @@ class Associate:
         insert = sql("store_itemsets", **slots, itemsets=itemsets)
         stored["itemsets"] = session.value(insert, purpose, run)
         if rules:
-            stored["rules"] = session.value(sql("store_rules", **slots, rules=rules), purpose, run)
+            work, total = self.work, baskets.transactions
+            stored |= store_rules(work, self.run, rules, baskets.lookup, total, self.options)
+            offered = f"{baskets.named.is_offered} AND {baskets.for_sale}"
+            store_items(work, self.run, f"(FROM {baskets.items} WHERE {offered})", total)
         if taxonomy:
             select = f"SELECT $run, item, ancestor FROM {taxonomy.ancestors}"
             session.execute(f"INSERT INTO sq.stored_ancestors {select}", purpose, run)
         return stored
 
     def _no_rule_because(self, maker: RuleMaker) -> str:
-        select = best_measures(maker.rules(None, None, single=True), maker.baskets.transactions)
-        confidence, lift = self.work.row(select, "explain the empty result")
-        if confidence is not None:
-            return no_rule_because(confidence, lift)
+        if why := no_rule_because(self.work, maker.rules(None, None, single=True), self.options):
+            return why
         if self.options.max_length == 1:
             return "No rule: a rule has two items or more, and --max-length is 1."
         return "No rule: no two items are frequent together."
@@ -149,7 +156,7 @@ class Associate:
 
 def _no_itemset_because(baskets: Baskets, min_count: int) -> str:
     item, count = baskets.work.row(
-        f"SELECT item, count FROM {baskets.items} WHERE id <= {baskets.leading}"
+        f"SELECT item, count FROM {baskets.items} WHERE {baskets.named.is_offered}"
         " ORDER BY count DESC, item LIMIT 1",
         "explain the empty result",
     )

@@ -1,15 +1,17 @@
 """Turns a source into numbered items and one list of item numbers for each transaction."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sqlsq.core.errors import SqlsqError, plural, suggestion
+from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
-from sqlsq.mining.layouts import LABEL_PATTERN, BasketLayout, LongLayout, RowLayout
+from sqlsq.mining.layouts import BasketLayout, LongLayout, RowLayout
+from sqlsq.mining.named import NamedItems, numbered_items
+from sqlsq.mining.options import Thresholds
 from sqlsq.mining.statements import sql, subquery
 from sqlsq.mining.taxonomy import Taxonomy
 
@@ -27,9 +29,14 @@ class Baskets:
     transactions: int
     occurrences: int  # items in all baskets
     first_row: int
-    consequents: int  # they have the first ids
+    named: NamedItems
     related: Temporary | None  # low, high: an item and an ancestor
     fingerprint: str
+    for_sale: str  # a condition on an item's id, which a taxonomy's categories fail
+
+    @property
+    def consequents(self) -> int:
+        return self.named.consequents
 
     @property
     def leading(self) -> int:
@@ -67,14 +74,16 @@ class Encoder:
     table: Table
     rows: str
     notes: list[str]
+    options: Thresholds
     taxonomy: Taxonomy | None = None
-    consequent: Sequence[str] = ()
 
     def encode(self, layout: BasketLayout) -> Baskets:
         work, purpose = self.work, "count the items"
         work.events.progress("Counting items")
         transactions, checksum = self._row_totals(layout)
-        pairs = self._pairs(layout)
+        pairs = bought = self._pairs(layout)
+        if self.taxonomy:
+            pairs = subquery("with_ancestors", pairs=bought, ancestors=self.taxonomy.ancestors)
         if pairs:
             census = work.create("census", sql("census_of_pairs", pairs=pairs), purpose)
         else:
@@ -90,11 +99,10 @@ class Encoder:
         if not counted:
             raise SqlsqError(f"{self.table.name} has no rows with an item to mine.")
 
-        leading = wanted_items(work, census, self.consequent, isinstance(layout, RowLayout))
         # Rarest first keeps the search small. A trace follows the textbook's order instead.
         order = "item" if work.events.tracing else "count, item"
-        select = sql("number_items", census=census, order=order)
-        items = work.create("items", select, purpose, {"leading": leading})
+        by_column = isinstance(layout, RowLayout)
+        items, named = numbered_items(work, census, order, self.options, by_column)
         if pairs:
             baskets = self._grouped(pairs, items, counted)
         else:
@@ -102,9 +110,12 @@ class Encoder:
             baskets = coded_rows(work, self.rows, layout.items(self.table), items)
         first_row, occurrences = work.row(sql("basket_totals", baskets=baskets), purpose)
         if occurrences != counted:
-            items = work.create(
-                "items", sql("recount_items", items=items, baskets=baskets), purpose
-            )
+            select = sql("recount_items", items=items, baskets=baskets)
+            items = work.create("items", select, purpose)
+        for_sale = "true"
+        if self.taxonomy:
+            select = f"SELECT id FROM {items} SEMI JOIN {bought} USING (item)"
+            for_sale = f"id IN (FROM {work.create('bought', select, purpose)})"
         return Baskets(
             work,
             baskets,
@@ -112,9 +123,10 @@ class Encoder:
             transactions or baskets.rows,
             occurrences,
             first_row,
-            len(leading),
+            named,
             self._related(items),
             fingerprint(checksum, self.taxonomy and self.taxonomy.checksum),
+            for_sale,
         )
 
     def _row_totals(self, layout: BasketLayout) -> tuple[Any, ...]:
@@ -126,16 +138,12 @@ class Encoder:
     def _pairs(self, layout: BasketLayout) -> str | None:
         """The source as (basket, item) rows, unless its rows can be coded as they stand."""
         if isinstance(layout, LongLayout):
-            pairs = layout.pairs(self.table, self.rows)
-        elif self.taxonomy:
-            numbered = f"SELECT row_number() OVER () AS basket, {layout.items(self.table)} AS items"
-            select = f"SELECT basket, unnest(items) AS item FROM ({numbered} FROM {self.rows})"
-            pairs = self.work.create("pairs", select, "list the items").name
-        else:
+            return layout.pairs(self.table, self.rows)
+        if not self.taxonomy:
             return None
-        if self.taxonomy:
-            return subquery("with_ancestors", pairs=pairs, ancestors=self.taxonomy.ancestors)
-        return pairs
+        numbered = f"SELECT row_number() OVER () AS basket, {layout.items(self.table)} AS items"
+        select = f"SELECT basket, unnest(items) AS item FROM ({numbered} FROM {self.rows})"
+        return self.work.create("pairs", select, "list the items").name
 
     def _grouped(self, pairs: str, items: Temporary, rows: int) -> Temporary:
         """By ranges of the key, which a table in the order of its baskets reads only once."""
@@ -179,23 +187,3 @@ def coded_rows(
     names = work.enum(f"SELECT item FROM {items} ORDER BY id", purpose)
     select = sql("baskets_of_rows", rows=rows, items=row_items, names=names, more=more)
     return work.create("baskets", select, purpose)
-
-
-def wanted_items(
-    work: Scratch, census: Temporary, asked: Sequence[str], by_column: bool = False
-) -> list[str]:
-    """The items that --consequent names. With `by_column`, a column stands for all its items."""
-    purpose, found = "find the consequent", []
-    for name in asked:
-        select, values = f"SELECT item FROM {census} WHERE item = $name", {"name": name}
-        matches = work.session.rows(select, purpose, values)
-        if by_column and not matches:
-            select = f"SELECT item FROM {census} WHERE regexp_extract(item, $label, 1) = $name"
-            matches = work.session.rows(select, purpose, values | {"label": LABEL_PATTERN})
-        if not matches:
-            nearest = "jaro_winkler_similarity(lower(item), lower($name)) DESC, item"
-            select = f"SELECT item FROM {census} WHERE item IS NOT NULL ORDER BY {nearest} LIMIT 50"
-            known = [item for (item,) in work.session.rows(select, purpose, values)]
-            raise SqlsqError(f"--consequent '{name}' is not an item.{suggestion(name, known)}")
-        found += [item for (item,) in matches]
-    return sorted(set(found))

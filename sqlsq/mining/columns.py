@@ -1,7 +1,7 @@
 """Decides which columns of an ordinary table become items, and in what form."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlsq.columns.choosing import Choice
 from sqlsq.columns.screening import Useless, Variety, left_out_notes, useless_columns
@@ -19,6 +19,7 @@ from sqlsq.mining.options import ItemChoice
 from sqlsq.mining.statements import sql
 from sqlsq.model.attributes import (
     CALENDAR,
+    NUMBERS,
     ORDERED,
     Attribute,
     family_of,
@@ -55,25 +56,27 @@ class ColumnChooser:
         columns = [column for column in columns if column.name not in useless]
         if not columns:
             raise SqlsqError(f"{self.table.name} has no column left to make items of.")
-        may_be_flags = [c for c in binary if c.name not in nominal and c.name not in useless]
-        flags = [] if self.time else self._flags(may_be_flags)
+        plain = [] if self.time else [column for column in columns if column.name not in nominal]
+        forms: dict[Column, Literal["flag", "count"]]
+        forms = dict.fromkeys(self._flags([c for c in plain if c in binary]), "flag")
+        forms |= dict.fromkeys(self._counts([c for c in plain if c not in forms]), "count")
         # A few among other columns are attributes like them, whose zeros matter too.
-        if 2 * len(flags) <= len(columns):
-            flags = []
-        elif len(flags) < len(columns):
+        if 2 * len(forms) <= len(columns):
+            forms = {}
+        elif len(forms) < len(columns) or "count" in forms.values():
+            held = "counts above zero" if "count" in forms.values() else "ones"
             self.notes.append(
-                f"Only the ones are items in {listing(c.name for c in flags)}."
+                f"Only the {held} are items in {listing(c.name for c in columns if c in forms)}."
                 " --nominal keeps a column's zeros too."
             )
-        flagged = set(flags)
         chosen = [
-            ItemColumn(c.name, c.type, "flag")
-            if c in flagged
+            ItemColumn(c.name, c.type, forms[c])
+            if c in forms
             else self._valued(c, c.name in nominal)
             for c in columns
         ]
         key = next((name for name, why in useless.items() if why is Useless.IDENTIFIER), None)
-        return RowLayout(tuple(chosen), key, only_flags=len(flags) == len(columns))
+        return RowLayout(tuple(chosen), key, only_flags=len(forms) == len(columns))
 
     def _candidates(self, choice: Choice) -> list[Column]:
         if self.time in choice.insisted:
@@ -127,6 +130,22 @@ class ColumnChooser:
         return self._holding(
             {c: f"nullif(count({flag_value(c)}), 0) = count({known_cell(c)})" for c in columns}
         )
+
+    def _counts(self, columns: list[Column]) -> list[Column]:
+        """Quantities: whole numbers that are often zero in each column, and mostly zero in all."""
+        cells = {c: known_cell(c) for c in columns if family_of(c.type) in NUMBERS}
+        if not cells:
+            return []
+        shares = (
+            f"CASE WHEN bool_and({cell} >= 0 AND {cell} % 1 = 0) THEN count_if({cell} > 0) /"
+            f" count(*) END"
+            for cell in cells.values()
+        )
+        [found] = self.session.rows(
+            f"SELECT {', '.join(shares)} FROM {self.rows}", "find quantities"
+        )
+        held = {c: share for c, share in zip(cells, found, strict=True) if share and share <= 0.9}
+        return list(held) if 2 * sum(held.values()) < len(held) else []
 
     def _holding(self, tests: dict[Column, str]) -> list[Column]:
         if not tests:

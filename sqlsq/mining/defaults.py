@@ -1,16 +1,22 @@
 """Chooses the thresholds that the user left out: the strictest that still leave enough to read."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlsq.db.scratch import Scratch
 from sqlsq.mining.limits import TooLarge
-from sqlsq.mining.options import count_for
+from sqlsq.mining.options import Thresholds, count_for
+from sqlsq.mining.significance import USUAL_LEVEL
 from sqlsq.mining.statements import sql
+
+Found = TypeVar("Found")
 
 ENOUGH_ITEMSETS = 200
 TOO_MANY_ITEMSETS = 20_000
 ENOUGH_RULES = 20
+_LOW_SUPPORT = 0.0005
 
 _SUPPORTS = (
     *(0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1),
@@ -57,27 +63,51 @@ def _ladder(transactions: int) -> Iterator[Support]:
     yield Support(lowest)
 
 
-def choose_confidence(work: Scratch, rules: str, transactions: int, highest: int = 90) -> float:
-    """The highest round confidence that enough rules with a lift above 1 reach."""
-    select = sql("confidence_census", rules=rules, transactions=transactions)
+def lowest_support(transactions: int, search: Callable[[int], Found]) -> tuple[Support, Found]:
+    """For a search that leaves the choice of rules to their p-values, and may raise TooLarge."""
+    least = count_for(_LOW_SUPPORT, transactions)
+    highest, *lower = (support for support in _ladder(transactions) if support.count >= least)
+    for support in reversed(lower):
+        with suppress(TooLarge):
+            return support, search(support.count)
+    return highest, search(highest.count)
+
+
+def choose_confidence(work: Scratch, rules: str, highest: int = 90) -> float:
+    """The highest round confidence that enough rules with a lift above 1 reach.
+
+    It is never so high that it hides every significant rule.
+    """
+    select = sql("confidence_census", rules=rules, significance=USUAL_LEVEL)
     census = work.session.rows(select, "choose a confidence")
+    surest = max(
+        (percentage for percentage, _, is_significant in census if is_significant), default=100
+    )
     reaching = {
-        least: sum(rules for percentage, rules in census if percentage >= least)
+        least: sum(rules for percentage, rules, _ in census if percentage >= least)
         for least in _PERCENTAGES
-        if least <= highest
+        if least <= min(highest, surest)
     }
     enough = [least for least, rules in reaching.items() if rules >= ENOUGH_RULES and least >= 10]
     some = [least for least, rules in reaching.items() if rules and least <= 50]
     return (enough or some or [50])[0] / 100
 
 
-def chosen_note(support: Support | None, confidence: float | None) -> list[str]:
+def chosen_note(
+    asked: Thresholds, support: Support, confidence: float | None, length: int | None = None
+) -> list[str]:
     """Says, as options, what was chosen."""
     options = []
-    if support and support.share:
-        options.append(f"--min-support {support.share:.10f}".rstrip("0"))
-    elif support:
-        options.append(f"--min-count {support.count}")
-    if confidence is not None:
+    if not asked.limits_support:
+        share = f"--min-support {support.share or 0:.10f}".rstrip("0")
+        options.append(share if support.share else f"--min-count {support.count}")
+    if length:
+        options.append(f"--max-length {length}")
+    if confidence is not None and asked.min_confidence is None:
         options.append(f"--min-confidence {confidence:g}")
-    return [f"Chose {' and '.join(options)} for a readable result."] if options else []
+    if asked.level and asked.significance is None:
+        options.append(f"--significance {asked.level:g}")
+    if not options:
+        return []
+    *others, last = options
+    return [f"Chose {', '.join(others)}{' and ' if others else ''}{last} for a readable result."]

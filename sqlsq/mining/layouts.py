@@ -1,13 +1,22 @@
 """How a table holds its transactions: as (basket, item) rows, or as one row each."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.statements import identifier, literal
-from sqlsq.model.attributes import FLOATS, NUMBERS, Attribute, Family, family_of
+from sqlsq.model.attributes import (
+    FLOATS,
+    NUMBERS,
+    TEXTS,
+    Attribute,
+    Family,
+    family_of,
+    may_be_identifier,
+)
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.text import value_text
 
@@ -25,6 +34,17 @@ def text_cell(column: Column) -> str:
     return f"CAST({known_cell(column)} AS VARCHAR)"
 
 
+def item_cell(column: Column) -> str:
+    """The text of a cell that names an item. A blank one pads its row."""
+    return f"nullif(trim({text_cell(column)}), '')"
+
+
+def is_list(column: Column) -> bool:
+    """Of things that can be items, unlike a list of fractions or of structures."""
+    element = re.sub(r"\[\d*\]$", "", column.type)
+    return element != column.type and family_of(element) in (*TEXTS, Family.INTEGER, Family.SYMBOL)
+
+
 def key_cell(column: Column) -> str:
     """A value that groups as the column does, and that Python can hand back as a bound."""
     return known_cell(column) if family_of(column.type) is Family.INTEGER else text_cell(column)
@@ -33,7 +53,7 @@ def key_cell(column: Column) -> str:
 def scalar_column(table: Table, name: str, option: str) -> Column:
     column = table.column(name)
     if family_of(column.type) is None:
-        hint = " Unnest it in a view, one item a row." if column.type.endswith("]") else ""
+        hint = " Unnest it in a view, one value a row." if column.type.endswith("]") else ""
         raise SqlsqError(f"{option} {column.name} is a {column.type} column, of no use here.{hint}")
     return column
 
@@ -46,35 +66,31 @@ def _is_float(column: Column) -> bool:
 class LongLayout:
     transaction: str
     item: str
+    has_values = False
 
     def pairs(self, table: Table, rows: str, native_key: bool = False) -> str:
         """The columns basket and item."""
-        key = scalar_column(table, self.transaction, "--transaction")
-        item = scalar_column(table, self.item, "--item")
+        key, item = scalar_column(table, self.transaction, "--transaction"), table.column(self.item)
         if key == item:
             raise SqlsqError(f"--transaction and --item are both '{key.name}'.")
+        if is_list(item):
+            cell = f"unnest({identifier(item.name)}::VARCHAR[])"
+        else:
+            cell = text_cell(scalar_column(table, self.item, "--item"))
         basket = known_cell(key) if native_key else key_cell(key)
-        return f"(SELECT {basket} AS basket, {text_cell(item)} AS item FROM {rows})"
-
-
-def long_layout(table: Table, transaction: str | None, item: str | None) -> LongLayout | None:
-    """The named columns, or those of a loaded basket file."""
-    if transaction is not None and item is not None:
-        return LongLayout(table.column(transaction).name, table.column(item).name)
-    if transaction is not None or item is not None:
-        raise SqlsqError("--transaction and --item go together: give both, or neither.")
-    if [column.name for column in table.columns] == ["basket", "item"]:
-        return LongLayout("basket", "item")
-    return None
+        return f"(SELECT {basket} AS basket, {cell} AS item FROM {rows})"
 
 
 @dataclass(frozen=True)
 class ItemColumn:
-    """A column that gives a row at most one item: a value, a range, or its own name if it is 1."""
+    """A column that gives a row an item: a value, a range, or its own name if it is 1 or a count.
+
+    In the form `cell`, it names an item, or lists several.
+    """
 
     name: str
     type: str
-    form: Literal["values", "ranges", "flag"]
+    form: Literal["values", "ranges", "flag", "count", "cell"]
     cuts: tuple[str, ...] = ()
 
     @property
@@ -93,7 +109,9 @@ class ItemColumn:
         if self.form == "ranges":
             return self.by_range(self._range_names())
         name = literal(self.name if among_flags else self.label)
-        return f"CASE WHEN {flag_value(column)} THEN {name} END"
+        is_counted = self.form == "count" and family_of(column.type) in NUMBERS
+        is_held = f"{known_cell(column)} > 0" if is_counted else flag_value(column)
+        return f"CASE WHEN {is_held} THEN {name} END"
 
     def ranges(self) -> list[tuple[Condition, ...]]:
         attribute = self.attribute
@@ -136,8 +154,21 @@ class RowLayout:
     key: str | None  # an identifier, by which recommend names a row
     only_flags: bool  # then no item needs quoting
 
+    @property
+    def has_values(self) -> bool:
+        """Whether some items are a column's alternatives, and no goods."""
+        return any(column.form in ("values", "ranges") for column in self.columns)
+
     def items(self, table: Table) -> str:
         """SQL for the list of a row's items. It may hold NULLs."""
+        if self.columns[0].form == "cell":
+            lists = (
+                f"{identifier(column.name)}::VARCHAR[]"
+                if is_list(column)
+                else f"[{item_cell(column)}]"
+                for column in (table.column(each.name) for each in self.columns)
+            )
+            return f"list_distinct(flatten([{', '.join(lists)}]))"
         items = (c.item(table.column(c.name), self.only_flags) for c in self.columns)
         return f"[{', '.join(items)}]"
 
@@ -146,6 +177,33 @@ class RowLayout:
 
 
 BasketLayout = LongLayout | RowLayout
+
+
+def named_layout(table: Table, transaction: str | None, item: Sequence[str]) -> BasketLayout | None:
+    """The named columns, or those of a loaded basket file."""
+    if transaction is None and not item:
+        is_loaded = [column.name for column in table.columns] == ["basket", "item"]
+        return LongLayout("basket", "item") if is_loaded else None
+    if transaction is not None and len(item) == 1:
+        return LongLayout(table.column(transaction).name, table.column(item[0]).name)
+    if transaction is None and (len(item) > 1 or is_list(table.column(item[0]))):
+        return cell_layout(table, item)
+    raise SqlsqError(
+        "--transaction and one --item go together. Without --transaction, give --item for each"
+        " of a row's columns of items, or for a column of lists."
+    )
+
+
+def cell_layout(table: Table, names: Sequence[str]) -> RowLayout:
+    """Each row is a basket of what these columns hold."""
+    columns = [table.column(name) for name in names]
+    for column in columns:
+        if not is_list(column):
+            scalar_column(table, column.name, "--item")
+    # recommend goes by the first of these only if it tells the rows apart.
+    keys = (c.name for c in table.columns if c not in columns and may_be_identifier(table, c))
+    cells = tuple(ItemColumn(column.name, column.type, "cell") for column in dict.fromkeys(columns))
+    return RowLayout(cells, next(keys, None), only_flags=True)
 
 
 def layout_data(layout: BasketLayout) -> dict[str, Any]:

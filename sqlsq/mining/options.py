@@ -11,6 +11,7 @@ from sqlsq.columns.options import ColumnChoice
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import (
     LARGEST_WHOLE,
+    Check,
     Option,
     Options,
     Seed,
@@ -22,11 +23,17 @@ from sqlsq.core.options import (
     whole,
 )
 from sqlsq.engines.sources import Source
+from sqlsq.mining.significance import USUAL_LEVEL
 
 MOST_BINS = 100
+LONGEST_CHAIN = 20
 
+Measure = Literal["lift", "confidence", "support", "count", "leverage", "conviction", "p_value"]
 Transaction = Annotated[str | None, Option("The basket of a table with one item a row.", "COL")]
-Item = Annotated[str | None, Option("The item of a table with one item a row.", "COL")]
+Item = Annotated[
+    Sequence[str],
+    Option("The items. Without --transaction, a row is a basket of these cells.", "COL"),
+]
 Time = Annotated[str, Option("A column of dates, times or numbers.", "COL")]
 _SUPPORT = real(
     "a share above 0 and at most 1 (for a number of transactions, use --min-count)",
@@ -35,6 +42,19 @@ _SUPPORT = real(
 _CONFIDENCE = real("a share from 0 to 1", lambda share: 0 <= share <= 1)
 _LIFT = real("a number of 0 or more", lambda lift: 0 <= lift < LARGEST_WHOLE)
 _SIGNIFICANCE = real("between 0 and 1", lambda level: 0 < level < 1)
+
+
+def _amount(holdout: object) -> Fraction:
+    try:
+        return Fraction(str(holdout))
+    except (ValueError, ArithmeticError):
+        return Fraction(0)
+
+
+_HOLDOUT = Check(
+    "a share such as 1/5 or 0.2, or a whole number of baskets",
+    lambda given: 0 < _amount(given) < 1 or (str(given).isdecimal() and _amount(given) > 0),
+)
 
 
 @dataclass(kw_only=True)
@@ -51,6 +71,19 @@ class Thresholds(Options):
     consequent: Annotated[
         Sequence[str], Option("Search only for rules that conclude this.", "ITEM")
     ] = ()
+    antecedent: Annotated[
+        Sequence[str], Option("Keep only rules with this on their left.", "ITEM")
+    ] = ()
+    exclude: Annotated[Sequence[str], Option("Leave this item out.", "ITEM")] = ()
+    significance: Annotated[
+        float | None,
+        Option(
+            "Keep only rules this unlikely to be chance; 0.05 if no threshold is given.",
+            "P",
+            _SIGNIFICANCE,
+        ),
+    ] = None
+    sort: Annotated[Measure | None, Option("List the rules by this measure.")] = None
 
     def _check(self) -> None:
         super()._check()
@@ -61,6 +94,17 @@ class Thresholds(Options):
         if self.min_support is None:
             return self.min_count
         return count_for(self.min_support, transactions)
+
+    @property
+    def level(self) -> float | None:
+        """The p-value that a rule must reach. Thresholds that are given take its place."""
+        if self.limits_support or self.limits_rules:
+            return self.significance
+        return self.significance or USUAL_LEVEL
+
+    @property
+    def limits_support(self) -> bool:
+        return self.min_support is not None or self.min_count is not None
 
     @property
     def limits_rules(self) -> bool:
@@ -77,7 +121,7 @@ class ItemChoice(ColumnChoice):
 @dataclass(kw_only=True)
 class AssociateOptions(ItemChoice, Thresholds):
     transaction: Transaction = None
-    item: Item = None
+    item: Item = ()
     max_length: Annotated[
         int | None, Option("The most items in an itemset or a rule.", "N", whole(1))
     ] = None
@@ -92,12 +136,28 @@ class AssociateOptions(ItemChoice, Thresholds):
     differences: Annotated[bool, Option("Find rules that fail for a child in the taxonomy.")] = (
         False
     )
+    holdout: Annotated[
+        str | float | None,
+        Option("Score recommend on this share of the baskets, as in 1/5.", "SHARE", _HOLDOUT),
+    ] = None
+    seed: Seed = 0
+
+    @property
+    def level(self) -> float | None:
+        return None if self.itemsets_only or self.max_length == 1 else super().level
+
+    def held_out(self, baskets: int) -> int:
+        amount = _amount(self.holdout)
+        return int(amount) if amount >= 1 else round(amount * baskets)
 
     def _check(self) -> None:
         super()._check()
         if self.differences and self.taxonomy is None:
             raise SqlsqError("--differences compares parents with children: it needs --taxonomy.")
-        about_rules = ("min_confidence", "min_lift", "keep_redundant", "differences")
+        about_rules = (
+            *("min_confidence", "min_lift", "significance", "antecedent", "sort"),
+            *("keep_redundant", "differences", "holdout"),
+        )
         for name in about_rules if self.itemsets_only else ():
             if name in given_in(self):
                 raise SqlsqError(
@@ -113,13 +173,22 @@ class SequenceOptions(Thresholds):
     max_gap: Annotated[
         str | float | timedelta | None, Option("The longest wait, as in '7 days' or 3.", "G")
     ] = None
+    min_gap: Annotated[
+        str | float | timedelta | None, Option("The shortest wait, as in '1 hour' or 3.", "G")
+    ] = None
+    max_length: Annotated[
+        int, Option("The most steps in a chain.", "N", whole(2, LONGEST_CHAIN))
+    ] = 2
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(self.max_gap, timedelta):
-            self.max_gap = f"{self.max_gap // timedelta(microseconds=1)} microseconds"
-        elif self.max_gap is not None:
-            self.max_gap = str(self.max_gap)
+        self.min_gap, self.max_gap = _gap_text(self.min_gap), _gap_text(self.max_gap)
+
+
+def _gap_text(gap: str | float | timedelta | None) -> str | None:
+    if isinstance(gap, timedelta):
+        return f"{gap // timedelta(microseconds=1)} microseconds"
+    return None if gap is None else str(gap)
 
 
 @dataclass(kw_only=True)

@@ -1,27 +1,37 @@
 """Applies a run's rules to new baskets."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sqlsq.core.errors import SqlsqError, listing, plural
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.db.statements import identifier, literal
 from sqlsq.mining.baskets import batch_items
-from sqlsq.mining.layouts import LABEL_PATTERN, BasketLayout, LongLayout, RowLayout, long_layout
+from sqlsq.mining.layouts import (
+    LABEL_PATTERN,
+    BasketLayout,
+    LongLayout,
+    RowLayout,
+    is_list,
+    named_layout,
+)
 from sqlsq.mining.statements import sql, subquery
 
 _PURPOSE = "recommend items"
 # A basket's item brings in many rules, so batches are this much smaller than in mining.
-_RULES_PER_ITEM = 10
+_RULES_PER_ITEM = 40
 
 
 def fitting_layout(
-    table: Table, learned: BasketLayout, transaction: str | None, item: str | None
+    table: Table, learned: BasketLayout, transaction: str | None, item: Sequence[str]
 ) -> BasketLayout:
     """The run's layout, as far as the new table has its columns."""
-    if isinstance(learned, LongLayout) and (transaction is None) != (item is None):
-        transaction, item = transaction or learned.transaction, item or learned.item
-    if named := long_layout(table, transaction, item):
+    if isinstance(learned, LongLayout) and transaction is not None:
+        item = item or [learned.item]
+    elif isinstance(learned, LongLayout) and len(item) == 1 and not is_list(table.column(item[0])):
+        transaction = learned.transaction
+    if named := named_layout(table, transaction, item):
         return named
     if isinstance(learned, LongLayout):
         if table.find_column(learned.transaction) and table.find_column(learned.item):
@@ -38,52 +48,65 @@ def fitting_layout(
     return replace(learned, columns=present, key=key)
 
 
-def recommendations(
-    work: Scratch, run: str, table: Table, layout: BasketLayout, top: int
-) -> Temporary:
-    held = _held(work, run, table, layout)
-    offers = work.create("offers", sql("offers", held=held), _PURPOSE, {"run": run})
-    parts = held.rows * _RULES_PER_ITEM // batch_items(work) + 1
-    if parts > 1:
-        # Sorted, so that each batch reads only its own rows.
-        select = f"SELECT *, hash(basket) % {parts} AS part FROM {held} ORDER BY part"
-        held = work.create("held", select, _PURPOSE)
-    found = None
-    for part in range(parts):
-        work.events.progress("Recommending", part / parts)
-        select = sql(
-            "recommend",
-            held=held,
-            part=f"part = {part}" if parts > 1 else "true",
-            offers=offers,
-            open=_column_is_open() if isinstance(layout, RowLayout) else "true",
-            top=top,
+@dataclass
+class Recommender:
+    work: Scratch
+    run: str
+    uses_rules: bool = True
+    has_values: bool = False  # so a row wants values for its empty columns, and no bestsellers
+
+    def offers(self, pairs: str, top: int) -> Temporary:
+        """For baskets as (basket, item) rows."""
+        work, run = self.work, {"run": self.run}
+        held, stock = self._held(pairs), work.create("stock", sql("stock"), _PURPOSE, run)
+        evidence = f"(FROM {subquery('evidence', stock=stock)} WHERE {self.uses_rules})"
+        offers = work.create("offers", sql("offers", evidence=evidence, held=held), _PURPOSE, run)
+        parts = held.rows * _RULES_PER_ITEM // batch_items(work) + 1
+        if parts > 1:
+            # Sorted, so that each batch reads only its own rows.
+            select = f"SELECT *, hash(basket) % {parts} AS part FROM {held} ORDER BY part"
+            held = work.create("held", select, _PURPOSE)
+        found = None
+        for part in range(parts):
+            work.events.progress("Recommending", part / parts)
+            select = sql(
+                "recommend",
+                held=held,
+                part=f"part = {part}" if parts > 1 else "true",
+                offers=offers,
+                stock=stock,
+                fills=not self.has_values,
+                open=_column_is_open() if self.has_values else "true",
+                top=top,
+            )
+            found = work.append(found, "recommended", select, _PURPOSE)
+        assert found
+        return found
+
+    def _held(self, pairs: str) -> Temporary:
+        """With the items' ancestors."""
+        held = self.work.create("held", f"FROM {pairs}", _PURPOSE)
+        ancestors = (
+            f"(SELECT item, ancestor FROM sq.stored_ancestors WHERE run = {literal(self.run)})"
         )
-        found = work.append(found, "recommended", select, _PURPOSE)
-    assert found
-    return found
+        if self.work.session.value(f"SELECT count(*) FROM {ancestors}", _PURPOSE):
+            select = sql("with_ancestors", pairs=held, ancestors=ancestors)
+            return self.work.create("held", select, _PURPOSE)
+        return held
 
 
-def _held(work: Scratch, run: str, table: Table, layout: BasketLayout) -> Temporary:
-    """The baskets as (basket, item) rows, with the items' ancestors."""
-    if isinstance(layout, LongLayout):
-        pairs = layout.pairs(table, table.sql, native_key=True)
-        select = f"SELECT count(*) FROM {pairs} WHERE basket IS NULL OR item IS NULL"
-        if left_out := work.session.value(select, _PURPOSE):
-            lacking = f"{layout.transaction} or {layout.item}"
-            work.events.note(f"Left out {plural(left_out, 'row')} with no {lacking}.")
-    else:
-        numbered = (
-            f"SELECT {_row_key(work, table, layout)} AS basket, {layout.items(table)} AS items"
-        )
-        pairs = f"(SELECT basket, unnest(items) AS item FROM ({numbered} FROM {table.sql}))"
-    select = f"FROM {pairs} WHERE basket IS NOT NULL AND item IS NOT NULL"
-    held = work.create("held", select, _PURPOSE)
-    ancestors = f"(SELECT item, ancestor FROM sq.stored_ancestors WHERE run = {literal(run)})"
-    if work.session.value(f"SELECT count(*) FROM {ancestors}", _PURPOSE):
-        select = f"FROM {subquery('with_ancestors', pairs=held, ancestors=ancestors)}"
-        return work.create("held", select, _PURPOSE)
-    return held
+def basket_pairs(work: Scratch, table: Table, layout: BasketLayout) -> str:
+    """The table as (basket, item) rows. A row with no item is a basket still, of a NULL."""
+    if isinstance(layout, RowLayout):
+        items = f"list_append(list_distinct({layout.items(table)}), NULL)"
+        numbered = f"SELECT {_row_key(work, table, layout)} AS basket, {items} AS items"
+        return f"(SELECT basket, unnest(items) AS item FROM ({numbered} FROM {table.sql}))"
+    pairs = layout.pairs(table, table.sql, native_key=True)
+    select = f"SELECT count(*) FROM {pairs} WHERE basket IS NULL OR item IS NULL"
+    if left_out := work.session.value(select, _PURPOSE):
+        lacking = f"{layout.transaction} or {layout.item}"
+        work.events.note(f"Left out {plural(left_out, 'row')} with no {lacking}.")
+    return f"(FROM {pairs} WHERE basket IS NOT NULL AND item IS NOT NULL)"
 
 
 def _row_key(work: Scratch, table: Table, layout: RowLayout) -> str:

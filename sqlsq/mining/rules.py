@@ -7,6 +7,7 @@ from sqlsq.mining import limits
 from sqlsq.mining.bitmaps import count_itemsets
 from sqlsq.mining.itemsets import Itemsets
 from sqlsq.mining.options import confident, lifted
+from sqlsq.mining.significance import itemset_tests, tests_of_rule, with_p_values
 from sqlsq.mining.statements import sql, subquery
 
 _PURPOSE = "make the rules"
@@ -21,29 +22,70 @@ class RuleMaker:
 
     def rules(self, confidence: float | None, lift: float | None, single: bool = False) -> str:
         """SQL for the rules' items, keys and counts. With `single`, of one-item consequents."""
+        grown = [self._single(self._antecedents, confidence)]
+        while grown[-1].rows and not (single or self.baskets.consequents):
+            found = sum(rules.rows for rules in grown)
+            self.work.events.progress(f"Making rules: {found:,} so far")
+            grown.append(self._longer(grown[-1], confidence, limits.RULES - found + 1))
+            limits.check(found + grown[-1].rows, limits.RULES, "rules", limits.FEWER_RULES)
+        kept = " UNION ALL ".join(f"FROM {self._not_redundant(rules)}" for rules in grown)
+        return self._measured(f"({kept})", lift)
+
+    def significant(self, confidence: float | None, lift: float | None, level: float) -> str:
+        """Like `rules`, with one consequent item, and with no item that chance may have added."""
+        found = self._measured(self._single(self._counted, confidence).name, lift)
+        select = f"FROM {found} WHERE p_value <= {level!r}"
+        rules = self.work.create("rules", select, "test the rules")
+        if self.keep_redundant:
+            return rules.name
+        tables = sql(
+            "simpler_rules",
+            rules=rules,
+            subsets=self.itemsets.subsets(self._counted),
+            antecedents=self._counted,
+            itemsets=self.itemsets.keyed,
+            tests=tests_of_rule(self.tests),
+        )
+        no_better = f"(FROM {with_p_values(tables)} WHERE p_value > {level!r})"
+        select = f"FROM {rules} ANTI JOIN {no_better} USING (antecedent_key, consequent_key)"
+        return self.work.create("rules", select, "drop redundant rules").name
+
+    @cached_property
+    def tests(self) -> list[int]:
+        """What the p-values of rules of two items, three items and so on are multiplied by."""
+        select = f"SELECT coalesce(max(len(items)), 0) FROM {self.itemsets.keyed}"
+        [longest] = self.work.row(select, _PURPOSE)
+        items, consequents = self.itemsets.search.levels[0].families, self.baskets.consequents
+        return [itemset_tests(items, consequents, length) for length in range(2, longest + 1)]
+
+    def _single(self, antecedents: Temporary, confidence: float | None) -> Temporary:
         self.work.events.progress("Making rules")
-        keyed = self.itemsets.keyed
         select = sql(
             "single_rules",
-            subsets=self.itemsets.subsets(keyed),
-            antecedents=self._antecedents,
+            subsets=self.itemsets.subsets(self.itemsets.keyed),
+            antecedents=antecedents,
             leading=self.baskets.leading,
             confident=confident(confidence),
             limit=limits.RULES + 1,
         )
-        grown = [self.work.create("rules", select, _PURPOSE)]
-        while grown[-1].rows:
-            found = sum(rules.rows for rules in grown)
-            limits.check(found, limits.RULES, "rules", limits.FEWER_RULES)
-            if single or self.baskets.consequents:
-                break
-            self.work.events.progress(f"Making rules: {found:,} so far")
-            grown.append(self._longer(grown[-1], confidence, limits.RULES - found + 1))
-        kept = " UNION ALL ".join(f"FROM {self._not_redundant(rules)}" for rules in grown)
+        rules = self.work.create("rules", select, _PURPOSE)
+        limits.check(rules.rows, limits.RULES, "rules", limits.FEWER_RULES)
+        return rules
+
+    def _measured(self, rules: str, lift: float | None) -> str:
+        transactions = self.baskets.transactions
         measured = subquery(
-            "measured_rules", rules=f"({kept})", antecedents=self._antecedents, itemsets=keyed
+            "measured_rules",
+            rules=rules,
+            antecedents=self._counted,
+            itemsets=self.itemsets.keyed,
+            transactions=transactions,
         )
-        return f"(FROM {measured} WHERE {lifted(lift, self.baskets.transactions)})"
+        return with_p_values(
+            "SELECT *, count AS hits, consequent_count AS marked, antecedent_count AS drawn,"
+            f" {transactions} AS total, {tests_of_rule(self.tests)} AS tests FROM {measured}"
+            f" WHERE {lifted(lift, transactions)} AND {self.baskets.named.is_wanted}"
+        )
 
     def _longer(self, rules: Temporary, confidence: float | None, limit: int) -> Temporary:
         siblings = f"SELECT count(*) AS n FROM {rules} GROUP BY antecedent, stem"
@@ -59,17 +101,22 @@ class RuleMaker:
         return self.work.create("rules", select, _PURPOSE)
 
     @cached_property
+    def _counted(self) -> Temporary:
+        """Every itemset that may be an antecedent."""
+        if not self.baskets.consequents:
+            return self.itemsets.keyed
+        # The search looked only at itemsets that hold a consequent.
+        subsets = self.itemsets.subsets(self.itemsets.keyed)
+        select = sql("antecedents", subsets=subsets, leading=self.baskets.leading)
+        uncounted = self.work.create("antecedents", select, _PURPOSE)
+        return count_itemsets(self.baskets, uncounted, limits.FEWER_RULES)
+
+    @cached_property
     def _antecedents(self) -> Temporary:
-        antecedents = self.itemsets.keyed
-        if self.baskets.consequents:
-            # The search looked only at itemsets that hold a consequent.
-            subsets = self.itemsets.subsets(antecedents)
-            select = sql("antecedents", subsets=subsets, leading=self.baskets.leading)
-            uncounted = self.work.create("antecedents", select, _PURPOSE)
-            antecedents = count_itemsets(self.baskets, uncounted, limits.FEWER_RULES)
+        counted = self._counted
         if self.keep_redundant:
-            return antecedents
-        select = sql("generators", itemsets=antecedents, subsets=self.itemsets.subsets(antecedents))
+            return counted
+        select = sql("generators", itemsets=counted, subsets=self.itemsets.subsets(counted))
         return self.work.create("antecedents", select, _PURPOSE)
 
     def _not_redundant(self, rules: Temporary) -> Temporary:

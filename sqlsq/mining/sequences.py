@@ -1,34 +1,23 @@
 """One run of sequences: rules "X, and strictly later Y", counted once an entity."""
 
-import math
 from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
 
-from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.db.catalog import Column, Table
+from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
-from sqlsq.db.statements import literal
 from sqlsq.mining import defaults, limits
-from sqlsq.mining.baskets import fingerprint, wanted_items
+from sqlsq.mining.baskets import fingerprint
+from sqlsq.mining.chains import Chains
 from sqlsq.mining.defaults import Support, Trial
-from sqlsq.mining.findings import Findings, best_measures, no_rule_because, threshold_details
-from sqlsq.mining.layouts import known_cell, scalar_column, text_cell
-from sqlsq.mining.options import SequenceOptions, confident, lifted
-from sqlsq.mining.statements import chosen_rows, sql
+from sqlsq.mining.findings import Findings, no_rule_because, threshold_details
+from sqlsq.mining.options import SequenceOptions, confident
+from sqlsq.mining.statements import sql
+from sqlsq.mining.storing import store_items, store_rules
+from sqlsq.mining.timeline import read_timeline
 from sqlsq.mining.trace import SHOWN
-from sqlsq.model.attributes import FLOATS, NUMBERS, ORDERED, Family, family_of
 
-_REMEDY = "Raise --min-support or --min-count, set --consequent, or set a shorter --max-gap."
-_MOST_EVENT_PAIRS = 2_000_000_000
-
-
-@dataclass(frozen=True)
-class Gap:
-    """--max-gap as SQL. Close events lie in the same period, or in neighbouring ones."""
-
-    close: str
-    period: str
+_MOST_TESTED = 1_000_000
 
 
 @dataclass
@@ -40,193 +29,84 @@ class Sequences:
 
     def mine(self, table: Table) -> Findings:
         work, options = self.work, self.options
-        entities, checksum = self._read(table)
-        given = options.count_among(entities)
-        if given:
-            support = Support(given, options.min_support)
-        else:
-            support = defaults.choose_support(entities, lambda count: self._try(count, entities))
-        frequent = self._frequent(support.count)
+        self.timeline = timeline = read_timeline(work, table, options, self.notes)
+        support, chains = self._search()
         confidence = options.min_confidence
-        if confidence is None:
-            rules = self._rules(frequent, None, entities)
-            confidence = defaults.choose_confidence(work, rules, entities)
-        lookup = work.create("lookup", sql("lookup", items=self.items), "list the items")
+        if confidence is None and options.level is None:
+            confidence = defaults.choose_confidence(work, self._rules(chains, None))
+        rules = self._rules(chains, confidence)
+        if options.level:
+            rules = chains.significant(rules, options.level)
+
+        lookup = work.create("lookup", sql("lookup", items=timeline.items), "list the items")
         if work.events.tracing:
-            self._trace(frequent, lookup, support.count)
-        rules = self._rules(frequent, confidence, entities)
-        insert = sql("store_rules", rules=rules, lookup=lookup, transactions=entities)
-        stored = work.session.value(insert, "store the run", {"run": self.run})
-        chosen = confidence if options.min_confidence is None else None
-        self.notes += defaults.chosen_note(None if given else support, chosen)
+            self._trace(chains, lookup)
+        entities = timeline.entities
+        stored = store_rules(work, self.run, rules, lookup, entities, options, is_sequence=True)
+        offered = f"(FROM {timeline.items} WHERE {timeline.named.is_offered})"
+        store_items(work, self.run, offered, entities)
+        self.notes += defaults.chosen_note(options, support, confidence)
         details = {
             "layout": {"transaction": options.entity, "item": options.item},
             "item_type": table.column(options.item).type,
-            "items": self.items.rows,
+            "items": timeline.items.rows,
             **threshold_details(options, support, confidence, entities),
-            "rules": stored,
+            "tests": chains.tests,
+            **stored,
             "notes": self.notes,
         }
-        if not frequent.rows:
+        if not stored["rules"]:
             often = plural(support.count, "entity", "entities")
-            details["empty"] = f"No rule: no item follows another in {often} or more."
-        elif not stored:
-            best = work.row(best_measures(frequent.name, entities), "explain the empty result")
-            details["empty"] = no_rule_because(*best)
-        return Findings(entities, fingerprint(checksum), details)
+            wanted = f"(FROM {chains.rules} WHERE {timeline.named.is_wanted})"
+            why = no_rule_because(work, wanted, options)
+            details["empty"] = why or f"No rule: no item follows another in {often} or more."
+        return Findings(entities, fingerprint(timeline.checksum), details)
 
-    def _read(self, table: Table) -> tuple[int, int]:
-        """Numbers the items and lists the events. Returns the entities and the checksum."""
-        work, options, purpose = self.work, self.options, "read the events"
-        work.events.progress("Reading events")
-        entity = scalar_column(table, options.entity, "--entity")
-        item = scalar_column(table, options.item, "--item")
-        time = time_column(table, options.time)
-        if len({entity, item, time}) < 3:
-            raise SqlsqError("--entity, --time and --item must be three different columns.")
-        self.gap = None if options.max_gap is None else self._gap(time, str(options.max_gap))
-        moment = known_cell(time)
-        if family_of(time.type) is Family.TIME:
-            # A time of day plus a gap would wrap around at midnight.
-            moment = f"DATE '2000-01-01' + {moment}"
-        events = (
-            f"(SELECT {known_cell(entity)} AS entity, {moment} AS time, {text_cell(item)} AS item"
-            f" FROM {chosen_rows(table, options.where)})"
-        )
-        census = work.create("census", sql("census_of_events", events=events), purpose)
-        totals = f"SELECT sum(rows) FILTER (item IS NULL), sum(checksum) FROM {census}"
-        left_out, checksum = work.row(totals, purpose)
-        if left_out:
-            lacking = f"{entity.name}, {time.name} or {item.name}"
-            self.notes.append(f"Left out {plural(left_out, 'row')} with no {lacking}.")
-        if census.rows == bool(left_out):
-            raise SqlsqError(f"{table.name} has no rows with an entity, a time and an item.")
-        leading = wanted_items(work, census, options.consequent)
-        select = sql("number_items", census=census, order="item")
-        self.items = work.create("items", select, purpose, {"leading": leading})
-        self.last_consequent = len(leading) or self.items.rows
-        if self.gap:
-            select = sql("moments", events=events, items=self.items, period=self.gap.period)
-        else:
-            select = sql("spans", events=events, items=self.items)
-        self.events = work.create("events", select, purpose)
-        [entities] = work.row(f"SELECT count(DISTINCT entity) FROM {self.events}", purpose)
-        return entities, checksum
+    def _search(self) -> tuple[Support, Chains]:
+        options, entities = self.options, self.timeline.entities
+        if given := options.count_among(entities):
+            return Support(given, options.min_support), self._chains(given)
+        if options.level:
+            return defaults.lowest_support(entities, lambda n: self._chains(n, _MOST_TESTED))
+        support = defaults.choose_support(entities, self._try)
+        return support, self._chains(support.count)
 
-    def _gap(self, time: Column, text: str) -> Gap:
-        family, number = family_of(time.type), _number(text)
-        if number is not None and number <= 0:
-            raise SqlsqError(f"--max-gap must be above 0, not {text}.")
-        if family in NUMBERS:
-            if number is None:
-                raise SqlsqError(f"--max-gap is a number, as {time.name} is one, not '{text}'.")
-            # Through their text, floats are compared as they are written: 0.4 - 0.1 is 0.3.
-            exact = "try_cast({}::VARCHAR AS DECIMAL(38, 18))" if family in FLOATS else "{}"
-            exact = "{}::HUGEINT" if family is Family.INTEGER else exact
-            gap = f"{exact.format('later.last')} - {exact.format('earlier.first')}"
-            return Gap(f"{gap} <= {number:f}", _period("time::DOUBLE", float(number)))
-        if number is not None and family is not Family.DATE:
-            raise SqlsqError(f"--max-gap needs a unit, as in '{text} days' or '{text} minutes'.")
-        interval = (
-            f"try_cast({literal(text if number is None else f'{number:f} days')} AS INTERVAL)"
-        )
-        [seconds] = self.work.row(f"SELECT epoch({interval})", "read --max-gap")
-        if seconds is None or seconds <= 0:
-            raise SqlsqError(f"--max-gap is a length of time such as '7 days', not '{text}'.")
-        return Gap(f"later.last <= earlier.first + {interval}", _period("epoch(time)", seconds))
+    def _chains(self, min_count: int, most: int = limits.RULES) -> Chains:
+        return Chains(self.work, self.timeline, self.options, min_count, most).search()
 
-    def _frequent(self, min_count: int, limit: int = limits.RULES) -> Temporary:
-        work, purpose = self.work, "count the sequences"
-        work.events.progress("Counting sequences")
-        frequent = f"SELECT id FROM {self.items} WHERE count >= {min_count}"
-        earlier = f"(FROM {self.events} WHERE id IN ({frequent}))"
-        later = f"(FROM {earlier} WHERE id <= {self.last_consequent})"
-        if self.gap:
-            later = f"(SELECT * REPLACE (unnest([period, period - 1]) AS period) FROM {later})"
-        [pairs] = work.row(sql("sequence_work", earlier=earlier, later=later), purpose)
-        limits.check(pairs, _MOST_EVENT_PAIRS, "pairs of events compared", _REMEDY)
-        select = sql(
-            "count_sequences",
-            earlier=earlier,
-            later=later,
-            close=self.gap.close if self.gap else "true",
-            entities="count(DISTINCT entity)" if self.gap else "count(*)",
-            items=self.items,
-            min_count=min_count,
-            limit=limit + 1,
-        )
-        found = work.create("sequences", select, purpose)
-        limits.check(found.rows, limit, "rules", _REMEDY)
-        return found
+    def _rules(self, chains: Chains, confidence: float | None) -> str:
+        lifted = f"count / expected >= {float(self.options.min_lift or 0)!r}"
+        tests = f"{confident(confidence)} AND {lifted} AND {self.timeline.named.is_wanted}"
+        return f"(FROM {chains.rules} WHERE {tests})"
 
-    def _rules(self, frequent: Temporary, confidence: float | None, entities: int) -> str:
-        tests = f"{confident(confidence)} AND {lifted(self.options.min_lift, entities)}"
-        return f"(FROM {frequent} WHERE {tests})"
-
-    def _try(self, min_count: int, entities: int) -> Trial:
-        frequent = self._frequent(min_count, defaults.TOO_MANY_ITEMSETS)
-        rules = self._rules(frequent, self.options.min_confidence, entities)
+    def _try(self, min_count: int) -> Trial:
+        chains = self._chains(min_count, defaults.TOO_MANY_ITEMSETS)
+        rules, frequent = self._rules(chains, self.options.min_confidence), chains.rules.rows
         [count] = self.work.row(f"SELECT count(*) FROM {rules}", "choose a support")
-        enough = frequent.rows >= defaults.ENOUGH_ITEMSETS and count >= defaults.ENOUGH_RULES
-        return Trial(frequent.rows > 0, enough)
+        enough = frequent >= defaults.ENOUGH_ITEMSETS and count >= defaults.ENOUGH_RULES
+        return Trial(frequent > 0, enough)
 
-    def _trace(self, frequent: Temporary, lookup: Temporary, min_count: int) -> None:
-        session, purpose = self.work.session, "trace the search"
-        verdict = f"CASE WHEN count >= {min_count} THEN 'frequent' ELSE 'infrequent' END"
-        select = f"SELECT item, count, {verdict} FROM {self.items} ORDER BY id LIMIT {SHOWN}"
-        items = session.rows(select, purpose)
+    def _trace(self, chains: Chains, lookup: Temporary) -> None:
+        session, purpose, items = self.work.session, "trace the search", self.timeline.items
+        frequent = chains.levels[0].rows
+        verdict = f"CASE WHEN id IN (SELECT id FROM {chains.levels[0]}) THEN '' ELSE 'in' END"
         select = (
-            f"SELECT count(*), count(*) FILTER (id <= {self.last_consequent}) FROM {self.items}"
+            f"SELECT item, count, {verdict} || 'frequent' FROM {items} ORDER BY id LIMIT {SHOWN}"
         )
-        firsts, seconds = self.work.row(f"{select} WHERE count >= {min_count}", purpose)
-        select = (
-            f"SELECT names[antecedent[1]], names[consequent[1]], count FROM {frequent}, {lookup}"
-        )
-        pairs = session.rows(f"{select} ORDER BY ALL LIMIT {SHOWN}", purpose)
-        every = self.items.rows * self.last_consequent
-        for level, header, rows, candidates, pruned, kept, listed in (
-            (
-                1,
-                ("item", "entities", "verdict"),
-                items,
-                self.items.rows,
-                0,
-                firsts,
-                self.items.rows,
-            ),
-            (
-                2,
-                ("first", "later", "entities"),
-                pairs,
-                every,
-                every - firsts * seconds,
-                frequent.rows,
-                frequent.rows,
-            ),
-        ):
-            title = f"Level {level}" + (f" (the first {SHOWN})" if listed > SHOWN else "")
-            outcome = f"{plural(candidates, 'candidate')}, {pruned:,} pruned, {kept:,} frequent"
+        header, rows = ("item", "entities", "verdict"), session.rows(select, purpose)
+        candidates, pruned, listed = items.rows, 0, items.rows
+        for length, level in enumerate(chains.levels, start=1):
+            if length > 1:
+                first = (
+                    "array_to_string(list_transform(steps[:-2], lambda id: names[id]), ', then ')"
+                )
+                select = f"SELECT {first}, names[id], count FROM {level}, {lookup} ORDER BY ALL"
+                header, listed = ("first", "later", "entities"), level.rows
+                rows = session.rows(f"{select} LIMIT {SHOWN}", purpose)
+                candidates = items.rows**length
+                pruned = candidates - chains.levels[length - 2].rows * frequent
+            title = f"Level {length}" + (f" (the first {SHOWN})" if listed > SHOWN else "")
+            outcome = (
+                f"{plural(candidates, 'candidate')}, {pruned:,} pruned, {level.rows:,} frequent"
+            )
             self.work.events.step(Step(title, header, rows, outcome))
-
-
-def time_column(table: Table, name: str) -> Column:
-    column = table.column(name)
-    if family_of(column.type) not in ORDERED:
-        raise SqlsqError(
-            f"--time needs dates, times or numbers, and {column.name} is {column.type}."
-            " Load it with --date-format, or cast it in a view."
-        )
-    return column
-
-
-def _number(text: str) -> Decimal | None:
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return None
-    return number if number.is_finite() and abs(number.adjusted()) < 19 else None
-
-
-def _period(position: str, gap: float) -> str:
-    # A tenth to spare covers long months, clock changes and rounding.
-    return f"floor({position} / {math.nextafter(gap * 1.1, math.inf)!r}::DOUBLE)"

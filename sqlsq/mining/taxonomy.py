@@ -1,13 +1,16 @@
-"""A hierarchy of items, read from child and parent columns."""
+"""A hierarchy of items, read from child and parent columns or from a column for each level."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.catalog import Table
+from sqlsq.db.catalog import Column, Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.layouts import scalar_column, text_cell
 from sqlsq.mining.statements import sql
+from sqlsq.model.attributes import TEXTS, family_of
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,14 @@ class Taxonomy:
     checksum: int
 
 
-def read_taxonomy(work: Scratch, table: Table) -> Taxonomy:
+def read_taxonomy(work: Scratch, table: Table, notes: list[str]) -> Taxonomy:
     purpose = "read the taxonomy"
-    child, parent = (
-        text_cell(scalar_column(table, name, "The taxonomy's")) for name in _columns(table)
-    )
-    select = sql("taxonomy_edges", table=table.sql, child=child, parent=parent)
+    names = _child_and_parent(table) or _levels(work, table, notes)
+    cells = [text_cell(scalar_column(table, name, "The taxonomy's")) for name in names]
+    if len(cells) == 2:
+        select = sql("taxonomy_edges", table=table.sql, child=cells[0], parent=cells[1])
+    else:
+        select = sql("taxonomy_levels", table=table.sql, cells=f"[{', '.join(cells)}]")
     edges = work.create("edges", select, purpose)
     select = sql("ancestors", edges=edges, limit=limits.ANCESTORS + 1)
     ancestors = work.create("ancestors", select, purpose)
@@ -31,19 +36,39 @@ def read_taxonomy(work: Scratch, table: Table) -> Taxonomy:
         raise SqlsqError(f"The taxonomy {table.name} has a cycle: '{looping}' is its own ancestor.")
     what = "pairs of an item and an ancestor"
     limits.check(ancestors.rows, limits.ANCESTORS, what, "Use a shallower taxonomy.")
-    _, checksum = work.row(sql("checksum", rows=table.sql, cells=f"{child}, {parent}"), purpose)
+    _, checksum = work.row(sql("checksum", rows=table.sql, cells=", ".join(cells)), purpose)
     return Taxonomy(edges, ancestors, checksum)
 
 
-def _columns(table: Table) -> tuple[str, str]:
+def _child_and_parent(table: Table) -> Sequence[str]:
     child, parent = table.find_column("child"), table.find_column("parent")
     if child and parent:
         return child.name, parent.name
     if len(table.columns) != 2:
-        raise SqlsqError(
-            f"The taxonomy {table.name} needs the columns child and parent, or only two columns."
-        )
+        return ()
     first, second = table.columns
     if first == parent or second == child:
         return second.name, first.name
     return first.name, second.name
+
+
+def _levels(work: Scratch, table: Table, notes: list[str]) -> Sequence[str]:
+    """Columns such as product, category and department, from the finest to the coarsest."""
+    purpose = "read the taxonomy"
+
+    def values(*columns: Column) -> int:
+        cells = ", ".join(map(text_cell, columns))
+        select = f"SELECT count(*) FROM (SELECT DISTINCT {cells} FROM {table.sql})"
+        return int(work.row(select, purpose)[0])
+
+    # Past the first column, a number is a price or a size sooner than a category.
+    first, *others = table.columns
+    named = [first, *(column for column in others if family_of(column.type) in TEXTS)]
+    levels = sorted(named, key=values, reverse=True)
+    if len(levels) < 2 or any(values(a, b) > 1.5 * values(a) for a, b in pairwise(levels)):
+        raise SqlsqError(
+            f"The taxonomy {table.name} needs the columns child and parent, or columns such as"
+            " product, category and department, each of which groups the one before."
+        )
+    notes.append(f"Took the taxonomy as {' < '.join(column.name for column in levels)}.")
+    return [column.name for column in levels]

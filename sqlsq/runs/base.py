@@ -117,6 +117,11 @@ class Run(ABC):
             f"The run '{self.name}' is a {self.record.kind}, which keeps no rules to export."
         )
 
+    @property
+    def has_sql_to_show(self) -> bool:
+        """Whether its report includes the exported query."""
+        return "sql" in self.export_formats
+
     def next_step(self) -> tuple[str, ...]:
         """What a person may want now, then the command that does it and its arguments after DB."""
         return ()

@@ -1,6 +1,5 @@
 """What associations and sequences share: rules over items, and recommending with them."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +10,7 @@ from duckdb import DuckDBPyRelation
 
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import Destination, Option, picked, takes, whole
-from sqlsq.core.presentation import figure, fine_percent, percent
+from sqlsq.core.presentation import figure, fine_percent, p_value, percent
 from sqlsq.db.destinations import write_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
@@ -20,25 +19,27 @@ from sqlsq.engines.sources import reading_table, source_files
 from sqlsq.files.writing import write_file
 from sqlsq.mining.layouts import LongLayout, stored_layout
 from sqlsq.mining.options import Item, Transaction
-from sqlsq.mining.recommend import fitting_layout, recommendations
+from sqlsq.mining.recommend import Recommender, basket_pairs, fitting_layout
 from sqlsq.model.text import value_text
-from sqlsq.render.plots import Plot, Point, amount_axis, shade, share_axis, share_text
 from sqlsq.render.summary import MOST_ROWS, Listing, Phrase, Section, Series, Words, words
 from sqlsq.runs.base import OnSource, RunOption, open_run
+from sqlsq.runs.item_drawings import rules_graph, rules_plot
 from sqlsq.runs.mined import MinedRun, ResultView, with_figures
 
 ITEM_RULES = ResultView(
     "associations",
-    "lift DESC, confidence DESC, count DESC, len(antecedent) + len(consequent), antecedent,"
-    " consequent",
+    "rank NULLS LAST, lift DESC, confidence DESC, count DESC, len(antecedent) + len(consequent),"
+    " antecedent, consequent",
+    derived=("p_value", "expected", "rank"),
 )
+USUAL_TOP = 5
 
 
 @dataclass(kw_only=True)
 class Recommend(Destination, OnSource):
-    top: Annotated[int, Option("The most items for a basket.", "N", whole(1))] = 5
+    top: Annotated[int, Option("The most items for a basket.", "N", whole(1))] = USUAL_TOP
     transaction: Transaction = None
-    item: Item = None
+    item: Item = ()
 
 
 @dataclass(kw_only=True)
@@ -52,10 +53,10 @@ class ItemRulesRun(MinedRun):
 
     @takes(Recommend)
     def recommend(self, options: Recommend) -> DuckDBPyRelation:
-        """For each basket of the source, the `top` most confident consequents that it lacks.
+        """For each basket of the source, the `top` likeliest items that it lacks.
 
-        The columns are basket, rank, item, confidence, lift and antecedent. They are also written
-        to the table `into` or the file `output`.
+        The columns are basket, rank, item, confidence, lift, antecedent, score and method. They
+        are also written to the table `into` or the file `output`.
         """
         if self.record.parameters.get("itemsets_only"):
             raise SqlsqError(f"The run {self.name} has no rules: it was made with --itemsets-only.")
@@ -65,7 +66,8 @@ class ItemRulesRun(MinedRun):
                 scratch, options.source, options.reading, self._types(options.item)
             )
             layout = fitting_layout(table, learned, options.transaction, options.item)
-            found = recommendations(scratch, self.name, table, layout, options.top)
+            recommender = Recommender(scratch, self.name, has_values=learned.has_values)
+            found = recommender.offers(basket_pairs(scratch, table, layout), options.top)
             query = f"FROM {found} ORDER BY basket, rank"
             if options.into is not None:
                 written = write_table(
@@ -79,12 +81,32 @@ class ItemRulesRun(MinedRun):
                 write_file(session, query, options.output, replace=options.replace, protect=protect)
         return self._relation(query)
 
-    def _types(self, item: str | None) -> dict[str, str]:
+    def _types(self, items: Sequence[str]) -> dict[str, str]:
         """A file is read as the run's source was, so that the item 007 stays 007."""
         layout = stored_layout(self.record.details["layout"])
         if isinstance(layout, LongLayout):
-            return {item or layout.item: self.record.details["item_type"]}
-        return {column.name: column.type for column in layout.columns}
+            types = dict.fromkeys(items or [layout.item], self.record.details["item_type"])
+        else:
+            types = {column.name: column.type for column in layout.columns}
+        return {name: kind for name, kind in types.items() if not kind.endswith("]")}
+
+    def _settled(self) -> dict[str, Any]:
+        """A run from before rules were tested is repeated with the thresholds that it chose."""
+        parameters, details = self.record.parameters, self.record.details
+        if "significance" in details:
+            return parameters
+        chosen = {name: details[name] for name in ("min_count", "min_confidence")}
+        return parameters | chosen | {"min_support": None}
+
+    def _order(self, part: str) -> str:
+        measure = self.record.parameters.get("sort")
+        if part != "rules" or measure is None:
+            return super()._order(part)
+        return f"{measure} {'ASC' if measure == 'p_value' else 'DESC'}, {ITEM_RULES.order}"
+
+    def _shown(self, rules: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Of a varied choice, only the one rule for each itemset."""
+        return rules[: self.record.details.get("varied")]
 
     def text_lines(self) -> Iterator[str]:
         for rule in self.records():
@@ -100,8 +122,11 @@ class ItemRulesRun(MinedRun):
         for measure in ("confidence", "lift"):
             if (least := details[f"min_{measure}"]) is not None:
                 limits.append(f"{measure} at least {least:g}")
-        if gap := record.parameters.get("max_gap"):
-            limits.append(f"gap at most {gap}")
+        if level := details.get("significance"):
+            limits.append(f"corrected p at most {level:g}")
+        for option, bound in (("min_gap", "least"), ("max_gap", "most")):
+            if gap := record.parameters.get(option):
+                limits.append(f"gap at {bound} {gap}")
         rows = plural(record.training_rows, *self.units)
         return [
             f"Run {self.name}: {' and '.join(found)} from {rows} of {record.source}",
@@ -122,9 +147,15 @@ class ItemRulesRun(MinedRun):
             tiles.append((f"{max(rule['lift'] for rule in rules):,.1f}×", "the highest lift"))
         return tiles
 
-    def _rule_sections(self, rules: Sequence[dict[str, Any]]) -> list[Section]:
-        if not self.record.details["rules"]:
+    def _rule_sections(self, rules: list[dict[str, Any]]) -> list[Section]:
+        details = self.record.details
+        if not details["rules"]:
             return []
+        rules, is_tested = self._shown(rules), "significance" in details
+        which = f"with the highest {self.record.parameters.get('sort') or 'lift'}"
+        which = which.replace("highest p_value", "lowest p")
+        if "varied" in details:
+            which = "strongest, each of another set of items"
 
         def measure(name: str, digits: int, whole: float | None = None) -> Series:
             return Series(name, itemgetter(name), partial(figure, digits=digits), whole)
@@ -135,12 +166,13 @@ class ItemRulesRun(MinedRun):
             measure("lift", 2, max((rule["lift"] for rule in rules), default=1)),
             measure("leverage", 4),
             measure("conviction", 2),
-            words("rule", lambda rule: Words(rule_phrases(rule, self.arrow))),
+            *([Series("p", itemgetter("p_value"), p_value)] if is_tested else []),
+            words("rule", lambda rule: Words(self._phrases(rule))),
         ]
         listing = Listing(
             series,
             rules,
-            footnote=self._footnote("rules", len(rules), "with the highest lift"),
+            footnote=self._footnote("rules", len(rules), which),
             noun="rules",
             anchor="rule",
             items=lambda rule: [*rule["antecedent"], *rule["consequent"]],
@@ -149,10 +181,21 @@ class ItemRulesRun(MinedRun):
             f"Each dot is a rule. *Support* is the share of {self.units[1]} that hold all its"
             f" items."
             " *Confidence* is how often its right side follows from its left. *Lift* says how many"
-            " times likelier the left side makes the right."
+            " times likelier the left side makes the right. *P* is the chance that the search"
+            " would find so strong a rule by luck alone."
         )
-        plot = Section("plot", "Support, confidence and lift", [_plot(rules[:MOST_ROWS])], hint)
-        return [plot, Section("rules", "The rules", [listing])]
+        plot = Section(
+            "plot", "Support, confidence and lift", [rules_plot(rules[:MOST_ROWS])], hint
+        )
+        hint = (
+            "An arrow leads from a rule's left side to its right. A thicker one is surer, and a"
+            " warmer one has a higher lift."
+        )
+        graph = Section("graph", "The strongest rules", [rules_graph(rules)], hint)
+        return [*([graph] if rules else []), plot, Section("rules", "The rules", [listing])]
+
+    def _phrases(self, rule: Mapping[str, Any]) -> list[Phrase]:
+        return rule_phrases(rule, self.arrow)
 
 
 @takes(RecommendWithRun)
@@ -182,23 +225,3 @@ def items_phrase(keyword: str, items: Sequence[str]) -> Phrase:
         return literal(item) if ambiguous or not item else item
 
     return Phrase(keyword, ", ".join(map(text, items)), items)
-
-
-def _plot(rules: Sequence[dict[str, Any]]) -> Plot:
-    lifts = [rule["lift"] for rule in rules] or [1]
-    least, most = min(lifts), max(lifts)
-    points = [
-        Point(
-            rule["support"],
-            rule["confidence"],
-            f"{', '.join(rule['antecedent'])} → {', '.join(rule['consequent'])}"
-            f" (lift {rule['lift']:.2f})",
-            f"rule-{number}",
-            shade(math.log(rule["lift"] / least) / math.log(most / least) if most > least else 1),
-        )
-        for number, rule in enumerate(rules, start=1)
-    ]
-    x = amount_axis("Support", (point.x for point in points), share_text)
-    y = share_axis("Confidence", (point.y for point in points))
-    # The highest lift is drawn last, on top.
-    return Plot(x, y, points[::-1], ramp=(f"Lift {least:,.1f}", f"{most:,.1f}"))

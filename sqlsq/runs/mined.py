@@ -35,12 +35,13 @@ class ResultView:
 
     name: str
     order: str
+    derived: tuple[str, ...] = ()  # stored columns that follow from the others
 
 
 class MinedRun(Run):
     algorithm: ClassVar[str]
     views: ClassVar[dict[str, ResultView]]
-    export_formats = ("text", "json")
+    export_formats: ClassVar[tuple[str, ...]] = ("text", "json")
     writes_to_repeat = True  # the rules are compared in the tables that store them
 
     @classmethod
@@ -94,23 +95,30 @@ class MinedRun(Run):
         own = {"source": source, "name": unique_name("repetition")}
         with session.writing():
             again = self.start(
-                session, record.kind, picked(self.options, record.parameters | own), record
+                session, record.kind, picked(self.options, self._settled() | own), record
             )
             same_rules = again.outcome() == self.outcome()
             drop_run(session, again.name)
         return Repetition(again.record.fingerprint, same_rules)
 
+    def _settled(self) -> dict[str, Any]:
+        """The options that make the run again."""
+        return self.record.parameters
+
     def outcome(self) -> str:
         """A digest of the stored result: equal for two runs exactly when they found the same."""
         purpose, run = "digest the run", {"run": self.name}
-        digests = (sql("digest", table=f"stored_{view.name}") for view in self.views.values())
+        digests = (
+            sql("digest", table=f"stored_{view.name}", derived=list(view.derived))
+            for view in self.views.values()
+        )
         return fingerprint([self.session.rows(digest, purpose, run) for digest in digests])
 
     def exported(self, options: Exporting) -> str:
         if options.format not in self.export_formats:
             raise SqlsqError(
-                f"Only a classifier can be exported as SQL, and '{self.name}' holds"
-                f" {self.record.kind}. Use --format text or --format json."
+                f"The run '{self.name}' holds {self.record.kind}, which have no {options.format}"
+                " form. Use --format text or --format json."
             )
         if options.format == "json":
             return json_text(plain_data(self.to_dict()))
@@ -130,8 +138,11 @@ class MinedRun(Run):
         view = self.views[part]
         return (
             f"SELECT * EXCLUDE (run) FROM sq.{view.name} WHERE run = {literal(self.name)}"
-            f" ORDER BY {view.order}"
+            f" ORDER BY {self._order(part)}"
         )
+
+    def _order(self, part: str) -> str:
+        return self.views[part].order
 
     def _relation(self, query: str) -> DuckDBPyRelation:
         return self.session.relation(query, "read the run")

@@ -1,7 +1,8 @@
 """Rules "X, and strictly later Y" among each entity's events."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sqlsq.core.errors import plural
 from sqlsq.core.options import takes
@@ -11,9 +12,9 @@ from sqlsq.db.session import Session
 from sqlsq.mining.findings import Findings
 from sqlsq.mining.options import SequenceOptions
 from sqlsq.mining.sequences import Sequences
-from sqlsq.render.summary import Summary
+from sqlsq.render.summary import Phrase, Summary
 from sqlsq.runs.base import SHOWN_ROWS, Naming, OnSource
-from sqlsq.runs.item_rules import ITEM_RULES, ItemRulesRun
+from sqlsq.runs.item_rules import ITEM_RULES, ItemRulesRun, items_phrase
 from sqlsq.store.runs import RunRecord
 
 
@@ -38,6 +39,10 @@ class SequenceRun(ItemRulesRun):
     ) -> Findings:
         return Sequences(scratch, run, options).mine(table)
 
+    def _phrases(self, rule: Mapping[str, Any]) -> list[Phrase]:
+        first, *later = rule["antecedent"] + rule["consequent"]
+        return [items_phrase("", [first]), *(items_phrase(self.arrow, [item]) for item in later)]
+
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
         rules, total = self.records("rules", top), self.record.details["rules"]
         return Summary(
@@ -56,5 +61,5 @@ RUN = SequenceRun
 
 @takes(Sequencing)
 def sequences(session: Session, options: Sequencing) -> SequenceRun:
-    """Finds rules "X, and strictly later Y" among each entity's events."""
+    """Finds rules "X, and strictly later Y" among each entity's events, or longer chains."""
     return SequenceRun.start(session, "sequences", options)

@@ -33,7 +33,8 @@ def test_json_holds_everything_and_stays_valid(cli):
 
 
 def test_chosen_thresholds_and_empty_results_are_explained(cli):
-    assert "Chose --min-count 2 and --min-confidence" in cli.ok(*NINE).stderr
+    assert "Chose --min-count 2 and --min-confidence" in cli.ok(*NINE, "--min-lift", 1).stderr
+    assert "No rule is significant at 0.05" in cli.ok(*NINE).stdout
     assert "B, reaches support 0.778" in cli.ok(*NINE, "--min-support", 0.9).stdout
     assert "--min-count" in cli.refused(*NINE, "--min-support", 10)
 
@@ -41,8 +42,21 @@ def test_chosen_thresholds_and_empty_results_are_explained(cli):
 def test_recommend_keeps_codes_and_no_copy(cli):
     Path("old.csv").write_text("007,A1\n007,A1\n7,\x1b[31m\n7,\x1b[31m\n")
     Path("new.csv").write_text("order,sku\n1,007\n")
-    assert "\x1b" not in cli.ok("associate", "shop.db", "old.csv", "--baskets").stdout
-    command = ("recommend", "shop.db", "new.csv", "--transaction", "order", "--item", "sku")
+    assert (
+        "\x1b"
+        not in cli.ok("associate", "shop.db", "old.csv", "--baskets", "--min-count", 2).stdout
+    )
+    command = (
+        "recommend",
+        "shop.db",
+        "new.csv",
+        "--transaction",
+        "order",
+        "--item",
+        "sku",
+        "--top",
+        1,
+    )
     [offer] = cli.json(*command)["recommendations"]
     assert (offer["basket"], offer["item"], offer["antecedent"]) == (1, "A1", ["007"])
     assert "1 recommendation to out.csv" in cli.ok(*command, "--output", "out.csv").stdout

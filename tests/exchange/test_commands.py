@@ -94,7 +94,7 @@ def test_other_kinds_of_run(flu):
     text = flu.ok("export", DB, "--format", "text").stdout
     assert "E -> A, B  # count 2, support 0.2222, confidence 1, lift 2.25" in text
     assert len(json.loads(flu.ok("export", DB, "--format", "json").stdout)["rules"]) == 6
-    assert "--format text" in flu.refused("export", DB, "b")
+    assert "sq_rules" in flu.ok("export", DB, "b").stdout
     assert flu.json("export", DB)["run"] == "flu"
     flu.ok("compare", DB, "flu", "--algorithm", "sq", "--folds", "2", "--name", "c")
     assert "comparison" in flu.refused("export", DB, "c")

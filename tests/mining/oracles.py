@@ -1,5 +1,6 @@
 """Brute force on Python sets, and ways to get baskets in and results out."""
 
+import random
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
@@ -86,3 +87,15 @@ def rules(counts, transactions, confidence, lift=0, keep_redundant=False):
         and sure(x, y) * transactions / counts[y] >= lift
         and (keep_redundant or all(sure(s, y) < sure(x, y) for s in subsets(x) if s != x))
     }
+
+
+def random_baskets(seed, count=400, items=30, planted=()):
+    """Independent items of unequal popularity. `planted` are (left, right, chance)."""
+    chance, baskets = random.Random(seed), []
+    for _ in range(count):
+        basket = {f"i{n}" for n in range(items) if chance.random() < 0.6 / (2 + n) ** 0.5}
+        for left, right, follows in planted:
+            if set(left) <= basket and chance.random() < follows:
+                basket.add(right)
+        baskets.append(sorted(basket) or ["bag"])
+    return baskets

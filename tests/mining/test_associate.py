@@ -160,6 +160,12 @@ def test_an_empty_result_says_what_is_within_reach(db):
         ({"item": "item"}, "go together"),
         ({"transaction": "basket", "item": "itme"}, "Did you mean 'item'"),
         ({"ignore": "item"}, "use --where"),
+        ({"exclude": "Z"}, "--exclude 'Z' is not an item"),
+        ({"exclude": "A", "antecedent": "A"}, "both asked for"),
+        ({"exclude": list("ABCDE")}, "leaves no item"),
+        ({"sort": "size"}, "--sort is lift, confidence"),
+        ({"holdout": "1.5"}, "a share such as 1/5"),
+        ({"holdout": 9}, "leaves none to mine"),
         ({"where": "basket > 99"}, "no rows"),
         ({"where": "true; DROP TABLE baskets"}, "one SQL condition"),
     ],
@@ -170,7 +176,9 @@ def test_refusals(db, options, message):
 
 
 def test_items_of_an_ordinary_table(db):
-    rows = "(1, 'Oslo', 'Oslo', 'c', 'b=c', true, [1]), (2, 'Oslo', NULL, 'c', 'b=c', false, [2])"
+    rows = (
+        "(1, 'Oslo', 'Oslo', 'c', 'b=c', true, [1.5]), (2, 'Oslo', NULL, 'c', 'b=c', false, [2.5])"
+    )
     execute(db, f'CREATE TABLE t AS FROM (VALUES {rows}) t(n, "from", "to", "a=b", a, late, l)')
     assert items(db, "t") == {"to=Oslo": 1, "late=true": 1, "late=false": 1}
     assert "Left out as constant: from, a=b, a." in db.run().notes
@@ -201,7 +209,7 @@ def test_numbers_and_dates_become_readable_ranges(db):
 def test_thresholds_are_chosen_and_named(db):
     cells = ", ".join(f"hash(i, {n}) % 3 + (i % 2) * 2 AS c{n}" for n in range(6))
     execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(1000) t(i)")
-    run = db.associate("t")
+    run = db.associate("t", min_lift=1)
     details = run.record.details
     assert 200 <= details["itemsets"] <= 20_000
     assert details["rules"] >= 20
@@ -210,7 +218,7 @@ def test_thresholds_are_chosen_and_named(db):
         "--min-support {min_support} and --min-confidence {min_confidence}".format(**chosen)
         in run.notes[0]
     )
-    assert db.associate("t", **chosen).outcome() == run.outcome()
+    assert db.associate("t", min_lift=1, **chosen).outcome() == run.outcome()
 
 
 def test_a_run_repeats_from_its_record_in_any_row_order(db):

@@ -1,0 +1,100 @@
+"""Each way to hold baskets is recognised, and an ordinary table is left as it is."""
+
+from pathlib import Path
+
+import pandas
+import pytest
+
+from sqlsq import ReadOptions, SqlsqError
+from tests.mining.oracles import arrows, itemsets_of, load_baskets
+from tests.support import execute
+
+CASES = Path(__file__).parent / "cases"
+BASKETS = [["tea", "scone"], ["tea", "scone", "jam"], ["soup"], ["soup", "roll"]]
+COUNTS = {"tea": 2, "scone": 2, "jam": 1, "soup": 2, "roll": 1}
+
+
+def item_counts(db, source, **options):
+    run = db.associate(source, min_count=1, max_length=1, **options)
+    return {item: count for (item,), count in itemsets_of(run).items()}
+
+
+def test_order_lines_need_no_options(db):
+    run = db.associate(CASES / "order-lines.csv")
+    assert run.record.training_rows == 60
+    assert "tea>scone" in arrows(run)
+    assert "--transaction Transaction --item Item" in run.notes[0]
+    assert "Item=tea" in item_counts(db, "order-lines", use="Item")
+
+
+def test_order_lines_under_other_names_and_with_several_candidates(db):
+    rows = "i // 3 AS paragon, 'p' || (i // 3 + i % 3 * 2) % 9 AS towar FROM range(150) t(i)"
+    execute(db, f"CREATE TABLE t AS SELECT {rows}")
+    assert db.associate("t").record.training_rows == 50
+    named = "paragon AS InvoiceNo, paragon % 7 AS CustomerID, towar AS StockCode"
+    execute(db, f"CREATE TABLE u AS SELECT {named}, upper(towar) AS Description FROM t")
+    with pytest.raises(SqlsqError, match="in InvoiceNo and the item in StockCode or Description"):
+        db.associate("u")
+    assert db.associate("u", ignore="StockCode").record.training_rows == 50
+
+
+def test_a_table_with_one_row_an_order_is_no_order_lines(db):
+    cells = "i AS order_id, i % 20 AS age, 'p' || i % 3 AS product"
+    execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(300) t(i)")
+    assert item_counts(db, "t")["product=p0"] == 100
+
+
+def test_counts_that_are_mostly_zero_are_items(db):
+    run = db.associate(CASES / "quantities.csv")
+    [rule] = [r for r in run.records() if r["antecedent"] + r["consequent"] == ["tea", "scone"]]
+    assert rule["count"] == 12
+    assert not any("=" in item for itemset in itemsets_of(run) for item in itemset)
+
+
+def test_padded_baskets(db, tmp_path):
+    with pytest.raises(SqlsqError, match="--baskets"):
+        db.associate(CASES / "padded-baskets.csv")
+    assert (
+        item_counts(db, CASES / "numbered-header.csv", reading=ReadOptions(baskets=True)) == COUNTS
+    )
+    assert db.run().record.training_rows == 4
+    (tmp_path / "wide.csv").write_text("a,b,c\ntea,jam,\njam,tea,pie\npie,,\ntea,,\n")
+    assert item_counts(db, tmp_path / "wide.csv") == {"tea": 3, "jam": 2, "pie": 2}
+    (tmp_path / "numbers.dat").write_text("1 2 3\n2 3\n")
+    assert item_counts(db, tmp_path / "numbers.dat", reading=ReadOptions(baskets=True))["1"] == 1
+
+
+def test_a_list_column_and_a_sparse_frame(db):
+    frame = pandas.DataFrame({"id": list("wxyz"), "goods": [[*b, b[0]] for b in BASKETS]})
+    assert item_counts(db, frame) == COUNTS
+    assert item_counts(db, frame, transaction="id", item="goods") == COUNTS
+    db.associate(frame, min_count=2)
+    new = pandas.DataFrame({"id": ["n"], "goods": [["tea"]]})
+    assert db.recommend(new, top=1).select("basket, item").fetchall() == [("n", "scone")]
+    flags = pandas.DataFrame([{item: item in basket for item in COUNTS} for basket in BASKETS])
+    assert item_counts(db, flags.astype(pandas.SparseDtype(bool, False))) == COUNTS
+
+
+def test_several_item_columns_show_who_is_in_contact(db):
+    calls = "('ann', 'bob', 5), ('bob', 'ann', 9), ('bob', 'cy', 1), ('cy', 'cy', 2)"
+    execute(db, f"CREATE TABLE calls AS FROM (VALUES {calls}) t(caller, callee, minutes)")
+    run = db.associate("calls", item=["caller", "callee"], min_count=2)
+    found = {"+".join(sorted(itemset)): count for itemset, count in itemsets_of(run).items()}
+    assert found == {"ann": 2, "bob": 3, "cy": 2, "ann+bob": 2}
+    assert db.reproduce(run.name)
+
+
+def test_a_taxonomy_of_levels(db):
+    levels = [
+        ("food", "hot", "tea"),
+        ("food", "hot", "soup"),
+        ("food", "other", "jam"),
+        ("home", "other", "roll"),
+        ("food", None, "scone"),
+    ]
+    kinds = pandas.DataFrame(levels, columns=["department", "category", "product"])
+    counts = item_counts(
+        db, load_baskets(db, BASKETS), taxonomy=kinds.iloc[:, ::-1].assign(price=1.5)
+    )
+    assert counts == COUNTS | {"hot": 4, "other": 2, "food": 4, "home": 1}
+    assert "product < category < department" in db.run().notes[0]
