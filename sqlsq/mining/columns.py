@@ -1,6 +1,7 @@
 """Decides which columns of an ordinary table become items, and in what form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from sqlsq.columns.choosing import Choice
@@ -18,7 +19,6 @@ from sqlsq.mining.layouts import (
 from sqlsq.mining.options import ItemChoice
 from sqlsq.mining.statements import sql
 from sqlsq.model.attributes import (
-    CALENDAR,
     NUMBERS,
     ORDERED,
     Attribute,
@@ -39,24 +39,18 @@ class _Glance(NamedTuple):
 
 @dataclass
 class ColumnChooser:
-    """With `time`, it chooses conditions for anomalies: no flags, and no other dates."""
-
     session: Session
     table: Table
     rows: str
     options: ItemChoice
     notes: list[str]
-    time: str | None = None
 
     def layout(self) -> RowLayout:
-        choice = Choice(self.session, self.table, self.options)
-        columns, nominal = self._candidates(choice), choice.nominal
-        useless, binary = self._screened(columns, choice.insisted)
-        self.notes += left_out_notes(useless)
-        columns = [column for column in columns if column.name not in useless]
+        columns, nominal = self.useful_columns(), self._choice.nominal
         if not columns:
             raise SqlsqError(f"{self.table.name} has no column left to make items of.")
-        plain = [] if self.time else [column for column in columns if column.name not in nominal]
+        _, useless, binary = self._screening
+        plain = [column for column in columns if column.name not in nominal]
         forms: dict[Column, Literal["flag", "count"]]
         forms = dict.fromkeys(self._flags([c for c in plain if c in binary]), "flag")
         forms |= dict.fromkeys(self._counts([c for c in plain if c not in forms]), "count")
@@ -70,27 +64,25 @@ class ColumnChooser:
                 " --nominal keeps a column's zeros too."
             )
         chosen = [
-            ItemColumn(c.name, c.type, forms[c])
-            if c in forms
-            else self._valued(c, c.name in nominal)
-            for c in columns
+            ItemColumn(c.name, c.type, forms[c]) if c in forms else self.valued(c) for c in columns
         ]
         key = next((name for name, why in useless.items() if why is Useless.IDENTIFIER), None)
         return RowLayout(tuple(chosen), key, only_flags=len(forms) == len(columns))
 
-    def _candidates(self, choice: Choice) -> list[Column]:
-        if self.time in choice.insisted:
-            raise SqlsqError(f"The column '{self.time}' is given to both --time and --use.")
-        columns, notes = choice.candidates([self.time] if self.time else [])
-        self.notes += notes
-        optional = (column for column in columns if column.name not in choice.insisted)
-        dates = [c for c in optional if self.time and family_of(c.type) in CALENDAR]
-        if dates:
-            names = listing(column.name for column in dates)
-            self.notes.append(
-                f"Left out as a date, which is bound to change: {names}. --use brings it back."
-            )
-        return [column for column in columns if column not in dates]
+    def useful_columns(self) -> list[Column]:
+        columns, useless, _ = self._screening
+        return [column for column in columns if column.name not in useless]
+
+    @cached_property
+    def _choice(self) -> Choice:
+        return Choice(self.session, self.table, self.options)
+
+    @cached_property
+    def _screening(self) -> tuple[list[Column], dict[str, Useless], list[Column]]:
+        columns, notes = self._choice.candidates([])
+        useless, binary = self._screened(columns, self._choice.insisted)
+        self.notes += notes + left_out_notes(useless)
+        return columns, useless, binary
 
     def _screened(
         self, columns: list[Column], insisted: set[str]
@@ -154,10 +146,10 @@ class ColumnChooser:
         [results] = self.session.rows(query, "profile the columns")
         return [column for column, holds in zip(tests, results, strict=True) if holds]
 
-    def _valued(self, column: Column, nominal: bool) -> ItemColumn:
+    def valued(self, column: Column) -> ItemColumn:
         """Ranges of about equal frequency, unless there are hardly more values than ranges."""
         as_values = ItemColumn(column.name, column.type, "values")
-        if nominal or family_of(column.type) not in ORDERED:
+        if column.name in self._choice.nominal or family_of(column.type) not in ORDERED:
             return as_values
         bins = self.options.bins
         gaps = self.session.rows(

@@ -1,6 +1,7 @@
 """The options of associate, sequences and anomalies, and thresholds as exact SQL."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -42,6 +43,10 @@ _SUPPORT = real(
 _CONFIDENCE = real("a share from 0 to 1", lambda share: 0 <= share <= 1)
 _LIFT = real("a number of 0 or more", lambda lift: 0 <= lift < LARGEST_WHOLE)
 _SIGNIFICANCE = real("between 0 and 1", lambda level: 0 < level < 1)
+
+
+METRIC = re.compile(r"\s*(?:count(?:\(\s*\*?\s*\))?|(sum|avg)\s*\(\s*(\S.*?)\s*\))\s*", re.I | re.S)
+_METRIC = Check("count, sum(COL) or avg(COL)", lambda given: bool(METRIC.fullmatch(str(given))))
 
 
 def _amount(holdout: object) -> Fraction:
@@ -194,6 +199,14 @@ def _gap_text(gap: str | float | timedelta | None) -> str | None:
 @dataclass(kw_only=True)
 class AnomalyOptions(ItemChoice):
     time: Time
+    metric: Annotated[
+        str | None,
+        Option("Find the segments that moved this number.", "count|sum(COL)|avg(COL)", _METRIC),
+    ] = None
+    bins: Annotated[
+        int | None,
+        Option("Ranges for numbers; default 4, or 10 with --metric.", "N", whole(2, MOST_BINS)),
+    ] = None  # type: ignore[assignment]
     since: Annotated[Any, Option("Rows from this time on are the recent ones.", "T")]
     baseline: Annotated[
         str | None, Option("Compare only with earlier rows that meet this.", "SQL", is_private=True)
@@ -207,6 +220,7 @@ class AnomalyOptions(ItemChoice):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.since = str(self.since)
+        self.bins = self.bins or (10 if self.metric else 4)
 
 
 def exact(number: float) -> Fraction:

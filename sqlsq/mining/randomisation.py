@@ -12,6 +12,7 @@ DRAWS = 999
 # Besag and Clifford's rule: after this many draws as extreme, the p-value is known well enough.
 _ENOUGH_EXTREME = 20
 _FIRST_ROUND = 64
+_MOST_PAIRS_DRAWN = 5_000_000_000
 _ROWS_PER_ROUND = 2_000_000
 _PURPOSE = "correct for the search"
 
@@ -26,15 +27,17 @@ class Randomisation:
     total: int
     recent: int
     seed: int
+    width: int  # the most conditions that a row meets
 
     def corrected(self, p: float, significance: float) -> float:
         """The chance that some rule reaches `p` where nothing changed, or a bound on it."""
         bonferroni = p * self.rules.rows
-        if bonferroni <= 1 / (DRAWS + 1) or significance < 1 / (DRAWS + 1):
-            # Beyond what the draws can resolve, this bound says more than they do.
-            return min(1.0, bonferroni)
         # The two groups mirror each other, so only the smaller is drawn.
         drawn = min(self.recent, self.total - self.recent)
+        is_affordable = DRAWS * drawn * self.width**2 <= _MOST_PAIRS_DRAWN
+        if min(bonferroni, significance) <= 1 / (DRAWS + 1) or not is_affordable:
+            # The bound needs no draws, and says more than they do beyond what they can resolve.
+            return min(1.0, bonferroni)
         select = sql("shuffled_rows", patterns=self.patterns, seed=self.seed)
         shuffled = self.work.create("shuffled", select, _PURPOSE)
         bounds = self._bounds(p, drawn)

@@ -1,6 +1,9 @@
 """WSARE's search: the rule of one or two conditions whose recent share changed the most."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import fisher, limits
@@ -8,6 +11,7 @@ from sqlsq.mining.randomisation import Randomisation
 from sqlsq.mining.statements import sql
 
 _MOST_RULES = 2_000_000
+_MOST_PAIRS = 5_000_000_000
 # A second condition must reach this p-value among the first one's rows, corrected for its choice.
 _SECOND_CONDITION = 0.05
 _REMEDY = "Leave out columns, above all those with many values, with --ignore."
@@ -20,14 +24,28 @@ class Pattern:
     recent: int
 
 
+def check_search_size(by_column: Sequence[int], rows: int) -> None:
+    """Before a row is coded, from how many conditions each column has."""
+    distinct_rows = min(rows, math.prod(count + 1 for count in by_column))
+    pairs = distinct_rows * math.comb(len(by_column), 2)
+    limits.check(
+        pairs,
+        _MOST_PAIRS,
+        "pairs of conditions counted",
+        f"{_REMEDY} Or take fewer rows with --where.",
+    )
+    # As many as would occur if the columns were unrelated.
+    rules = sum(-a * b * math.expm1(-rows / (a * b)) for a, b in combinations(by_column, 2))
+    limits.check(int(rules) + sum(by_column), _MOST_RULES, "rules", _REMEDY)
+
+
 class Wsare:
     """A search among the rows of `patterns`."""
 
     def __init__(self, work: Scratch, patterns: Temporary, significance: float, seed: int) -> None:
         purpose = "count the rules"
-        select = f"SELECT sum(count), sum(recent), sum(len(items) ** 2) FROM {patterns}"
-        self.total, self.recent, pairs = (int(n or 0) for n in work.row(select, purpose))
-        limits.check(pairs // 2, limits.PAIRS, "pairs of conditions counted", _REMEDY)
+        select = f"SELECT sum(count), sum(recent), max(len(items)) FROM {patterns}"
+        self.total, self.recent, width = (int(n or 0) for n in work.row(select, purpose))
         select = sql("count_conditions", patterns=patterns, limit=_MOST_RULES + 1)
         rules = work.create("rules", select, purpose)
         limits.check(rules.rows, _MOST_RULES, "rules", _REMEDY)
@@ -37,7 +55,7 @@ class Wsare:
         ]
         self.singles = {c.conditions[0]: c for c in self.candidates if len(c.conditions) == 1}
         self.significance = significance
-        self._chance = Randomisation(work, patterns, rules, self.total, self.recent, seed)
+        self._chance = Randomisation(work, patterns, rules, self.total, self.recent, seed, width)
 
     def p(self, rule: Pattern) -> float:
         return fisher.two_sided(rule.recent, rule.count, self.recent, self.total)

@@ -1,9 +1,9 @@
 """What is strange about recent rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 from sqlsq.core.errors import plural
 from sqlsq.core.options import takes
@@ -15,7 +15,7 @@ from sqlsq.mining.findings import Findings
 from sqlsq.mining.layouts import row_layout_of
 from sqlsq.mining.options import AnomalyOptions
 from sqlsq.render.summary import Listing, Section, Series, Summary, words
-from sqlsq.runs.base import SHOWN_ROWS, Naming, OnSource
+from sqlsq.runs.base import SHOWN_ROWS, Naming, OnSource, run_class
 from sqlsq.runs.mined import MinedRun, ResultView, with_figures
 from sqlsq.store.runs import RunRecord
 
@@ -67,21 +67,28 @@ class AnomalyRun(MinedRun):
             "The share of recent and of earlier rows that meet each description. *Corrected p* is"
             " the chance that the search would find so great a change by luck alone."
         )
-        changes = Section("rules", "The changes", [Listing(series, rules, noun="changes")], hint)
+        later = "A later rule's figures are of the rows that the rules above it leave."
+        is_of_rows_left = len(rules) > 1 and "volume" in details
+        listing = Listing(series, rules, footnote=later * is_of_rows_left, noun="changes")
+        sections = [Section("rules", "The changes", [listing], hint)] if rules else []
+        volume = details.get("volume", {})
+        if is_strange := volume.get("is_strange", False):
+            sections.insert(0, Section("volume", "The number of rows", [_volume_text(volume)]))
+        found = len(rules) + is_strange
         return Summary(
             headline=[
-                f"Run {self.name}: {plural(len(rules), 'anomaly', 'anomalies')} in {record.source}",
+                f"Run {self.name}: {plural(found, 'anomaly', 'anomalies')} in {record.source}",
                 f"{plural(recent, 'row')} from {since} on, against"
                 f" {plural(earlier, 'earlier row')}",
             ],
-            sections=[*([changes] if rules else []), *self._empty()],
-            data={"rules": rules},
+            sections=[*sections, *self._empty()],
+            data={"rules": rules, "volume": volume},
             title=f"What has changed in {record.source}",
             lead=f"The rows from {since} on, against earlier ones.",
             tiles=[
                 (
-                    figure(len(rules)),
-                    "significant change" if len(rules) == 1 else "significant changes",
+                    figure(found),
+                    "significant change" if found == 1 else "significant changes",
                 ),
                 (figure(recent), "recent rows"),
                 (figure(earlier), "earlier rows"),
@@ -89,10 +96,24 @@ class AnomalyRun(MinedRun):
         )
 
 
+def _volume_text(volume: Mapping[str, Any]) -> str:
+    recent, usual = volume["recent"], volume["baseline"]
+    times = f"{recent / usual:,.0f}" if recent >= 10 * usual else f"{recent / usual:.3g}"
+    recent, usual = (f"{rows:,.0f}" if rows >= 100 else f"{rows:.3g}" for rows in (recent, usual))
+    return (
+        f"{times} times the usual rows per {volume['unit']}: {recent} against {usual}"
+        f" (corrected p {p_value(volume['p_value'])})."
+    )
+
+
 RUN = AnomalyRun
 
 
 @takes(FindingAnomalies)
-def anomalies(session: Session, options: FindingAnomalies) -> AnomalyRun:
-    """Finds what is strange about the rows from `since` on, against the earlier ones."""
-    return AnomalyRun.start(session, "anomalies", options)
+def anomalies(session: Session, options: FindingAnomalies) -> MinedRun:
+    """Finds what is strange about the rows from `since` on, against the earlier ones.
+
+    With a `metric`, it finds the segments that moved that number.
+    """
+    kind = "anomalies" if options.metric is None else "changes"
+    return cast(type[MinedRun], run_class(kind)).start(session, kind, options)

@@ -14,7 +14,7 @@ from sqlsq.db.catalog import Table, find_table, no_such_source
 from sqlsq.db.destinations import write_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
-from sqlsq.dialects import dialect_named
+from sqlsq.dialects import Names, dialect_named
 from sqlsq.engines.sources import learning_table
 from sqlsq.mining.associate import Associate
 from sqlsq.mining.findings import Findings
@@ -98,7 +98,7 @@ class AssociationRun(ItemRulesRun):
     def exported(self, options: Exporting) -> str:
         if options.format != "sql":
             return super().exported(options)
-        query = self.to_sql(options.dialect or "duckdb", options.table)
+        query = self.to_sql(options.dialect or "duckdb", options.table, names=options.names)
         if options.view is not None:
             with self.session.writing():
                 name = options.table or self.record.source
@@ -117,7 +117,12 @@ class AssociationRun(ItemRulesRun):
         return query
 
     def to_sql(
-        self, dialect: str = "duckdb", table: str | None = None, top: int = USUAL_TOP
+        self,
+        dialect: str = "duckdb",
+        table: str | None = None,
+        *,
+        names: Names | None = None,
+        top: int = USUAL_TOP,
     ) -> str:
         """One query for the basket, rank, item, score and method that `recommend` gives."""
         from sqlsq.mining.exporting import RecommendingQuery
@@ -130,7 +135,7 @@ class AssociationRun(ItemRulesRun):
                 f"The SQL of a run recommends items for baskets, and '{self.name}' {lacking}."
                 " Use --format text or --format json."
             )
-        query = RecommendingQuery(self.session, self.record, dialect_named(dialect))
+        query = RecommendingQuery(self.session, self.record, dialect_named(dialect, names))
         return query.over(table, layout, self._lists_items, int(top))
 
     @property

@@ -7,6 +7,7 @@ from scipy.stats import hypergeom
 
 from sqlsq import SqlsqError
 from sqlsq.mining import fisher
+from sqlsq.render.terminal import summary_lines
 from tests.support import execute
 
 
@@ -102,3 +103,77 @@ def test_fishers_test_against_scipy(table):
     low, high = fisher.extremes(0.03, marked, drawn, total)
     extreme = [k for k in possible if fisher.two_sided(k, marked, drawn, total) <= 0.03]
     assert extreme == [k for k in possible if k <= low or k >= high]
+
+
+def test_keys_and_columns_that_restate_the_time_are_no_conditions(db):
+    cells = (
+        "'o' || i // 6 AS order_id, 5000 + i // 6 AS invoice, DATE '2025-01-05' + (i //"
+        " 60)::INT AS day,"
+        " dayname(day) AS weekday, monthname(day) AS month, 'p' || i % 5 AS item"
+    )
+    execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(1800) t(i)")
+    run = db.anomalies("t", time="day", since="2025-02-01")
+    assert texts(run) == []
+    assert "order_id, invoice, weekday, month" in run.notes[0]
+    assert run.record.details["empty"].startswith("Nothing is strange")
+    assert texts(db.anomalies("t", time="day", since="2025-02-01", use="month"))
+
+
+def test_a_sudden_change_in_every_row_is_no_restatement(db):
+    cells = "DATE '2025-01-01' + (i // 60)::INT AS day, if(i < 1740, 'up', 'down') AS state"
+    execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(1800) t(i)")
+    assert texts(db.anomalies("t", time="day", since="2025-01-30")) == ["state = down"]
+
+
+def test_a_surge_is_noticed(db):
+    day = "DATE '2025-03-01' + least(i // 100, 29)::INT AS day"
+    execute(
+        db,
+        f"CREATE TABLE t AS SELECT {day}, ['n', 's', 'e'][i % 3 + 1] AS region FROM"
+        f" range(6000) t(i)",
+    )
+    for options in ({}, {"ignore": "region"}):
+        run = db.anomalies("t", time="day", since="2025-03-30", **options)
+        printed = "\n".join(summary_lines(run.summary_of()))
+        assert "31 times the usual rows per day: 3,100 against 100" in printed
+        assert "Nothing is strange" not in printed
+
+
+@pytest.mark.parametrize(
+    ("time", "rows", "since", "unit"),
+    [
+        # The shop opens from nine to five, and the last day has only reached noon.
+        (
+            "TIMESTAMP '2025-03-01 09:00' + to_days(i // 96) + to_minutes(i % 96 * 5)",
+            96 * 20 + 36,
+            "2025-03-21",
+            "day",
+        ),
+        ("(DATE '2024-01-01' + to_months(i // 96))::DATE", 96 * 14, "2025-02-01", "month"),
+        ("202401 + i // 96 // 12 * 100 + i // 96 % 12", 96 * 14, 202501, "time"),
+    ],
+)
+def test_steady_rows_are_no_surge_in_any_unit_of_time(db, time, rows, since, unit):
+    execute(db, f"CREATE TABLE t AS SELECT {time} AS time, i % 2 AS kind FROM range({rows}) t(i)")
+    volume = db.anomalies("t", time="time", since=since).record.details["volume"]
+    assert (volume["unit"], volume["baseline"], volume["recent"]) == (unit, 96, 96)
+    assert not volume["is_strange"]
+
+
+def test_a_later_finding_has_the_figures_that_were_tested(db):
+    table = visits(db, 1, [{"symptom": None}] * 90 + [{"age": 88, "region": "east"}] * 30)
+    first, second = db.anomalies(table, time="day", since=25, significance=0.01).records()
+    share = f"SELECT avg((({second['predicate']}) IS TRUE)::INT) FROM visits WHERE day >= 25"
+    assert execute(db, f"{share} AND NOT ({first['predicate']})") == [
+        (pytest.approx(second["recent_share"]),)
+    ]
+
+
+def test_too_large_a_search_is_refused_before_a_row_is_coded(db):
+    cells = ", ".join(f"'v' || hash(i, {n}) % 900 AS c{n}" for n in range(40))
+    execute(db, f"CREATE TABLE t AS SELECT i % 10 AS day, {cells} FROM range(6000) t(i)")
+    statements = []
+    db.session.events.on_sql = lambda purpose, sql: statements.append(purpose)
+    with pytest.raises(SqlsqError, match=r"2,000,000 rules.*--ignore"):
+        db.anomalies("t", time="day", since=8)
+    assert "code the rows" not in statements

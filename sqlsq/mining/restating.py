@@ -1,0 +1,66 @@
+"""Finds the columns that are bound to differ in recent rows: keys, and the time in other words."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlsq.db.catalog import Column
+from sqlsq.mining.layouts import known_cell
+from sqlsq.mining.periods import Periods
+from sqlsq.mining.statements import sql
+from sqlsq.model.attributes import CALENDAR, NUMBERS, ORDERED, Family, family_of
+
+_PURPOSE = "look for keys"
+_RISING = 0.95
+
+
+def restating_columns(periods: Periods, columns: Sequence[Column]) -> list[Column]:
+    """Judged by the baseline where that can tell, so that a real and sudden change is not one."""
+    found = {column for column in columns if family_of(column.type) in CALENDAR}
+    if others := [column for column in columns if column not in found]:
+        found |= {*_set_by_the_calendar(periods, others), *_rising(periods, others)}
+    slots = {"rows": periods.rows, "position": periods.position, "is_recent": periods.is_recent}
+    for column in columns:
+        if column not in found and family_of(column.type) not in ORDERED:
+            select = sql("short_lived", cell=known_cell(column), **slots)
+            found |= {column} if periods.work.row(select, _PURPOSE)[0] else set()
+    return [column for column in columns if column in found]
+
+
+def _set_by_the_calendar(periods: Periods, columns: Sequence[Column]) -> Iterator[Column]:
+    """Such as a weekday or a month: all rows of a day, an hour or a month have one value."""
+    time, family = known_cell(periods.column), family_of(periods.column.type)
+    earlier = f"NOT {periods.is_recent}"
+    grains = [(periods.clock.bucket, earlier)]
+    if family not in (*NUMBERS, Family.DATE):
+        grains.append((f"hour({time})", earlier))
+    if family not in (*NUMBERS, Family.TIME):
+        # The baseline may lie within one month.
+        grains += [(f"dayofweek({time})", earlier), (f"date_trunc('month', {time})", "true")]
+    cells = [f"hash({known_cell(column)})" for column in columns]
+    ends = ", ".join(f"min({c}) AS low{n}, max({c}) AS high{n}" for n, c in enumerate(cells))
+    tests = ", ".join(
+        f"sum(rows) >= count(*) + 20 AND bool_and(low{n} = high{n}) AND min(low{n}) < max(low{n})"
+        for n in range(len(cells))
+    )
+    for grain, chosen in grains:
+        groups = (
+            f"SELECT count(*) AS rows, {ends} FROM {periods.rows} WHERE {chosen} GROUP BY {grain}"
+        )
+        verdicts = periods.work.row(f"SELECT {tests} FROM ({groups})", _PURPOSE)
+        yield from (column for column, is_set in zip(columns, verdicts, strict=True) if is_set)
+
+
+def _rising(periods: Periods, columns: Sequence[Column]) -> Iterator[Column]:
+    """Such as an order's number."""
+    numbers = [column for column in columns if family_of(column.type) in NUMBERS]
+    if not numbers or periods.baseline < 20:
+        return
+    # The squares of larger numbers would overflow.
+    cells = (f"{known_cell(column)}::DOUBLE" for column in numbers)
+    pairs = (
+        f"corr({c}, {periods.position}) FILTER (abs({c}) < 1e100 AND isfinite({periods.position}))"
+        for c in cells
+    )
+    select = f"SELECT {', '.join(pairs)} FROM {periods.rows} WHERE NOT {periods.is_recent}"
+    for column, correlation in zip(numbers, periods.work.row(select, _PURPOSE), strict=True):
+        if round(abs(correlation or 0), 6) >= _RISING:
+            yield column

@@ -1,0 +1,146 @@
+"""anomalies with --metric."""
+
+import numpy
+import pandas
+import pytest
+
+from sqlsq import SqlsqError
+from sqlsq.render.terminal import summary_lines
+from tests.support import execute
+
+PERIODS = {"time": "day", "since": "2025-01-29"}
+
+
+def sales(seed=0, rows=8000):
+    """Four weeks and then one, in which nothing changes."""
+    chance = numpy.random.default_rng(seed)
+    frame = pandas.DataFrame(
+        {
+            "day": numpy.datetime64("2025-01-01") + chance.integers(0, 35, rows),
+            "region": chance.choice(["north", "south", "east", "west"], rows),
+            "device": chance.choice(["phone", "desk"], rows),
+            "plan": chance.choice(["free", "basic", "gold"], rows),
+            "age": chance.integers(20, 70, rows),
+            "amount": chance.lognormal(4, 0.4, rows),
+        }
+    )
+    frame.loc[frame.device == "desk", "amount"] *= 2
+    return frame
+
+
+def changes(db, frame, metric, **options):
+    db.session.connection.register("frame", frame)
+    execute(db, "CREATE OR REPLACE TABLE t AS SELECT * REPLACE (day::DATE AS day) FROM frame")
+    return db.anomalies("t", metric=metric, **PERIODS, **options)
+
+
+def is_recent(frame):
+    return frame.day >= PERIODS["since"]
+
+
+def printed(run):
+    return "\n".join(summary_lines(run.summary_of()))
+
+
+def test_a_fall_in_one_segment_is_a_rate_and_the_parts_add_up(db):
+    frame = sales()
+    hit = (frame.region == "north") & (frame.device == "desk") & (frame.plan == "gold")
+    frame.loc[hit & is_recent(frame), "amount"] *= 0.3
+    run = changes(db, frame, "sum(amount)")
+    segment, remainder = run.records()
+    assert segment["text"] == "region = north AND device = desk AND plan = gold"
+    assert segment["rate"] < -3 * abs(segment["mix"])
+    assert "rate: a lower mean" in printed(run)
+
+    def a_day(rows):
+        return rows.amount[is_recent(rows)].sum() / 7 - rows.amount[~is_recent(rows)].sum() / 28
+
+    assert segment["contribution"] == pytest.approx(a_day(frame[hit]), rel=1e-12)
+    assert segment["contribution"] + remainder["contribution"] == pytest.approx(
+        a_day(frame), rel=1e-12
+    )
+
+    execute(db, "CREATE OR REPLACE TABLE t AS FROM t ORDER BY amount; SET threads = 2")
+    assert db.reproduce(run.name)
+    assert "waterfall" in db.report(run.name).html
+
+
+def test_simpsons_paradox_is_a_mix(db):
+    frame = sales()
+    frame.loc[is_recent(frame), "amount"] *= 1.04
+    frame = frame[~(is_recent(frame) & (frame.device == "desk") & (frame.index % 3 > 0))]
+    run = changes(db, frame, "avg(amount)")
+    segment, remainder = run.records()
+    change = frame.amount[is_recent(frame)].mean() - frame.amount[~is_recent(frame)].mean()
+    assert segment["text"].startswith("device = ")
+    assert segment["mix"] < change < 0 < min(segment["rate"], remainder["rate"])
+    assert segment["mix"] + segment["rate"] + remainder["contribution"] == pytest.approx(
+        change, rel=1e-12
+    )
+    assert "% of the rows" in printed(run)
+    assert "rate:" not in printed(run)
+
+
+def test_overlapping_changes_of_a_count_share_no_row(db):
+    frame = sales()
+    more = frame[is_recent(frame) & (frame.age >= 60)]
+    frame = pandas.concat(
+        [frame[~(is_recent(frame) & (frame.region == "east"))], more[more.region != "east"]]
+    )
+    run = changes(db, frame, "count")
+    parts = run.records()
+    assert [part["text"][:7] for part in parts] == ["region ", "age > 5", "everyth"]
+    for part in parts:
+        select = f"SELECT count(*) / 7 FROM t WHERE day >= '2025-01-29' AND {part['predicate']}"
+        assert execute(db, select) == [(part["recent"],)]
+    assert sum(part["baseline_count"] + part["recent_count"] for part in parts) == len(frame)
+
+
+def test_a_table_of_daily_totals(db):
+    days = pandas.date_range("2025-01-01", periods=35)
+    cells = [days, list("abcdefghij"), list("vwxyz")]
+    frame = pandas.MultiIndex.from_product(cells, names=["day", "shop", "line"]).to_frame(
+        index=False
+    )
+    frame["takings"] = numpy.random.default_rng(0).normal(100, 8, len(frame)) * (
+        1 + frame.index % 5
+    )
+    assert changes(db, frame, "sum(takings)").records() == []
+    frame.loc[is_recent(frame) & (frame.shop == "c"), "takings"] *= 0.7
+    found = changes(db, frame, "sum(takings)").records()
+    assert [part["text"] for part in found] == ["shop = c", "everything else"]
+
+
+def test_an_even_change_and_wild_values_get_no_segment(db):
+    frame = sales()
+    frame.loc[is_recent(frame), "amount"] *= 0.7
+    frame.loc[:2, "amount"] = [1e12, numpy.inf, numpy.nan]
+    run = changes(db, frame, "sum(amount)")
+    assert run.records() == []
+    assert "No segment stands out" in printed(run)
+    assert "Left out 2 rows with no amount." in run.notes
+
+
+def test_unchanged_data_raises_few_alarms_although_a_regions_days_differ(db):
+    alarms = 0
+    for seed in range(9):
+        frame = sales(seed, rows=3000).drop(columns=["age", "plan"])
+        weather = numpy.random.default_rng(seed).lognormal(0, 0.3, 140)
+        frame["amount"] *= weather[frame.groupby(["day", "region"]).ngroup()]
+        alarms += bool(
+            changes(db, frame, ["count", "sum(amount)", "avg(amount)"][seed % 3]).records()
+        )
+    assert alarms <= 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [
+        ("max(amount)", r"count, sum\(COL\) or avg\(COL\)"),
+        ("sum(plan)", "column of numbers"),
+        ("avg(amout)", "Did you mean 'amount'"),
+    ],
+)
+def test_refusals(db, metric, message):
+    with pytest.raises(SqlsqError, match=message):
+        changes(db, sales(rows=200), metric)
