@@ -32,6 +32,7 @@ class Field:
     decimal: str | None = None
     date_format: str | None = None
     first_year: int | None = None
+    has_fractions: bool = False  # that the format stores as numbers, and so spells with a point
     is_share: bool = False  # it holds 0.25 and shows 25%
 
 

@@ -33,8 +33,8 @@ _DAMAGE = (
     ValueError,
 )
 
-# Sorts of cell: openpyxl's types, and a number that is shown as a percentage.
-_TEXT, _BOOLEAN, _ERROR, _SHARE = "s", "b", "e", "%"
+# Sorts of cell: openpyxl's types, a number that is shown as a percentage, and another fraction.
+_TEXT, _BOOLEAN, _ERROR, _SHARE, _FRACTION = "s", "b", "e", "%", "."
 
 
 def read_workbook(file: InputFile) -> Cells:
@@ -116,7 +116,9 @@ def _field(file: InputFile, field: Field, sorts: set[str]) -> Field:
     sorts = sorts - {_ERROR}
     if sorts == {_BOOLEAN} and field.kind == "any":
         return replace(field, kind="boolean")
-    field = replace(field, is_share=sorts == {_SHARE})
+    field = replace(
+        field, is_share=sorts - {_TEXT} == {_SHARE}, has_fractions=bool(sorts & {_SHARE, _FRACTION})
+    )
     return field if _TEXT in sorts or file.options.decimal else replace(field, decimal=".")
 
 
@@ -136,8 +138,9 @@ def _records(
 
 
 def _sort(cell: Any) -> str:
-    is_share = cell.data_type == "n" and (cell.number_format or "").endswith("%")
-    return _SHARE if is_share else str(cell.data_type)
+    if cell.data_type == "n" and (cell.number_format or "").endswith("%"):
+        return _SHARE
+    return _FRACTION if isinstance(cell.value, float) else str(cell.data_type)
 
 
 def _text(cell: Any, decimal: str | None) -> str:

@@ -5,7 +5,7 @@ import json
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.statements import literal, statement
 from sqlsq.files import limits
-from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
+from sqlsq.files.cells import Cells, Field, FieldKind, UnreadableError, probe_rows
 from sqlsq.files.input_file import InputFile, path_literal
 from sqlsq.files.json_documents import unwrap
 
@@ -55,7 +55,8 @@ def _field(key: str, types: set[str]) -> Field:
         return Field(key, "boolean", exact=True)
     if types and types <= _NUMBERS:
         return Field(key, "number", exact=True, decimal=".")
-    return Field(key, "string" if types == {"VARCHAR"} else "any", exact=True)
+    kind: FieldKind = "string" if types == {"VARCHAR"} else "any"
+    return Field(key, kind, exact=True, has_fractions="DOUBLE" in types)
 
 
 def _first_fault(file: InputFile, is_array: bool) -> SqlsqError:

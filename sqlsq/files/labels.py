@@ -9,8 +9,9 @@ from sqlsq.db.lineage import run_sources
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier
-from sqlsq.files.loading import load_command, load_file, read_temporary, unchanged_origin
+from sqlsq.files.loading import load_command, load_file, read_temporary
 from sqlsq.files.options import ReadOptions
+from sqlsq.files.origins import unchanged_origin
 from sqlsq.model.attributes import Family, family_of
 from sqlsq.store.readings import file_readings
 

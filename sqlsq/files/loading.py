@@ -1,13 +1,11 @@
 """Makes a table of a file: for good, remembering where it came from, or for one command."""
 
-import hashlib
 import json
-import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import given_in
@@ -16,10 +14,11 @@ from sqlsq.db.destinations import clear_for_load
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
-from sqlsq.files import c45, orange
+from sqlsq.files import orange
 from sqlsq.files.formats import check_readable, opened, read_rows
 from sqlsq.files.input_file import InputFile, unpacked_name
 from sqlsq.files.options import ReadOptions
+from sqlsq.files.origins import LoadedFile, hash_of, origin_of
 from sqlsq.files.parquet import PARQUET
 from sqlsq.files.review import TableSummary, summarize, value_notes
 from sqlsq.files.typing_step import TypedRows
@@ -53,19 +52,6 @@ class LoadReport:
         return asdict(self) | {"table": self.table.name, "file": str(self.file)}
 
 
-class _Origin(NamedTuple):
-    """A row of sq.loaded_files, with its columns' names and order."""
-
-    source: str
-    file: str
-    format: str
-    options: str
-    linked: bool
-    file_hash: str
-    table_hash: str
-    found: str | None
-
-
 def load_file(
     session: Session,
     path: Path,
@@ -82,14 +68,14 @@ def load_file(
     name = identifier(unpacked_name(path).stem) if table is None else table
     place = new_table_path(session, name)
     name = ".".join(place[1:]).removeprefix("main.")
-    file_hash = _file_hash(path, link)
+    file_hash = hash_of(path, link)
     given = json.dumps(given_in(options), sort_keys=True)
     where = {"schema": place[1], "name": place[2]}
     taken = session.value(statement("catalog/kind"), f"look for {name}", where)
     if taken and not replace:
         existing = describe_table(session, name, place)
-        origin = _origin(session, name)
-        if origin and origin.linked and not link and origin.file_hash == _file_hash(path, True):
+        origin = origin_of(session, name)
+        if origin and origin.linked and not link and origin.file_hash == hash_of(path, True):
             file_hash = origin.file_hash
         if origin and origin.file_hash == file_hash and given in ("{}", origin.options):
             return _loaded_before(session, path, existing, origin, as_source)
@@ -110,7 +96,7 @@ def load_file(
     declare(session, loaded, "file", said)
     notations = {f.name.lower(): s for f, s in zip(rows.fields, rows.notations, strict=True)}
     how = json.dumps(FileReading({}, file.delimiter, file.units_row, notations).found())
-    origin = _Origin(
+    origin = LoadedFile(
         name, str(path.absolute()), rows.format, given, link, file_hash, summary.fingerprint, how
     )
     session.execute(
@@ -135,32 +121,6 @@ def read_temporary(
     for note in file.notes:
         session.events.note(note)
     return table
-
-
-def unchanged_origin(session: Session, table: Table) -> Path | None:
-    """The file that the table was loaded from, if neither has changed since."""
-    origin = _origin(session, table.name)
-    if origin is None or not os.access(origin.file, os.R_OK):
-        return None
-    path = Path(origin.file)
-    hashes = _file_hash(path, link=False), summarize(session, table).fingerprint
-    return path if hashes == (origin.file_hash, origin.table_hash) else None
-
-
-def _origin(session: Session, name: str) -> _Origin | None:
-    found = session.rows(statement("files/origin"), f"look for {name}", {"source": name})
-    return _Origin(*found[0]) if found else None
-
-
-def _file_hash(path: Path, link: bool) -> str:
-    """A link follows its file, so only the path matters to it."""
-    if link:
-        return f"link to {path.resolve()}"
-    hashes = []
-    for part in filter(None, (path, c45.companion(path))):
-        with part.open("rb") as stream:
-            hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return " ".join(sorted(hashes))
 
 
 def _create(
@@ -196,7 +156,7 @@ def _has_key(session: Session, table: Table, rows: TypedRows) -> bool:
 
 
 def _loaded_before(
-    session: Session, path: Path, table: Table, origin: _Origin, as_source: bool
+    session: Session, path: Path, table: Table, origin: LoadedFile, as_source: bool
 ) -> LoadReport:
     summary = summarize(session, table)
     notes = []

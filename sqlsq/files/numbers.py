@@ -96,7 +96,7 @@ def as_number(column: TextColumn, marks: FileMarks, trained: str | None) -> Conv
         notes.append(
             f"{column.field.name} is rounded to 17 digits, as in {quoted_excerpt(precise)}."
         )
-    if column.field.is_share and column.remembered.unit == "%":
+    if column.field.is_share and column.remembered.unit == "%" and not column.units:
         type_, value = "DOUBLE", f"round(100 * CAST({value} AS DOUBLE), 12)"
     value = f"CAST({value} AS {type_})"
     # With --missing -999, so are -999.0 and -999,00.
@@ -141,7 +141,8 @@ def _shown_mark(column: TextColumn) -> str | None:
 
 def _decimal_mark(column: TextColumn, marks: FileMarks, unit: str) -> str | None:
     """None for whole numbers in a file that shows no mark."""
-    remembered = column.remembered.decimal if marks.is_as_trained else None
+    is_as_trained = marks.is_as_trained and not column.field.has_fractions
+    remembered = column.remembered.decimal if is_as_trained else None
     said = column.field.decimal or column.file.options.decimal
     if mark := said or _shown_mark(column) or remembered:
         return mark

@@ -74,6 +74,17 @@ def test_a_file_of_another_make_is_read_by_its_own_signs(db, write):
     ]
 
 
+def test_a_stored_fraction_has_a_point_whatever_the_run_remembers(db, write):
+    run = db.induce(CASES / "comma-train.csv")
+    assert predictions(run, write('{"amt": 3.125}\n{"amt": "NA"}\n', "t.jsonl"))[0] == "n"
+
+
+def test_an_unused_column_that_was_text_does_not_become_numbers(db, write):
+    rows = "".join(f"K{n},{n},{n > 20}\n" for n in range(5, 40))
+    run = db.induce(write(f"cust,amt,y\n{rows}", "keys.csv"), ignore="cust")
+    assert run.classify(write("cust,amt\n12E3,1\n")).fetchall()[0][0] == "12E3"
+
+
 def test_a_missing_number_is_missing_in_a_frame_too(db):
     run = db.induce(CASES / "sentinel-train.csv", reading=sqlsq.ReadOptions(missing=["-999"]))
     assert predictions(run, pd.DataFrame({"age": [-999.0, 30]})) == ["p", "n"]
