@@ -58,7 +58,7 @@ class SparkEngine(RemoteEngine):
         self._is_own = isinstance(spark, str)
         super().__init__(scratch, secrets_in(spark) if self._is_own else [])
         self._tag = f"sqlsq-{uuid.uuid4().hex}"
-        self._views: dict[str, Any] = {}
+        self._views: list[str] = []
         self._spark = spark
         # pyspark warns of pandas, which we do not use, and of a deprecated setting that we check.
         with warnings.catch_warnings(action="ignore"):
@@ -84,12 +84,13 @@ class SparkEngine(RemoteEngine):
     def close(self) -> None:
         # The connection may be gone, which the failed statement has already reported.
         with suppress(Exception):
+            for view in self._views:
+                self._spark.catalog.dropTempView(view)
+        with suppress(Exception):
             if self._is_own:
                 self._spark.stop()
             else:
                 self._settings.restore()
-                for view in self._views:
-                    self._spark.catalog.dropTempView(view)
         super().close()
 
     def cause_of(self, error: Exception) -> str:
@@ -122,12 +123,11 @@ class SparkEngine(RemoteEngine):
         return Table(name, path, self._columns(name, path))
 
     def query_table(self, query: str) -> Table:
-        """Spark has no snapshots, so the result is kept on its executors."""
+        """Spark has no snapshots, so the result is cached on its executors."""
         name, view = query_name(query), unique_name("query")
-        # The server lets go of the rows once the frame is no longer held.
-        frame = self._query(all_rows_of(query), "run the query", lambda f: f.localCheckpoint())
-        self._views[view] = frame
-        self.run(None, "run the query", lambda: frame.createTempView(view))
+        self._query(all_rows_of(query), "read the query", lambda frame: frame.createTempView(view))
+        self._views.append(view)
+        self.fetch(f"CACHE TABLE {view}", "run the query")
         return Table(name, (view,), self._columns(name, [view]), query=query)
 
     def _columns(self, name: str, path: Sequence[str]) -> tuple[Column, ...]:
