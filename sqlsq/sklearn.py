@@ -1,6 +1,6 @@
-"""`RuleClassifier`, a scikit-learn estimator. It needs the extra `sklearn`."""
+"""`RuleClassifier` and `RuleRegressor`, scikit-learn estimators. They need the extra `sklearn`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
@@ -24,15 +24,17 @@ from sqlsq.engines.frames import library_of, readable, with_empty_columns_as
 from sqlsq.engines.sources import reading_table
 from sqlsq.model.attributes import family_of
 from sqlsq.runs.classifier import ClassifierRun
-from sqlsq.store.classifiers import store_evaluations, store_model
+from sqlsq.store.classifiers import store_model
+from sqlsq.store.evaluations import store_evaluations
 from sqlsq.store.runs import add_run
 from sqlsq.training.options import Search
 
+_TARGET_NAMES = {"class": "class", "number": "value"}
 _OWN_PARAMETERS = ("nominal", "random_state", "n_jobs")
 
 
 @dataclass(eq=False, repr=False)
-class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[misc]
+class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
     """Learns if-then rules from an array, a pandas frame or a Polars frame.
 
     Columns may hold numbers, text, categories, dates and missing values. The parameters are the
@@ -58,47 +60,33 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
     def __post_init__(self) -> None:
         """scikit-learn wants parameters stored as given, and checked by `fit`."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """A row with the weight 3 counts as three such rows."""
+    def _checked(self, X: Any, y: Any) -> tuple[Any, Any]:
         if y is None:
-            raise ValueError("RuleClassifier requires y to be passed, but the target y is None.")
-        self._positions: Any = None
-        frame, labels = self._frame(X, reset=True), column_or_1d(y, warn=True)
-        check_consistent_length(frame, labels)
-        if pd.isna(labels).any():
-            raise ValueError("Input y contains NaN or None. Leave out the rows without a class.")
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        stored = self.classes_ if labels.dtype.kind in "biuf" else self.classes_.astype(str)
-        added = {"class": stored[codes]}
-        if sample_weight is not None or isinstance(self.class_weight, dict):
-            added["weight"] = self._row_weights(labels, sample_weight)
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        self._is_fitted = False
+        frame, targets = self._frame(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(frame, targets)
+        if pd.isna(targets).any():
+            raise ValueError("Input y contains NaN or None. Leave out the rows without a target.")
+        return frame, targets
 
+    def _fit(self, X: Any, frame: Any, kind: str, columns: dict[str, Any]) -> None:
+        """`columns` are the target, and the weight and the count if they are given."""
+        given = {role: values for role, values in columns.items() if values is not None}
+        for role in given.keys() - {"target"}:
+            given[role] = _check_sample_weight(given[role], columns["target"], dtype=np.float64)
         with self._database() as db:
             features = reading_table(Scratch(db.session), frame)
             self._names = [column.name for column in features.columns]
-            roles: dict[str, Any] = dict(
-                zip(("target", "weight"), free_names(features, [*added]), strict=False)
-            )
-            table = _side_by_side(
-                db, features, dict(zip(roles.values(), added.values(), strict=True))
-            )
+            names = free_names(features, [_TARGET_NAMES[kind], *list(given)[1:]])
+            table = _side_by_side(db, features, dict(zip(names, given.values(), strict=True)))
+            roles: dict[str, Any] = dict(zip(given, names, strict=True)) | {"target_kind": kind}
             run = db.induce(table, **roles, **self._options(X, features))
             self._record, self._model, self._scores = run.record, run.model, run.evaluations
             self.rules_, self.notes_ = run.rules, run.notes
-        positions = {label: at for at, label in enumerate(stored.tolist())}
-        self._positions = np.array([positions[label] for label in self._model.classes])
-        return self
-
-    def predict(self, X: Any) -> Any:
-        """As `classify` does. Where the rules abstain, it is the commonest training class."""
-        predicted, _ = self._classified(X)
-        return self.classes_[predicted]
-
-    def predict_proba(self, X: Any) -> Any:
-        """The probabilities of `classify`, in the order of `classes_`."""
-        _, probabilities = self._classified(X)
-        return probabilities
+        self._is_fitted = True
 
     def to_sql(self, dialect: str = "duckdb", table: str = "data") -> str:
         """One SELECT that predicts the rows of `table`. It gives NULL where the rules abstain."""
@@ -116,7 +104,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_positions", None) is not None
+        return getattr(self, "_is_fitted", False)
 
     def _frame(self, X: Any, reset: bool) -> Any:
         if library_of(X) in ("pandas", "polars") and len(X.shape) == 2 and all(X.shape):
@@ -129,14 +117,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
         cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         array = validate_data(self, cells, reset=reset, dtype=None, ensure_all_finite=False)
         return pd.DataFrame(array, columns=_plain_names(array.shape[1])).infer_objects()
-
-    def _row_weights(self, labels: Any, sample_weight: Any) -> Any:
-        weights = _check_sample_weight(sample_weight, labels, dtype=np.float64)
-        if not isinstance(self.class_weight, dict):
-            return weights
-        shifted = weights * compute_sample_weight(self.class_weight, labels)
-        # Weights count as rows, and preferring a class must not invent evidence.
-        return shifted * (weights.sum() / (shifted.sum() or 1))
 
     def _options(self, X: Any, features: Table) -> dict[str, Any]:
         given = {k: v for k, v in self.get_params().items() if k not in _OWN_PARAMETERS}
@@ -158,8 +138,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
             options["use"] = [c.name for c in features.columns if family_of(c.type)]
         return options | {"seed": int(seed), "nominal": nominal}
 
-    def _classified(self, X: Any) -> tuple[Any, Any]:
-        """Each row's position in `classes_`, and its probabilities."""
+    def _predicted(self, X: Any, wanted: Callable[[list[str]], list[str]]) -> list[Any]:
+        """Those of the columns that `classify` adds which are `wanted`, as arrays."""
         with self._restored() as run:
             session = run.session
             table = _renamed(
@@ -168,12 +148,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
             types = {attribute.name: attribute.type for attribute in self._model.attributes}
             table = with_empty_columns_as(session, table, types)
             result = run.classify(table, fallback="majority", probabilities=True)
-            prediction, _, _, *shares = map(identifier, result.columns[len(self._names) :])
-            added = result.project(", ".join([prediction, *shares]))
-            labels, *by_class = session.run("-- fetch", "classify", added.fetchnumpy).values()
-        probabilities = np.zeros((len(labels), len(self.classes_)))
-        probabilities[:, self._positions] = np.column_stack(by_class)
-        return self._positions[pd.Index(self._model.classes).get_indexer(labels)], probabilities
+            added = result.project(
+                ", ".join(map(identifier, wanted(result.columns[len(self._names) :])))
+            )
+            return list(session.run("-- fetch", "classify", added.fetchnumpy).values())
 
     @contextmanager
     def _database(self) -> Iterator[Database]:
@@ -194,6 +172,58 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Search):  # type: ignore[mi
                 store_evaluations(db.session, self._record.run, self._scores)
                 add_run(db.session, self._record)
             yield ClassifierRun(db.session, self._record)
+
+
+class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
+    __doc__ = _RuleEstimator.__doc__
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_count: Any = None) -> Self:
+        """A weight says how much a row matters, and a count how many observations it stands for."""
+        frame, labels = self._checked(X, y)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        stored = self.classes_ if labels.dtype.kind in "biuf" else self.classes_.astype(str)
+        if isinstance(self.class_weight, dict):
+            own = _check_sample_weight(sample_weight, labels, dtype=np.float64)
+            sample_weight = own * compute_sample_weight(self.class_weight, labels)
+        self._fit(
+            X,
+            frame,
+            "class",
+            {"target": stored[codes], "weight": sample_weight, "count": sample_count},
+        )
+        positions = {label: at for at, label in enumerate(stored.tolist())}
+        self._positions = np.array([positions[label] for label in self._model.classes])
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """As `classify` does. Where the rules abstain, it is the commonest training class."""
+        [labels] = self._predicted(X, lambda added: added[:1])
+        return self.classes_[self._positions[pd.Index(self._model.classes).get_indexer(labels)]]
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probabilities of `classify`, in the order of `classes_`."""
+        # They follow the prediction, its probability and its rules.
+        by_class = self._predicted(X, lambda added: added[3 : 3 + len(self._model.classes)])
+        probabilities = np.zeros((len(by_class[0]), len(self.classes_)))
+        probabilities[:, self._positions] = np.column_stack(by_class)
+        return probabilities
+
+
+class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]
+    __doc__ = _RuleEstimator.__doc__
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_count: Any = None) -> Self:
+        """A weight says how much a row matters, and a count how many observations it stands for."""
+        frame, values = self._checked(X, y)
+        numbers = check_array(values, ensure_2d=False, dtype=np.float64, input_name="y")
+        self._fit(
+            X, frame, "number", {"target": numbers, "weight": sample_weight, "count": sample_count}
+        )
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return np.asarray(self._predicted(X, lambda added: added[:1])[0], dtype=np.float64)
 
 
 def _plain_names(count: int) -> list[str]:

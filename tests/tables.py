@@ -25,7 +25,14 @@ def texts(run):
 
 
 def predictions(run, source, **options):
-    return [row[-3] for row in run.classify(source, **options).fetchall()]
+    return added(run, source, "prediction", **options)
+
+
+def added(run, source, name, **options):
+    """One of the columns that classify adds."""
+    result = run.classify(source, **options)
+    at = max(at for at, column in enumerate(result.columns) if column.removeprefix("sq_") == name)
+    return [row[at] for row in result.fetchall()]
 
 
 def recount(db, run, table, count=None):

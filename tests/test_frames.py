@@ -25,7 +25,7 @@ def test_a_frame_gives_a_frame_of_its_kind(db, make):
     result = run.classify(frame)
     assert type(result) is type(frame)
     classified = pa.table(result)
-    assert classified.column_names == [*COLUMNS, "sq_prediction", "probability", "rules"]
+    assert classified.column_names == [*COLUMNS, "sq_prediction", "probability", "rules", "risk"]
     assert classified.select([*COLUMNS]).equals(pa.table(frame))
     assert classified["sq_prediction"].to_pylist() == COLUMNS["prediction"]
     assert run.evaluate(frame).accuracy == 1
@@ -56,7 +56,7 @@ def test_pandas_keeps_its_index_and_its_types(db):
 def test_a_part_of_a_frame_and_a_lazy_frame(db):
     frame = pl.DataFrame(COLUMNS)
     run = db.induce(frame, algorithm="sq", holdout=0.25)
-    assert run.classify(frame, part="holdout").shape == (2, 7)
+    assert run.classify(frame, part="holdout").shape == (2, 8)
     assert run.classify(frame.lazy()).equals(run.classify(frame))
 
 

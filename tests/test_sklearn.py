@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from sqlsq.sklearn import RuleClassifier
+from sqlsq.sklearn import RuleClassifier, RuleRegressor
 
 
 def quick(**parameters):
@@ -38,7 +38,15 @@ def customers():
     return X, leaves.map({True: "leaves", False: "stays"})
 
 
-@parametrize_with_checks([RuleClassifier(beam=1, n_jobs=1)])
+NOT_REPETITION = {
+    "check_sample_weight_equivalence_on_dense_data": "A weight is no evidence: sample_count is."
+}
+
+
+@parametrize_with_checks(
+    [RuleClassifier(beam=1, n_jobs=1), RuleRegressor(beam=1, max_conditions=1, n_jobs=1)],
+    expected_failed_checks=lambda estimator: NOT_REPETITION,
+)
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 
@@ -90,9 +98,9 @@ def test_polars_and_columns_by_position(customers):
         assert [*model.predict(frame.to_pandas().to_numpy())] == [*y]
 
 
-def test_a_weight_is_a_number_of_rows():
+def test_a_count_is_a_number_of_rows():
     X, y, weights = np.array([[1], [1], [0]]), np.array(["p", "n", "n"]), [9, 1, 5]
-    weighted = quick(algorithm="sq-pruned").fit(X, y, sample_weight=weights)
+    weighted = quick(algorithm="sq-pruned").fit(X, y, sample_count=weights)
     repeated = quick(algorithm="sq-pruned").fit(X.repeat(weights, 0), y.repeat(weights))
     assert weighted.predict_proba(X).tolist() == repeated.predict_proba(X).tolist()
     with pytest.raises(ValueError, match="negative"):

@@ -1,5 +1,6 @@
 -- The join and the vote. Takes @patterns, whose column fired lists the rules that vote on some row,
 -- each pattern's @voters, and their @votes. @weights and @counts add those up, an entry for each class.
+-- A class's @evidence follows from its counts or its log @odds.
 -- Returns for each pattern those weights, the winning class's position, and each class's share.
 -- With @ties_abstain, a tie has no winner. Without, it goes to the earlier class.
 WITH patterns AS MATERIALIZED (
@@ -9,7 +10,7 @@ WITH patterns AS MATERIALIZED (
     FROM (@voters) JOIN (@votes) USING (voter)
     GROUP BY pattern
 ), evidence AS (
-    SELECT pattern, weights, list_max(weights) AS top, @evidence AS evidence, list_sum(evidence) AS whole
+    SELECT pattern, weights, list_max(weights) AS top, [@odds] AS odds, @evidence AS evidence, list_sum(evidence) AS whole
     FROM sums
 )
 SELECT fired, weights,

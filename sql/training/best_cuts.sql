@@ -18,7 +18,7 @@ FROM (
             WHERE gain <> 0
             GROUP BY cut, side, @values
         ) AS by_value
-        WINDOW up_to AS (PARTITION BY cut ORDER BY @values)
+        WINDOW up_to AS (PARTITION BY cut ORDER BY @order)
     ) AS swept
     WHERE place < places AND worth >= 0
 ) AS ranked

@@ -7,7 +7,7 @@
 -- All values of a nominal one with more than @most_values get the code @other, for now.
 CREATE TEMP TABLE @levels AS
 WITH cells AS (
-    SELECT unnest([@slots]) AS slot, unnest([@values]) AS value, round(amount * @mass) AS mass,
+    SELECT unnest([@slots]) AS slot, unnest([@values]) AS value, round(weight * @mass) AS mass,
            copies, coalesce(@rarest, 0) AS rare
     FROM @sample
 ), known AS (

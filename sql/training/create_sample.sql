@@ -1,10 +1,11 @@
--- Takes @rows (the drawn rows, with their weight and copies) and their columns @cells and @target.
--- Makes @sample: one row for each distinct one, with the amount of weight that it stands for.
--- @unit is the least that a row of a thinned class stands for, and NULL in the other classes.
+-- Takes @rows (the drawn rows, with their weight, observations and copies) and their columns @cells.
+-- Makes @sample: one row for each distinct one, with the weight and the observations that it stands
+-- for. @least is the least weight that a row of a thinned stratum stands for, and NULL in the others.
 CREATE TEMP TABLE @sample AS
-SELECT @cells @target,
+SELECT @cells,
        sum(copies)::BIGINT AS copies,
-       sum(copies * greatest(1, round(greatest(weight::DOUBLE, @unit) * @scale / @grain))) * @grain
+       sum(copies * greatest(1, round(stands_for / @grain))) * @grain AS weight,
+       sum(copies * greatest(1, round(stands_for * (times::DOUBLE / row_weight::DOUBLE) / @grain))) * @grain
            AS amount
-FROM (@rows)
+FROM (SELECT *, greatest(row_weight::DOUBLE, @least) * @scale AS stands_for FROM (@rows))
 GROUP BY ALL

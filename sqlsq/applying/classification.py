@@ -48,14 +48,28 @@ class Classification:
     priors: Sequence[float] | None = None
     probabilities: bool = False
 
+    @property
+    def added(self) -> list[str]:
+        if self.model.is_number:
+            return ["prediction", "rules"]
+        by_class = [f"probability_{spell(v)}" for v in self.model.classes if self.probabilities]
+        risk = [] if self.model.event is None else ["risk"]
+        return ["prediction", "probability", "rules", *by_class, *risk]
+
     @cached_property
     def added_names(self) -> list[str]:
-        by_class = [f"probability_{spell(value)}" for value in self.model.classes]
-        wanted = ["prediction", "probability", "rules", *(by_class if self.probabilities else [])]
-        return free_names(self.table, wanted, self.engine.dialect.longest_name)
+        return free_names(self.table, self.added, self.engine.dialect.longest_name)
+
+    @property
+    def _shown_labels(self) -> list[int]:
+        """The classes whose share is a column, after `rules`."""
+        every = range(len(self.model.classes) if self.probabilities else 0)
+        return [*every, *([] if self.model.event is None else [self.model.event])]
 
     def sql(self) -> str:
         """In the engine's dialect."""
+        if self.model.is_number:
+            return self.engine.render(self._by_amounts())
         if self.model.resolution.one_rule_decides:
             return self.engine.render(self._by_deciding_rule())
         return self._by_votes() if self.engine.holds_votes else self.engine.render(self._by_sums())
@@ -90,12 +104,12 @@ class Classification:
             return self.engine.dialect.double(verdict.shares[label])
 
         has_rule = exp.GT(this=column(_RULE), expression=number(0))
-        labels = range(len(self.model.classes) if self.probabilities else 0)
+
         added = [
             by_verdict(lambda verdict: self._class(verdict.label)),
             by_verdict(partial(share, None)),
             case([(has_rule, exp.Array(expressions=[column(_RULE)]))], no_rules()),
-            *(by_verdict(partial(share, label)) for label in labels),
+            *(by_verdict(partial(share, label)) for label in self._shown_labels),
         ]
         rule = exp.Coalesce(this=self._votes.deciding_rule(), expressions=[number(0)])
         matched = select([exp.Star(), named(rule, _RULE)], self.rows.copy())
@@ -109,7 +123,7 @@ class Classification:
         labels = range(len(self.model.classes))
         classes = sql_of(exp.Array(expressions=[self._class(at) for at in labels]))
         added = [f"{classes}[{label} + 1]", f"{shares}[{label} + 1]", "verdict.fired"]
-        added += [f"{shares}[{at + 1}]" for at in labels if self.probabilities]
+        added += [f"{shares}[{at + 1}]" for at in self._shown_labels]
         patterns = 'SELECT DISTINCT "sqlsq fired" AS fired FROM "sqlsq matched"'
         return statement(
             "classify/by_votes",
@@ -156,9 +170,20 @@ class Classification:
             lookup(label.copy(), ((at, self._class(at)) for at in labels)),
             lookup(label, enumerate(sums("share"))),
             fired,
-            *(sums("share") if self.probabilities else []),
+            *(sums("share")[at] for at in self._shown_labels),
         ]
         return self._with_source_columns(added, rows)
+
+    def _by_amounts(self) -> exp.Expr:
+        """The stored amounts travel in the statement, as in an export."""
+        rules = self._votes.fired_rules
+        if self.model.resolution.one_rule_decides:
+            rules = self._deciding_rule_as_list
+        return self._with_source_columns([self._votes.prediction(), rules()], self.rows.copy())
+
+    def _deciding_rule_as_list(self) -> exp.Expr:
+        listed = self._votes.deciding_rule(lambda at: exp.Array(expressions=[number(at)]))
+        return exp.Coalesce(this=listed, expressions=[no_rules()])
 
     def _with_source_columns(self, added: list[exp.Expr], rows: exp.Expr) -> exp.Expr:
         own = [column(source_column.name) for source_column in self.table.columns]

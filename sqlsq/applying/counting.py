@@ -1,167 +1,195 @@
-"""The last pass over a source: exact counts for every rule, and the confusion matrix."""
+"""The last passes over a source: exact counts for every rule, and how the model does."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
+from functools import partial
+from operator import itemgetter
 
 from sqlglot import exp
 
-from sqlsq.applying.covered_rows import labels_of, with_combinations
+from sqlsq.applying.covered_rows import verdicts_of, with_combinations
 from sqlsq.applying.flat_votes import FlatVotes
-from sqlsq.db.session import Row
-from sqlsq.db.trees import case, column, grouped, named, select
+from sqlsq.applying.ranking import Finish, ranked_list, settled_scores, with_falling_risk
+from sqlsq.applying.tallies import Counting, Size, Tally, regrouped
+from sqlsq.db.trees import column, number
 from sqlsq.model.attributes import Value, spell
-from sqlsq.model.evaluation import Evaluation, Part, RuleScore
-from sqlsq.model.rules import ONE, VOTE_PLACES, Model, Resolution, Rule
+from sqlsq.model.evaluation import Evaluation, Part, RuleScore, share
+from sqlsq.model.gains import Band, Gains
+from sqlsq.model.rules import ONE, VOTE_PLACES, AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 
-# Two sums a rule stay below PostgreSQL's limit on a result's columns.
-_RULES_A_STATEMENT = 750
+# Risks that are not sums of weights may all differ, and are told apart this finely.
+_RISK_STEPS = 10_000
 
 
-@dataclass
-class Tally:
-    """One part of the rows. Keys hold the actual class as a value, and rules by their index."""
-
-    rows: Counter[tuple[int, Value]] = field(default_factory=Counter)
-    weights: dict[tuple[int, Value], Decimal] = field(default_factory=lambda: defaultdict(Decimal))
-    confusion: Counter[tuple[Value, int | None]] = field(default_factory=Counter)
-
-
-def counted(
-    population: Population, model: Model, class_weights: Sequence[float], min_coverage: int | None
-) -> tuple[Model, list[Evaluation]]:
+def counted(counting: Counting, model: Model, finish: Finish) -> tuple[Model, list[Evaluation]]:
     """The model with its counts and votes, and how it does on the training and held-out rows."""
     while True:
-        tallies = _count_rules(population, model)
-        model = _with_counts(model, tallies[0], class_weights)
+        if finish.ranks and model.resolution is Resolution.FIRST_MATCH:
+            model, by_rule = ranked_list(counting, model, finish)
+        else:
+            by_rule = _count_rules(counting, model)
+        model = _with_counts(model, by_rule[0], finish)
         # Only now is a rule's coverage known for certain: the search may have seen a sample.
         kept = [
-            r for r in model.rules if r.is_default or sum(r.counts.values()) >= (min_coverage or 0)
+            r for r in model.rules if r.is_default or sum(r.counts.values()) >= finish.min_coverage
         ]
         if len(kept) == len(model.rules):
             break
         model = replace(model, rules=tuple(kept))
+    if finish.ranks and model.resolution is Resolution.FIRST_MATCH:
+        model = with_falling_risk(model)
     if model.resolution is Resolution.COVERED_ROWS:
-        model = with_combinations(population, model, class_weights)
-    _count_verdicts(population, model, tallies)
-    parts: list[Part] = ["train", "holdout"] if population.has_holdout else ["train"]
-    source = population.table.name
-    return model, [_evaluation(model, tallies[at], source, part) for at, part in enumerate(parts)]
-
-
-def evaluated(population: Population, model: Model, parts: Mapping[int, Part]) -> list[Evaluation]:
-    """How a finished model does. `parts` names the rows that are not held out (0) and are (1)."""
-    tallies = _count_rules(population, model)
-    _count_verdicts(population, model, tallies)
-    source = population.table.name
-    return [_evaluation(model, tallies[held], source, part) for held, part in parts.items()]
-
-
-def _grouped_counts(
-    population: Population, cells: list[exp.Expr], keys: list[exp.Expr], sums: list[exp.Expr]
-) -> list[Row]:
-    """Groups by holdout, actual class and `keys`, which like `sums` are over the named `cells`."""
-    actual = population.engine.predicates.cell(population.columns.target)
-    common = {"held": population.held(), "actual": actual, "weight": population.weight()}
-    rows = population.select([*(named(value, name) for name, value in common.items()), *cells])
-    query = select([column("held"), column("actual"), *keys, *sums], rows)
-    return population.engine.rows(grouped(query, 2 + len(keys)), "count the rules")
-
-
-def _count_rules(population: Population, model: Model) -> list[Tally]:
-    tallies, predicates = [Tally(), Tally()], population.engine.predicates
-    if model.resolution is Resolution.FIRST_MATCH:
-        rule = named(FlatVotes(model, predicates).deciding_rule(), "rule")
-        sums = [exp.Count(this=exp.Star()), exp.Sum(this=column("weight"))]
-        for held, actual, at, rows, weight in _grouped_counts(
-            population, [rule], [column("rule")], [*sums]
-        ):
-            tally = tallies[held]
-            tally.confusion[actual, model.rules[at - 1].winning_label if at else None] += rows
-            if at:
-                tally.rows[at - 1, actual] = rows
-                tally.weights[at - 1, actual] = Decimal(weight)
-        return tallies
-
-    is_weighted = population.columns.weight is not None
-    for start in range(0, len(model.rules), _RULES_A_STATEMENT):
-        batch = range(start, min(start + _RULES_A_STATEMENT, len(model.rules)))
-        cells = [
-            named(case([(predicates.body(model.rules[at].body), population.weight())]), f"r{at}")
-            for at in batch
-        ]
-        kinds = (exp.Count, exp.Sum) if is_weighted else (exp.Count,)
-        totals: list[exp.Expr] = [kind(this=column(f"r{at}")) for kind in kinds for at in batch]
-        for held, actual, *counts in _grouped_counts(population, cells, [], totals):
-            for at, rows, weight in zip(batch, counts, counts[-len(batch) :], strict=False):
-                tallies[held].rows[at, actual] = rows
-                tallies[held].weights[at, actual] = Decimal(weight or 0)
-    return tallies
-
-
-def _count_verdicts(population: Population, model: Model, tallies: list[Tally]) -> None:
-    """A list needs no such pass, because counting its rules has shown their verdicts."""
-    predicates = population.engine.predicates
-    if model.resolution is Resolution.FIRST_MATCH:
-        return
-    if model.resolution is Resolution.COVERED_ROWS:
-        fired = named(FlatVotes(model, predicates).fired_rules(), "fired")
-        found = _grouped_counts(
-            population, [fired], [column("fired")], [exp.Count(this=exp.Star())]
-        )
-        labels = labels_of(population.engine.session, model, (tuple(row[2]) for row in found))
-        for held, actual, rules, rows in found:
-            tallies[held].confusion[actual, labels[tuple(rules)]] += rows
-        return
-    verdict = named(exp.cast(FlatVotes(model, predicates).verdict(), "INT", copy=False), "label")
-    groups = _grouped_counts(population, [verdict], [column("label")], [exp.Count(this=exp.Star())])
-    for held, actual, predicted, rows in groups:
-        tallies[held].confusion[actual, predicted] = rows
-
-
-def _rule_scores(model: Model, tally: Tally) -> list[RuleScore]:
-    covered: Counter[int] = Counter()
-    for (at, _), rows in tally.rows.items():
-        covered[at] += rows
-    return [
-        RuleScore(at + 1, covered[at], tally.rows[at, model.classes[rule.label]])
-        for at, rule in enumerate(model.rules)
+        model = with_combinations(model, counting.by_fired(model)[0], finish)
+    if finish.ranks and model.resolution is Resolution.SUMMED_WEIGHTS:
+        model, verdicts = settled_scores(counting, model, finish)
+        model = _with_counts(model, by_rule[0], finish)
+    else:
+        verdicts = _count_verdicts(counting, model, by_rule)
+    parts: list[Part] = ["train", "holdout"] if counting.population.has_holdout else ["train"]
+    return model, [
+        _evaluation(counting.population, model, by_rule[held], verdicts[held], part)
+        for held, part in enumerate(parts)
     ]
 
 
-def _with_counts(model: Model, tally: Tally, class_weights: Sequence[float]) -> Model:
-    labels = {value: label for label, value in enumerate(model.classes)}
-    counts: list[dict[int, Decimal]] = [{} for _ in model.rules]
-    for (at, actual), weight in tally.weights.items():
-        if weight and actual in labels:
-            counts[at][labels[actual]] = round(weight, VOTE_PLACES)
+def evaluated(counting: Counting, model: Model, parts: Mapping[int, Part]) -> list[Evaluation]:
+    """How a finished model does. `parts` names the rows that are not held out (0) and are (1)."""
+    by_rule = _count_rules(counting, model)
+    verdicts = _count_verdicts(counting, model, by_rule)
+    return [
+        _evaluation(counting.population, model, by_rule[held], verdicts[held], part)
+        for held, part in parts.items()
+    ]
 
-    def weights(rule: Rule, counts: Mapping[int, Decimal]) -> Mapping[int, Decimal]:
+
+def _count_rules(counting: Counting, model: Model) -> list[Tally]:
+    if model.resolution is Resolution.FIRST_MATCH:
+        return counting.by_decider(model)
+    return counting.by_rule(model.rules)
+
+
+def _count_verdicts(counting: Counting, model: Model, by_rule: list[Tally]) -> list[Tally]:
+    """By the predicted class and the risk. A list needs no such pass: its rules' counts tell."""
+    if model.resolution.one_rule_decides:
+        is_list = model.resolution is Resolution.FIRST_MATCH
+        by_decider = by_rule if is_list else counting.by_decider(model)
+        return [regrouped(tally, partial(_verdict_of, model)) for tally in by_decider]
+    if model.resolution is Resolution.COVERED_ROWS:
+        by_fired = counting.by_fired(model)
+        patterns = (fired for tally in by_fired for fired, _ in tally)
+        found = verdicts_of(counting.population.engine.session, model, patterns)
+        return [regrouped(tally, found.__getitem__) for tally in by_fired]
+    votes = FlatVotes(model, counting.predicates)
+    cells: dict[str, exp.Expr] = {"label": exp.cast(votes.verdict(), "INT", copy=False)}
+    if model.event is None:
+        return counting.by_key(cells, [column("label")], lambda key: (key[0], None))
+    risk = votes.shares(votes.class_sums())[model.event]
+    if model.resolution is not Resolution.SUMMED_WEIGHTS:
+        steps = exp.Round(this=exp.Mul(this=risk, expression=number(_RISK_STEPS)))
+        risk = exp.Div(this=steps, expression=number(_RISK_STEPS), typed=True)
+    return counting.by_key(cells | {"risk": risk}, [column("label"), column("risk")])
+
+
+def _verdict_of(model: Model, at: int | None) -> tuple[int | None, float | None]:
+    rule = Rule(AllOf(), 0) if at is None else model.rules[at]
+    risk = None if model.event is None else model.chance(rule, model.event)
+    return None if at is None else rule.winning_label, risk
+
+
+def _by_class(model: Model, tally: Tally) -> list[dict[Value, Size]]:
+    """For each rule."""
+    sizes: list[dict[Value, Size]] = [defaultdict(Size) for _ in model.rules]
+    for (at, actual), size in tally.items():
+        if at is not None:
+            sizes[at][actual] = size
+    return sizes
+
+
+def _with_counts(model: Model, tally: Tally, finish: Finish) -> Model:
+    def weights(rule: Rule, sizes: Mapping[int, Size]) -> Mapping[int, Decimal]:
         if model.resolution is Resolution.SUMMED_WEIGHTS:
             return rule.weights
-        if model.resolution is Resolution.SUMMED_COUNTS and counts and not rule.is_default:
+        weighed = {label: size.weight for label, size in sizes.items() if size.weight}
+        if model.resolution is Resolution.SUMMED_COUNTS and weighed and not rule.is_default:
             return {
-                label: round(count * Decimal(class_weights[label]), VOTE_PLACES)
-                for label, count in counts.items()
+                label: round(weight * Decimal(finish.class_weight(label)), VOTE_PLACES)
+                for label, weight in weighed.items()
             }
         return {rule.label: ONE}
 
-    rules = (
-        replace(rule, counts=own, weights=weights(rule, own), covered=s.covered, correct=s.correct)
-        for rule, own, s in zip(model.rules, counts, _rule_scores(model, tally), strict=True)
-    )
+    rules = []
+    for rule, by_class in zip(model.rules, _by_class(model, tally), strict=True):
+        covered = sum(size.rows for size in by_class.values())
+        sizes = {label: by_class[value] for label, value in enumerate(model.classes)}
+        counts = {
+            at: round(size.observations, VOTE_PLACES)
+            for at, size in sizes.items()
+            if size.observations
+        }
+        correct = sizes[rule.label].rows
+        rules.append(
+            replace(
+                rule, counts=counts, weights=weights(rule, sizes), covered=covered, correct=correct
+            )
+        )
     return replace(model, rules=tuple(rules))
 
 
-def _evaluation(model: Model, tally: Tally, source: str, part: Part) -> Evaluation:
+def _rule_scores(model: Model, tally: Tally, is_weighted: bool) -> Iterator[RuleScore]:
+    for at, by_class in enumerate(_by_class(model, tally)):
+        every, own = sum(by_class.values(), Size()), by_class[model.classes[model.rules[at].label]]
+        events = None if model.event is None else by_class[model.classes[model.event]].observations
+        yield RuleScore(
+            at + 1,
+            every.rows,
+            own.rows,
+            float(every.observations),
+            None if events is None else float(events),
+            share(float(own.weight), float(every.weight)) if is_weighted else None,
+        )
+
+
+def _evaluation(
+    population: Population, model: Model, by_rule: Tally, verdicts: Tally, part: Part
+) -> Evaluation:
     # A class keeps its training name when the column has since become wider, as from 1 to 1.0.
     names = {value: spell(value) for value in model.classes}
     known = tuple(names.values())
-    confusion = {
-        (names.get(actual, spell(actual)), None if label is None else known[label]): rows
-        for (actual, label), rows in tally.confusion.items()
+    cells = {
+        (names.get(actual, spell(actual)), None if label is None else known[label]): size
+        for (label, actual), size in regrouped(verdicts, itemgetter(0)).items()
     }
-    in_order = dict(sorted(confusion.items(), key=lambda cell: (cell[0][0], cell[0][1] or "")))
-    return Evaluation(source, part, in_order, tuple(_rule_scores(model, tally)), known)
+    in_order = sorted(cells.items(), key=lambda cell: (cell[0][0], cell[0][1] or ""))
+    is_weighted = bool(population.columns.weight or population.columns.count)
+    return Evaluation(
+        population.table.name,
+        part,
+        {cell: size.rows for cell, size in in_order},
+        tuple(_rule_scores(model, by_rule, is_weighted)),
+        known,
+        is_seen=part == "train",
+        event=None if model.event is None else known[model.event],
+        gains=None if model.event is None else _gains(verdicts, model.classes[model.event]),
+        observations={c: float(s.observations) for c, s in in_order}
+        if population.is_counted
+        else None,
+        weights={cell: float(size.weight) for cell, size in in_order} if is_weighted else None,
+    )
+
+
+def _gains(verdicts: Tally, event: Value) -> Gains | None:
+    rows: dict[float, Decimal] = defaultdict(Decimal)
+    events: dict[float, Decimal] = defaultdict(Decimal)
+    for ((_, risk), actual), size in verdicts.items():
+        # Engines and Python differ in the last digits of an exponential.
+        score = float(f"{risk:.12g}")
+        rows[score] += size.observations
+        events[score] += size.observations if actual == event else 0
+    bands = (
+        Band(score, float(rows[score]), float(events[score]))
+        for score in sorted(rows, reverse=True)
+    )
+    return Gains(tuple(bands)) if rows else None

@@ -10,46 +10,34 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from sqlglot import exp
-
-from sqlsq.applying.flat_votes import FlatVotes
+from sqlsq.applying.ranking import Finish
 from sqlsq.applying.stored_votes import combination_verdicts
+from sqlsq.applying.tallies import Size, Tally
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
-from sqlsq.db.trees import column, grouped, named, select
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import VOTE_PLACES, Combination, Model
-from sqlsq.rows.population import Population
 
 Fired = tuple[int, ...]
 
 
-def with_combinations(
-    population: Population, model: Model, class_weights: Sequence[float]
-) -> Model:
+def with_combinations(model: Model, by_fired: Tally, finish: Finish) -> Model:
     """The model, whose rules are counted already, with the combinations of its training rows."""
-    predicates = population.engine.predicates
-    cells = {
-        "fired": FlatVotes(model, predicates).fired_rules(),
-        "actual": predicates.cell(population.columns.target),
-        "weight": population.weight(),
-    }
-    rows = population.select(map(named, cells.values(), cells), [population.in_part("train")])
-    query = select([column("fired"), column("actual"), exp.Sum(this=column("weight"))], rows)
     labels = {value: label for label, value in enumerate(model.classes)}
-    counts: dict[Fired, dict[int, Decimal]] = defaultdict(dict)
-    for fired, actual, weight in population.engine.rows(grouped(query, 2), "count the rules"):
-        count = round(Decimal(weight or 0), VOTE_PLACES)
-        if count and actual in labels and fired and model.waiting_default not in fired:
-            counts[tuple(fired)][labels[actual]] = count
-
+    sizes: dict[Fired, dict[int, Size]] = defaultdict(dict)
+    for (fired, actual), size in by_fired.items():
+        if size.weight and actual in labels and fired and model.waiting_default not in fired:
+            sizes[fired][labels[actual]] = size
     combinations = [
         Combination(
             fired,
-            {at: round(n * Decimal(class_weights[at]), VOTE_PLACES) for at, n in own.items()},
-            own,
+            {
+                at: round(s.weight * Decimal(finish.class_weight(at)), VOTE_PLACES)
+                for at, s in own.items()
+            },
+            {at: round(size.observations, VOTE_PLACES) for at, size in own.items()},
         )
-        for fired, own in counts.items()
+        for fired, own in sizes.items()
     ]
     return replace(model, combinations=_completed(model, combinations))
 
@@ -78,23 +66,35 @@ def _completed(model: Model, combinations: Iterable[Combination]) -> tuple[Combi
     return tuple(found[rules] for rules in sorted(found))
 
 
-def labels_of(session: Session, model: Model, patterns: Iterable[Fired]) -> dict[Fired, int | None]:
-    """The winning class for each list of fired rules. The model need not be stored."""
+def verdicts_of(
+    session: Session, model: Model, patterns: Iterable[Fired]
+) -> dict[Fired, tuple[int | None, float | None]]:
+    """The winning class and the risk for each list of fired rules. The model need not be stored."""
     purpose = "add up the votes"
     votes = [
-        {"rules": each.rules, "position": label, "count": "0", "weight": spell(weight)}
+        {
+            "rules": each.rules,
+            "position": label,
+            "count": spell(each.counts.get(label, 0)),
+            "weight": spell(each.weights.get(label, 0)),
+        }
         for each in model.combinations
-        for label, weight in each.weights.items()
+        for label in {*each.weights, *each.counts}
     ]
     with Scratch(session) as scratch:
         voters, asked = scratch.name("combinations"), scratch.name("patterns")
         session.execute(
-            f"CREATE TEMP TABLE {voters} (rules INTEGER[], position INTEGER, count INTEGER,"
+            f"CREATE TEMP TABLE {voters} (rules INTEGER[], position INTEGER, count DECIMAL(30, 6),"
             f" weight DECIMAL(30, 6)); CREATE TEMP TABLE {asked} (fired INTEGER[])",
             purpose,
         )
         session.insert(voters, votes, purpose)
         session.insert(asked, [{"fired": fired} for fired in set(patterns)], purpose)
         verdicts = combination_verdicts(model, f"FROM {asked}", voters)
-        rows = session.rows(f"SELECT fired, label FROM ({verdicts})", purpose)
-    return {tuple(fired): label for fired, label in rows}
+        risk = (
+            "NULL"
+            if model.event is None
+            else f"coalesce(shares[{model.event + 1}], {1 / len(model.classes)})"
+        )
+        rows = session.rows(f"SELECT fired, label, {risk} FROM ({verdicts})", purpose)
+    return {tuple(fired): (label, risk) for fired, label, risk in rows}

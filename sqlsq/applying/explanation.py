@@ -49,6 +49,7 @@ class Explanation:
     probability: float | None
     votes: dict[str, Decimal]
     rules: list[RuleExplanation]
+    risk: float | None = None
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,11 @@ def explain_rows(classification: Classification) -> list[Explanation]:
     rows = engine.session.rows(
         f"SELECT *, {tests}, {totals} FROM ({classification.sql()})", "classify the rows"
     )
-    found = verdicts(engine.session, classification.run, model, [row[-3] for row in rows])
+    added = [dict(zip(classification.added, row[len(names) :], strict=False)) for row in rows]
+    found = verdicts(engine.session, classification.run, model, [each["rules"] for each in added])
     explanations = []
-    for row, verdict in zip(rows, found, strict=True):
-        *cells, prediction, probability, fired, met, sums = row
+    for row, own, verdict in zip(rows, added, found, strict=True):
+        cells, fired, (met, sums) = row[: len(names)], own["rules"], row[-2:]
         facts = _Facts(
             dict(zip(names, cells, strict=True)),
             set(compress(conditions, met)),
@@ -101,7 +103,11 @@ def explain_rows(classification: Classification) -> list[Explanation]:
         ]
         weights = zip(model.classes, verdict.weights or (), strict=False)
         votes = {spell(value): weight for value, weight in weights if weight}
-        explanations.append(Explanation(facts.row, prediction, probability, votes, rules))
+        explanations.append(
+            Explanation(
+                facts.row, own["prediction"], own.get("probability"), votes, rules, own.get("risk")
+            )
+        )
     return explanations
 
 

@@ -37,10 +37,12 @@ class FlatVotes:
         self.model, self.predicates, self.dialect = model, predicates, predicates.dialect
         self.remarks: list[str] = []
         self._readable = readable
-        self._votes, self._scale = _whole_votes(model, lambda voter: voter.weights)
+        self._votes, self.scale = _whole_votes(model, lambda voter: voter.weights)
 
     def prediction(self) -> exp.Expr:
-        """The class, as a value of the target's type."""
+        """The class, as a value of the target's type, or the number as a double."""
+        if self.model.is_number:
+            return self._amount()
         target, classes = self.model.target, self.model.classes
         verdict = self.verdict(lambda label: self.dialect.class_value(target, classes[label]))
         return self.dialect.typed_as(target, verdict)
@@ -59,8 +61,8 @@ class FlatVotes:
             verdict = self._by_lead(spelling)
         else:
             verdict = (self._by_sole_winner if ties_abstain else self._by_first_winner)(spelling)
-        if self._scale > 1:
-            self.remarks.append(f"Votes are multiplied by {self._scale}, so that sums are exact.")
+        if self.scale > 1:
+            self.remarks.append(f"Votes are multiplied by {self.scale}, so that sums are exact.")
         return verdict
 
     def deciding_rule(self, spelling: Spelling = number) -> exp.Expr:
@@ -92,6 +94,14 @@ class FlatVotes:
         """Where several rules vote: each class's sum of whole votes."""
         return self._sums(self._votes)
 
+    def shares(self, sums: list[exp.Expr]) -> list[exp.Expr]:
+        """Each class's probability, in one expression. `sums` hold the `class_sums`."""
+        evidence = self.evidence(sums)
+        whole = exp.Paren(this=total([part.copy() for part in evidence]))
+        return [
+            exp.Div(this=exp.paren(part), expression=whole.copy(), typed=True) for part in evidence
+        ]
+
     def evidence(self, sums: list[exp.Expr]) -> list[exp.Expr]:
         """Each class's probability, times a common factor. `sums` hold the `class_sums`."""
         model, dialect = self.model, self.dialect
@@ -100,7 +110,10 @@ class FlatVotes:
             return dialect.greatest([each.copy() for each in sums])
 
         if model.resolution is Resolution.SUMMED_WEIGHTS:
-            gaps = (_divided(exp.Sub(this=s.copy(), expression=top()), self._scale) for s in sums)
+            odds = [self._log_odds(label, each) for label, each in enumerate(sums)]
+            gaps = (
+                exp.Sub(this=o, expression=dialect.greatest([v.copy() for v in odds])) for o in odds
+            )
             return [call("EXP", dialect.greatest([gap, number(_LEAST_EXPONENT)])) for gap in gaps]
         counts, scale = _whole_votes(model, lambda voter: voter.counts)
         evidence = [_divided(count, scale) for count in self._sums(counts)]
@@ -113,6 +126,27 @@ class FlatVotes:
             ]
         prior = SMOOTHING_ROWS / len(counts)
         return [exp.Add(this=part, expression=dialect.double(prior)) for part in evidence]
+
+    def _log_odds(self, label: int, votes: exp.Expr) -> exp.Expr:
+        odds, double = _divided(votes.copy(), self.scale), self.dialect.double
+        if self.model.scale != 1:
+            odds = exp.Mul(this=odds, expression=double(self.model.scale))
+        if shift := self.model.shifts.get(label):
+            odds = exp.Add(this=odds, expression=exp.paren(double(shift)))
+        return exp.Paren(this=odds)
+
+    def _amount(self) -> exp.Expr:
+        """A number's prediction. One division of whole numbers rounds alike on every engine."""
+        if self.model.resolution is Resolution.FIRST_MATCH:
+            amounts = [float(rule.weights.get(0, 0)) for rule in self.model.rules]
+            return self.deciding_rule(
+                lambda at: _noted(self.dialect.double(amounts[at - 1]), f"rule {at}")
+            )
+        [votes] = self.class_sums()
+        if self.scale == 1:
+            return exp.cast(votes, "DOUBLE", copy=False)
+        self.remarks = [f"Amounts are multiplied by {self.scale}, so that their sum is exact."]
+        return _divided(votes, self.scale)
 
     def _by_lead(self, spelling: Spelling) -> exp.Expr:
         first, second = self._votes

@@ -36,7 +36,7 @@ def combination_verdicts(model: Model, patterns: str, combinations: str) -> str:
 def _vote(model: Model, patterns: str, voters: str, votes: str) -> str:
     labels = range(len(model.classes))
     if model.resolution is Resolution.SUMMED_WEIGHTS:
-        evidence = "list_transform(weights, lambda weight: exp((weight - top)::DOUBLE))"
+        evidence = "list_transform(odds, lambda own: exp(own - list_max(odds)))"
     else:
         prior = f"{SMOOTHING_ROWS} / {len(labels)}"
         evidence = f"list_transform(counts, lambda count: count::DOUBLE + {prior})"
@@ -47,6 +47,10 @@ def _vote(model: Model, patterns: str, voters: str, votes: str) -> str:
         votes=votes,
         weights=", ".join(f"sum(if(position = {label}, weight, 0))" for label in labels),
         counts=", ".join(f"sum(if(position = {label}, count, 0))" for label in labels),
+        odds=", ".join(
+            f"weights[{at + 1}]::DOUBLE * {model.scale:.17e} + {model.shifts.get(at, 0):.17e}"
+            for at in labels
+        ),
         evidence=evidence,
         ties_abstain=str(model.resolution is Resolution.MOST_RULES).lower(),
     )

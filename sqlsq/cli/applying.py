@@ -33,16 +33,23 @@ def classify(shell: SqlShell, options: Classify, *, run: RunOption = None) -> No
     records = [dict(zip(columns, row, strict=True)) for row in rows]
     out.document({"run": classifier.name, "columns": columns, "rows": records})
     if not out.as_json:
-        out.table(columns, map(_with_short_probabilities, rows[:_ROWS_SHOWN]))
+        out.table(
+            columns,
+            (
+                _with_short_probabilities(row, classifier.columns.target.ordered)
+                for row in rows[:_ROWS_SHOWN]
+            ),
+        )
         if len(rows) > _ROWS_SHOWN:
             out.note(
                 f"These are the first {_ROWS_SHOWN} rows. --into TABLE or --output FILE keeps all."
             )
 
 
-def _with_short_probabilities(row: tuple[Any, ...]) -> list[Any]:
+def _with_short_probabilities(row: tuple[Any, ...], is_number: bool) -> list[Any]:
     """They stand on either side of the last list, which is the column of rules."""
-    first = max(at for at, cell in enumerate(row) if isinstance(cell, list)) - 1
+    rules = max(at for at, cell in enumerate(row) if isinstance(cell, list))
+    first = rules + 1 if is_number else rules - 1
     return [*row[:first], *(figure(c, 3) if isinstance(c, float) else c for c in row[first:])]
 
 
@@ -51,7 +58,7 @@ def explain(shell: SqlShell, options: Explain, *, run: RunOption = None) -> None
         classifier = database.classifier(run)
         explanations = classifier.explain(**vars(options))
         shell.out.document({"run": classifier.name, "rows": explanations})
-        show_explanations(shell.out, classifier.model, explanations)
+        show_explanations(shell.out, classifier.model, classifier.evaluations[0], explanations)
 
 
 def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> None:
@@ -67,6 +74,6 @@ def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> No
             )
         classifier = database.classifier(run)
         evaluation = classifier.evaluate(**vars(options))
-        summary = evaluation_summary(run, classifier.model, evaluation)
+        summary = evaluation_summary(classifier.record, classifier.model, evaluation)
     shell.out.document(summary.data)
     shell.out.summary(summary)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from sqlsq.applying.explanation import Explanation, PartExplanation, RuleExplanation
 from sqlsq.cli.output import Output
 from sqlsq.core.errors import plural
-from sqlsq.core.presentation import Figure, cell_text, percent
+from sqlsq.core.presentation import Figure, amount, cell_text, fine_percent, percent
+from sqlsq.model.evaluation import AnyEvaluation, Evaluation
 from sqlsq.model.rules import AtLeast, Model, Resolution, WeightedSum
 from sqlsq.model.text import RESOLUTION_TEXT, conclusion_text, name_text, number_text
 
@@ -14,11 +15,17 @@ _LEADING_COLUMNS = 8
 _CLOSEST_CONCEPTS = 2
 
 
-def show_explanations(out: Output, model: Model, explanations: Sequence[Explanation]) -> None:
+def show_explanations(
+    out: Output, model: Model, train: AnyEvaluation, explanations: Sequence[Explanation]
+) -> None:
     if not explanations:
         out.line("No row meets --where.")
         return
     out.line(RESOLUTION_TEXT[model.resolution])
+    base_rate = None
+    if isinstance(train, Evaluation) and train.event is not None:
+        base_rate = train.flags.events / train.flags.rows
+        out.line(f"The base rate of {train.event} in training is {fine_percent(base_rate)}.")
     for explanation in explanations:
         out.line()
         _show_row(out, model, explanation)
@@ -30,6 +37,13 @@ def show_explanations(out: Output, model: Model, explanations: Sequence[Explanat
         if not any(rule.voted for rule in explanation.rules):
             out.line("  No rule holds.")
         has_thresholds = any(rule.margin is not None for rule in explanation.rules)
+        if model.is_number:
+            number = explanation.prediction
+            out.line(f"  Prediction: {'none' if number is None else number_text(number)}")
+            continue
+        if explanation.risk is not None and base_rate:
+            risk = explanation.risk
+            out.line(f"  Risk: {fine_percent(risk)}, {risk / base_rate:.2g} times the base rate")
         if explanation.votes and not (has_thresholds and model.resolution.one_rule_decides):
             votes = (f"{name} {weight.normalize():f}" for name, weight in explanation.votes.items())
             out.line(f"  Votes: {', '.join(votes)}")
@@ -76,9 +90,10 @@ def _show_rule(out: Output, model: Model, rule: RuleExplanation) -> None:
         if rule.margin is None
         else f", for {conclusion_text(model, stored)}, {role}"
     )
-    out.line(
-        f"  Rule {rule.rule}{title} (right on {rule.correct:,} of {rule.covered:,} training rows)"
-    )
+    record = f"right on {rule.correct:,} of {rule.covered:,} training rows"
+    if model.is_number:
+        record = f"mean {amount(stored.mean)} in {rule.covered:,} training rows"
+    out.line(f"  Rule {rule.rule}{title} ({record})")
     if rule.argument:
         out.line(f"    From the argument {rule.argument}")
     body, holds = stored.body, "holds" if (rule.margin or 0) >= 0 else "does not hold"

@@ -1,16 +1,27 @@
 """Decides from options, stored roles and types which columns a run may use, and as what."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
-from sqlsq.columns.options import ColumnChoice, Roles
+from sqlsq.columns.options import ColumnChoice, Labels, Roles
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.session import Session
-from sqlsq.model.attributes import NUMBERS, Attribute, Columns, attribute_of, family_of
+from sqlsq.model.attributes import (
+    CALENDAR,
+    NUMBERS,
+    ORDERED,
+    Attribute,
+    Columns,
+    attribute_of,
+    family_of,
+)
 from sqlsq.store.roles import Role, declarations
 
 MOST_ATTRIBUTES = 2000
+_OF_CLASSIFY = re.compile(r"(?s)(?:sq_)*(prediction|probability(?:_.*)?|rules|risk|part)")
 
 
 class Choice:
@@ -27,6 +38,7 @@ class Choice:
         self.nominal = {table.column(name).name for name in options.nominal}
         self.nominal |= self.having("nominal") | self.having("target")
         self.ignored_by_role = self.having("ignore") - self.insisted - self.ignored
+        self.predictions = _added_by_classify(table) - self.insisted
 
     def having(self, role: Role) -> set[str]:
         return {name for name, said in self._declared.items() if said.role == role}
@@ -34,8 +46,12 @@ class Choice:
     def candidates(self, taken: Collection[str]) -> tuple[list[Column], list[str]]:
         """The columns that rules may test, beside those `taken` for other jobs, and notes."""
         free = [c for c in self.table.columns if c.name not in self.ignored and c.name not in taken]
-        wanted = [column for column in free if column.name not in self.ignored_by_role]
+        wanted = [c for c in free if c.name not in self.ignored_by_role | self.predictions]
         notes = []
+        if earlier := [column.name for column in free if column.name in self.predictions]:
+            notes.append(
+                f"Left out, as classify added them: {listing(earlier)}. --use brings one back."
+            )
         if untestable := [f"{c.name} ({c.type})" for c in wanted if not family_of(c.type)]:
             notes.append(f"Left out, as no rule can test their type: {listing(untestable)}.")
         if by_role := [column.name for column in free if column.name in self.ignored_by_role]:
@@ -45,12 +61,18 @@ class Choice:
 
 def choose_columns(session: Session, table: Table, options: Roles) -> tuple[Columns, list[str]]:
     """A classifier's columns, and notes on those that were left out."""
-    choice, weight = Choice(session, table, options), _weight(table, options.weight)
-    taken = {weight.name} if weight else set()
+    choice, helpers = Choice(session, table, options), _helpers(table, options)
+    taken = {attribute.name for attribute in helpers.values()}
     target = testable(table, options.target or _usual_target(choice, taken), "the target")
     if target.name in choice.ignored | taken:
-        raise SqlsqError(f"The target '{target.name}' cannot also be ignored or be the weight.")
-    columns, notes = choice.candidates(taken | {target.name})
+        raise SqlsqError(
+            f"The target '{target.name}' cannot also be ignored or be the weight, count,"
+            f" group or time."
+        )
+    # --use keeps the time as an attribute.
+    columns, notes = choice.candidates(taken - choice.insisted | {target.name})
+    if options.time is not None:
+        columns = without_dates(columns, choice, notes)
     if len(columns) > MOST_ATTRIBUTES:
         raise SqlsqError(
             f"{table.name} has {len(columns):,} attributes, and the limit is"
@@ -60,7 +82,19 @@ def choose_columns(session: Session, table: Table, options: Roles) -> tuple[Colu
         attribute_of(table, column, options.numeric == "values" or column.name in choice.nominal)
         for column in columns
     )
-    return Columns(target, candidates, weight, tuple(sorted(choice.insisted))), notes
+    return Columns(target, candidates, insisted=tuple(sorted(choice.insisted)), **helpers), notes
+
+
+def without_dates(columns: list[Column], choice: Choice, notes: list[str]) -> list[Column]:
+    """Later rows have later dates, so a rule on one would not last."""
+    optional = (column for column in columns if column.name not in choice.insisted)
+    dates = [column for column in optional if family_of(column.type) in CALENDAR]
+    if dates:
+        names = listing(column.name for column in dates)
+        notes.append(
+            f"Left out as a date, which is bound to change: {names}. --use brings it back."
+        )
+    return [column for column in columns if column not in dates]
 
 
 def columns_now(columns: Columns, table: Table) -> Columns:
@@ -70,12 +104,9 @@ def columns_now(columns: Columns, table: Table) -> Columns:
         now = testable(table, attribute.name, "an attribute", not attribute.ordered)
         return replace(now, position=attribute.position)
 
-    return replace(
-        columns,
-        target=current(columns.target),
-        candidates=tuple(map(current, columns.candidates)),
-        weight=current(columns.weight) if columns.weight else None,
-    )
+    helpers: dict[str, Any] = {role: current(each) for role, each in columns.helpers.items()}
+    candidates = tuple(map(current, columns.candidates))
+    return replace(columns, target=current(columns.target), candidates=candidates, **helpers)
 
 
 def testable(table: Table, name: str, use: str, nominal: bool = True) -> Attribute:
@@ -87,7 +118,7 @@ def testable(table: Table, name: str, use: str, nominal: bool = True) -> Attribu
 
 def _usual_target(choice: Choice, taken: set[str]) -> str:
     """The declared one, or else the last column that is left."""
-    aside = choice.ignored | choice.ignored_by_role | taken
+    aside = choice.ignored | choice.ignored_by_role | choice.predictions | taken
     left = [column.name for column in choice.table.columns if column.name not in aside]
     left = sorted(choice.having("target") - choice.ignored) or left
     if not left:
@@ -95,10 +126,29 @@ def _usual_target(choice: Choice, taken: set[str]) -> str:
     return left[-1]
 
 
-def _weight(table: Table, name: str | None) -> Attribute | None:
-    if name is None:
-        return None
-    weight = testable(table, name, "the weight")
-    if weight.family not in NUMBERS:
-        raise SqlsqError(f"The weight '{weight.name}' is a {weight.type}, not a number.")
-    return weight
+def _helpers(table: Table, options: Labels) -> dict[str, Attribute]:
+    named = {
+        "count": options.count,
+        "weight": options.weight,
+        "group": options.group,
+        "time": options.time,
+    }
+    helpers = {
+        role: testable(table, name, f"the {role}")
+        for role, name in named.items()
+        if name is not None
+    }
+    for role, attribute in helpers.items():
+        if role in ("count", "weight") and attribute.family not in NUMBERS:
+            raise SqlsqError(f"The {role} '{attribute.name}' is a {attribute.type}, not a number.")
+        if role == "time" and attribute.family not in ORDERED:
+            raise SqlsqError(
+                f"The time '{attribute.name}' is a {attribute.type}, which has no order."
+            )
+    return helpers
+
+
+def _added_by_classify(table: Table) -> set[str]:
+    """A prediction with its rules beside it gives the target away, as do their companions."""
+    matches = {c.name: m[1] for c in table.columns if (m := _OF_CLASSIFY.fullmatch(c.name))}
+    return set(matches) if {"prediction", "rules"} <= set(matches.values()) else set()

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from sqlsq.core.options import Option, Options
 
 TargetOption = Annotated[
-    str | None, Option("The class; default the declared or last column.", "COL")
+    str | None, Option("What to predict; default the declared or last column.", "COL")
 ]
 Ignore = Annotated[Sequence[str], Option("Leave this column out.", "COL")]
 
@@ -29,7 +29,17 @@ class AttributeChoice(ColumnChoice):
 @dataclass(kw_only=True)
 class Labels(Options):
     target: TargetOption = None
-    weight: Annotated[str | None, Option("How often each row counts.", "COL")] = None
+    target_kind: Annotated[
+        Literal["class", "number"] | None, Option("What a numeric target is; default guessed.")
+    ] = None
+    count: Annotated[str | None, Option("How many observations a row stands for.", "COL")] = None
+    weight: Annotated[str | None, Option("How much a row matters.", "COL")] = None
+    group: Annotated[
+        str | None, Option("Rows with one value stay on one side of a split.", "COL")
+    ] = None
+    time: Annotated[
+        str | None, Option("Test on the latest rows, and keep dates out of rules.", "COL")
+    ] = None
 
 
 @dataclass(kw_only=True)

@@ -10,6 +10,10 @@ from sqlsq.db.session import Row
 from sqlsq.db.statements import identifier
 from sqlsq.model.attributes import is_identifier_if_unique, may_count_rows
 
+# A real key has a few repeats: a row that was sent twice, a number that was used again.
+_NEARLY_ALL = 0.9
+_FEWEST_ROWS_FOR_NEARLY = 50
+
 
 class Useless(Enum):
     IDENTIFIER = "identifier"
@@ -41,7 +45,8 @@ def useless_columns(
             useless[name] = Useless.CONSTANT
         else:
             varying.append(name)
-    unique = (n for n in varying if varieties[n].distinct_values == rows and n not in insisted)
+    enough = rows if rows < _FEWEST_ROWS_FOR_NEARLY else _NEARLY_ALL * rows
+    unique = (n for n in varying if varieties[n].distinct_values >= enough and n not in insisted)
     identifiers = [name for name in unique if _is_identifier(table, table.column(name), fetch)]
     # With nothing else to learn from, they are what the user meant.
     if len(identifiers) < len(varying):
@@ -71,4 +76,4 @@ def _is_identifier(table: Table, unique: Column, fetch: Callable[[str, str], lis
     name = identifier(unique.name)
     query = f"SELECT min({name}), max({name}), count({name}) FROM {table.sql}"
     [(least, greatest, rows)] = fetch(query, f"see whether {unique.name} counts rows")
-    return bool(greatest - least + 1 == rows)
+    return bool(abs(greatest - least + 1 - rows) <= rows // 100)

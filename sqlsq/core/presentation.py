@@ -80,3 +80,13 @@ def fine_percent(share: float | None) -> Figure:
 
 def p_value(chance: float) -> Figure:
     return Figure(f"<{_SMALLEST_P:g}" if chance < _SMALLEST_P else f"{chance:.2g}")
+
+
+def amount(number: float | None, scale: float | None = None) -> Figure:
+    """To about three digits of `scale`, by default its own size, so that a column lines up.
+
+    >>> amount(1234.5), amount(0.012345), amount(3.14159, scale=250)
+    ('1,234', '0.0123', '3')
+    """
+    size = abs(scale or number or 1)
+    return figure(number, max(0, 2 - math.floor(math.log10(size))))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from sqlsq.core.errors import suggestion
-from sqlsq.exchange.drafts import Draft, DraftCombination, DraftRule
+from sqlsq.exchange.drafts import Draft, DraftCombination, DraftRule, vote_of
 from sqlsq.model.attributes import Columns, Family, Value, spell
 from sqlsq.model.parsing import value_of
 from sqlsq.model.rules import ZERO, AllOf, Combination, Model, Resolution, Rule, parts_of
@@ -30,6 +30,8 @@ def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:
             line = combination.line
             assembly.add_combination(combination)
         assembly.check_combinations()
+        line = draft.classes_line
+        event, shifts = assembly.event(present), {assembly.label(c): s for c, s in draft.shifts}
     except Mistake as mistake:
         raise draft.refusal(line, mistake) from None
     rules = assembly.rules
@@ -37,7 +39,16 @@ def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:
         # Without it, a row on which no rule holds would have no scores at all.
         rules.append(Rule(AllOf(), 0))
     classes, combinations = tuple(assembly.labels), tuple(assembly.combinations.values())
-    return Model(columns.target, classes, tuple(rules), assembly.resolution, combinations)
+    return Model(
+        columns.target,
+        classes,
+        tuple(rules),
+        assembly.resolution,
+        combinations,
+        event,
+        draft.scale,
+        shifts,
+    )
 
 
 class _Assembly:
@@ -60,12 +71,34 @@ class _Assembly:
     def add(self, stated: DraftRule) -> None:
         self._check_columns(stated)
         self._check_place(stated)
+        if self.columns.target.ordered:
+            self.rules.append(Rule(stated.body, 0, {0: self._amount(stated)}))
+            return
         votes = self._votes(stated)
         if stated.conclusion is not None:
-            label = self._label(stated.conclusion)
+            label = self.label(stated.conclusion)
         else:
             label = max(range(len(self.labels)), key=lambda at: (votes.get(at, ZERO), -at))
         self.rules.append(Rule(stated.body, label, {at: v for at, v in votes.items() if v}))
+
+    def event(self, present: Sequence[Value]) -> int | None:
+        if self.draft.event is not None:
+            return self.label(self.draft.event)
+        return self.labels[present[1]] if len(self.labels) == len(present) == 2 else None
+
+    def _amount(self, stated: DraftRule) -> Decimal:
+        """What a rule of a list predicts for a number, or what one of a sum adds."""
+        name = self.columns.target.name
+        if self.resolution is Resolution.FIRST_MATCH and stated.conclusion and not stated.votes:
+            return vote_of(stated.conclusion)
+        if self.resolution is Resolution.SUMMED_WEIGHTS and [
+            c.lower() for c, _ in stated.votes or ()
+        ] == [name.lower()]:
+            return (stated.votes or [])[0][1]
+        raise Mistake(
+            f"{name} is a number, so rules end either all like THEN {name} = 12 or all like"
+            f" THEN {name} +12. For classes, add --target-kind class."
+        )
 
     def add_combination(self, stated: DraftCombination) -> None:
         if self.resolution is not Resolution.COVERED_ROWS:
@@ -85,7 +118,7 @@ class _Assembly:
                 raise Mistake(f"rule {number} is in no combination. {_COUNT_AFRESH}")
 
     def _by_label(self, stated: Sequence[tuple[str, Decimal]]) -> dict[int, Decimal]:
-        votes = {self._label(name): vote for name, vote in stated}
+        votes = {self.label(name): vote for name, vote in stated}
         if len(votes) < len(stated):
             raise Mistake("a class has two votes in one rule.")
         return dict(sorted(votes.items()))
@@ -107,8 +140,8 @@ class _Assembly:
 
     def _check_columns(self, stated: DraftRule) -> None:
         tested = {part.attribute.name for part in parts_of(stated.body)}
-        for role, attribute in (("target", self.columns.target), ("weight", self.columns.weight)):
-            if attribute and attribute.name in tested:
+        for role, attribute in (("target", self.columns.target), *self.columns.helpers.items()):
+            if attribute.name in tested and role != "time":
                 raise Mistake(
                     f"a rule cannot test '{attribute.name}', which is the {role}."
                     + (" If it is not, name the class with --target." if role == "target" else "")
@@ -132,7 +165,7 @@ class _Assembly:
         value = value_of(target, text)
         return single_precision(value) if target.family is Family.FLOAT else value
 
-    def _label(self, text: str) -> int:
+    def label(self, text: str) -> int:
         try:
             return self.labels[self._value(text)]
         except (KeyError, Mistake):

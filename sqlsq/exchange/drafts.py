@@ -15,12 +15,13 @@ from sqlsq.model.attributes import (
 )
 from sqlsq.model.conditions import Condition
 from sqlsq.model.parsing import check_size, conditions_of, value_of
-from sqlsq.model.rules import VOTE_PLACES, AtLeast, Body, Resolution
+from sqlsq.model.rules import AMOUNT_PLACES, AtLeast, Body, Resolution
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import condition_text, name_text, value_text
 
 MOST_RULES = 100_000
 _LARGEST_VOTE = 10**24
+_LARGEST_SCALE = 100
 _WIDE = Context(prec=120)
 
 
@@ -56,6 +57,10 @@ class Draft:
     resolution: Resolution | None = None
     classes: list[str] = field(default_factory=list)
     classes_line: int = 1
+    is_number: bool = False  # the file says so
+    event: str | None = None
+    scale: float = 1.0
+    shifts: list[tuple[str, float]] = field(default_factory=list)
     # Values typed without the quotes that they need. Each is a mistake unless the source has it.
     guesses: list[tuple[int, Attribute, str]] = field(default_factory=list)
     rewritten: list[str] = field(default_factory=list)
@@ -138,12 +143,20 @@ def finite_number(text: str) -> float:
 def vote_of(text: str) -> Decimal:
     try:
         vote = Decimal(text)
-        stored = vote.quantize(Decimal(1).scaleb(-VOTE_PLACES), context=_WIDE)
+        stored = vote.quantize(Decimal(1).scaleb(-AMOUNT_PLACES), context=_WIDE)
         if stored == vote and vote.copy_abs() < _LARGEST_VOTE:
-            return stored
+            return stored.normalize(_WIDE)
     except InvalidOperation:
         pass
     raise Mistake(
-        f"a vote is a number below {_LARGEST_VOTE:.0e} with at most {VOTE_PLACES} decimal places,"
+        f"a vote is a number below {_LARGEST_VOTE:.0e} with at most {AMOUNT_PLACES} decimal places,"
         f" not '{excerpt(text)}'."
     )
+
+
+def scale_of(text: str) -> float:
+    if not 0 < (scale := finite_number(text)) <= _LARGEST_SCALE:
+        raise Mistake(
+            f"a vote is worth log-odds above 0 and at most {_LARGEST_SCALE}, not {excerpt(text)}."
+        )
+    return scale

@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlsq.applying.counting import counted, evaluated
+from sqlsq.applying.counting import evaluated
 from sqlsq.applying.covered_rows import with_stated_votes
-from sqlsq.core.errors import listing, plural
+from sqlsq.applying.ranking import Finish
+from sqlsq.applying.tallies import Counting
+from sqlsq.core.errors import listing
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
 from sqlsq.exchange.assembly import assemble
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.reading import draft_of
-from sqlsq.learners.fitting import Fit
+from sqlsq.learners.fitting import Fit, count_model
 from sqlsq.model.attributes import TEXTS, Attribute, spell
 from sqlsq.model.conditions import one_of
 from sqlsq.model.rules import Model, Resolution, conditions_in, parts_of
@@ -22,7 +24,9 @@ from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import name_text, value_text
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, population_of
-from sqlsq.training.profile import Profile, check_learnable, choose_split, profile_of
+from sqlsq.training.profile import Profile
+from sqlsq.training.splitting import surveyed, with_split
+from sqlsq.training.target import with_target_kind
 
 IMPORT = "import"  # in the place of an algorithm's name
 
@@ -32,10 +36,16 @@ def count_imported(engine: Engine, draft: Draft, options: DataOptions) -> tuple[
     tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
     options = replace(options, target=options.target or _stated_target(draft), use=sorted(tested))
     population, _ = population_of(engine, draft.table, options)
-    profile, stated = _stated_model(population, draft)
+    voted = {name.lower() for rule in draft.rules for name, _ in rule.votes or ()}
+    if (draft.is_number or voted == {population.columns.target.name.lower()}) and not draft.classes:
+        population = replace(
+            population, options=replace(options, target_kind=options.target_kind or "number")
+        )
+    population, notes = with_target_kind(population, is_class=bool(draft.classes or voted))
+    population, profile, stated, on_rows = _stated_model(population, draft)
     unseen = _unseen_values(population, draft)
     fit = _count(population, profile, stated)
-    fit.details["notes"] = _notes(draft, fit.model, profile, unseen)
+    fit.details["notes"] = notes + on_rows + _notes(draft, fit.model, unseen)
     for note in fit.details["notes"]:
         engine.session.events.note(note)
     return stated, fit
@@ -44,7 +54,8 @@ def count_imported(engine: Engine, draft: Draft, options: DataOptions) -> tuple[
 def repeat_import(population: Population, parameters: Mapping[str, Any]) -> Fit:
     """Counts a stored import's rules again. As for `fit`, the population has no split yet."""
     draft = draft_of(json.dumps(parameters["rules"]), "The stored rules", population.table)
-    return _count(population, *_stated_model(population, draft))
+    population, profile, stated, _ = _stated_model(population, draft)
+    return _count(population, profile, stated)
 
 
 def _stated_target(draft: Draft) -> str | None:
@@ -54,27 +65,28 @@ def _stated_target(draft: Draft) -> str | None:
         raise draft.refusal(draft.target_line, f"{mistake} --target names the class.") from None
 
 
-def _stated_model(population: Population, draft: Draft) -> tuple[Profile, Model]:
+def _stated_model(
+    population: Population, draft: Draft
+) -> tuple[Population, Profile, Model, list[str]]:
     population.engine.session.events.progress(f"Reading {population.table.name}")
-    profile = profile_of(population)
-    check_learnable(population, profile)
-    present = sorted(profile.classes, key=lambda value: (-profile.classes[value].weight, value))
-    return profile, assemble(draft, population.columns, present)
+    population, profile, notes = surveyed(population)
+    sizes = profile.classes
+    present = sorted(sizes, key=lambda value: (-sizes[value].observations, value))
+    return population, profile, assemble(draft, population.columns, present), notes
 
 
 def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     """Counts are fresh. Votes that the file states are kept, so that predictions stay the same."""
-    population = replace(population, split=choose_split(population, profile))
-    population.engine.session.events.progress("Counting the rules on all rows")
-    fresh, evaluations = counted(population, stated, [1.0] * len(stated.classes), None)
+    population = with_split(population, profile)
+    fresh, evaluations = count_model(population, profile, stated, Finish())
     pairs = zip(fresh.rules, stated.rules, strict=True)
     rules = tuple(replace(rule, weights=given.weights or rule.weights) for rule, given in pairs)
     model = replace(fresh, rules=rules)
     if model.resolution is Resolution.COVERED_ROWS:
         model = with_stated_votes(model, stated.combinations)
-    if model != fresh:
+    if model != fresh and not model.is_number:
         parts = {held: evaluation.part for held, evaluation in enumerate(evaluations)}
-        evaluations = evaluated(population, model, parts)
+        evaluations = evaluated(Counting(population), model, parts)
     details = {"attributes": [attribute.name for attribute in model.attributes], "notes": []}
     return Fit(population, model, evaluations, profile.fingerprint, details)
 
@@ -109,11 +121,9 @@ def _unseen_values(population: Population, draft: Draft) -> list[str]:
     ]
 
 
-def _notes(draft: Draft, model: Model, profile: Profile, unseen: list[str]) -> list[str]:
+def _notes(draft: Draft, model: Model, unseen: list[str]) -> list[str]:
     source, notes = draft.table.name, []
     stated = list(zip(draft.rules, model.rules, strict=False))
-    if profile.unlabelled_rows:
-        notes.append(f"Left out {plural(profile.unlabelled_rows, 'row')} without a class.")
     if draft.rewritten:
         examples = listing(dict.fromkeys(draft.rewritten), 3)
         notes.append(f"Rules are stored with <= and >. For these columns' types, {examples}.")
@@ -121,7 +131,7 @@ def _notes(draft: Draft, model: Model, profile: Profile, unseen: list[str]) -> l
         notes.append(f"No row of {source} has {listing(unseen)}.")
     if idle := [str(given.line) for given, rule in stated if not (rule.covered or rule.is_default)]:
         notes.append(f"No row of {source} is covered by the {_on_lines(idle)}.")
-    if model.resolution is not Resolution.SUMMED_WEIGHTS:
+    if model.resolution is not Resolution.SUMMED_WEIGHTS and not model.is_number:
         for given, rule in stated:
             if given.votes and rule.label not in rule.weights:
                 favoured = spell(model.classes[rule.winning_label])

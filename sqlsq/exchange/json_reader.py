@@ -13,6 +13,7 @@ from sqlsq.exchange.drafts import (
     DraftRule,
     at_least,
     finite_number,
+    scale_of,
     single,
     vote_of,
 )
@@ -25,7 +26,7 @@ from sqlsq.model.scanner import Mistake, excerpt
 
 T = TypeVar("T")
 _CONDITION_KEYS = ("attribute", "operator", "value")
-_REMARKS = ("rule", "class", "votes", "covered", "correct", "comment")
+_REMARKS = ("rule", "class", "votes", "covered", "correct", "mean", "comment")
 _KIND_NAMES: dict[type, str] = {str: "text or a number", list: "a list", dict: "an object"}
 
 
@@ -108,6 +109,14 @@ class _JsonReader:
             draft.set_resolution(_field(document, "resolution", str))
         if "classes" in document:
             draft.classes = [_typed(c, str, "a class") for c in _field(document, "classes", list)]
+        draft.is_number = document.get("target_kind") == "number"
+        if "event" in document:
+            draft.event = _field(document, "event", str)
+        if "log_odds" in document:
+            odds = self._enter(document["log_odds"], '"log_odds"', ("scale", "shifts"))
+            draft.scale = scale_of(_field(odds, "scale", str))
+            shifts = _field(odds, "shifts", dict).items()
+            draft.shifts = [(name, finite_number(_typed(s, str, "a shift"))) for name, s in shifts]
         for rule in _field(document, "rules", list):
             if isinstance(self._enter(rule, "a rule").get("text"), str):
                 self._rule_as_text(rule)

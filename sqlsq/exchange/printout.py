@@ -7,11 +7,11 @@ from sqlsq.model.text import RESOLUTION_TEXT
 
 _TITLE = re.compile(r"Run .{1,300}?: [\w-]+ for (.{1,300}), on [\d,]+ rows? of ")
 _SIZE = re.compile(r"[\d,]+ rules? with [\d,]+ conditions?\. ")
-_HEADER = re.compile(r"\s*+#\s++rule\s++covered\s++correct\s++precision\b")
-_FIGURES = re.compile(r"(?<=\S)\s{2,}+[\d,]++\s++[\d,]++(?:\s++(?:[\d.]++%|-)){1,2}\s*+$")
-_ARGUMENT = re.compile(r"\s++\(from the argument ")
+_HEADER = re.compile(r"\s*+#\s++rule\s++covered\b")
+_FIGURES = re.compile(r"(?<=\S)\s{2,}+[\d,]++(?:\s{2,}+[-+<\d][\d,.e%+-]*+){1,8}\s*+$")
+_REMARK = re.compile(r"\s++\((from the argument |flagging ends)")
 _NUMBER_BEFORE_OR = re.compile(r"^\s*+\d++(?=\s++OR\s)")
-_LIKE_A_RULE = re.compile(r"(?i)\s*+(\d++[.):]?\s++)?(if|else|otherwise|always)\s(?!\s)")
+_LIKE_A_RULE = re.compile(r"(?i)\s*+(\d++[.):]?\s++)?(if|else|otherwise|always|log-odds:)\s(?!\s)")
 
 
 def rule_lines(text: str, draft: Draft) -> str:
@@ -32,5 +32,5 @@ def rule_lines(text: str, draft: Draft) -> str:
         is_rule = in_table or not is_printout or _LIKE_A_RULE.match(line)
         if in_table:
             line = _NUMBER_BEFORE_OR.sub("", line)
-        kept.append(_FIGURES.sub("", line) if is_rule and not _ARGUMENT.match(line) else "")
+        kept.append(_FIGURES.sub("", line) if is_rule and not _REMARK.match(line) else "")
     return "\n".join(kept)

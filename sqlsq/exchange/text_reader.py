@@ -10,6 +10,7 @@ from sqlsq.exchange.drafts import (
     DraftRule,
     at_least,
     finite_number,
+    scale_of,
     single,
     vote_of,
 )
@@ -56,6 +57,15 @@ class _TextReader(ConditionReader):
             self._name_target(self.value("a column", in_line=True)[0])
         elif self.take(r"resolution\s*+:"):
             draft.set_resolution(self.value("a resolution", in_line=True)[0])
+        elif self.take(r"kind\s*+:\s*+number"):
+            draft.is_number = True
+        elif self.take(r"event\s*+:"):
+            draft.event = self.value("a class", in_line=True)[0]
+        elif self.take(r"log-odds\s*+:"):
+            draft.scale = scale_of(self.expect(NUMBER, "a number", in_line=True))
+            self.expect(r"\*\s*+votes", "* votes", in_line=True)
+            if self.take(",", in_line=True):
+                draft.shifts = [(c, float(v)) for c, v in self._votes(self.value("a class")[0])]
         elif self.take(r"classes\s*+:"):
             draft.classes, draft.classes_line = [self.value("a class", in_line=True)[0]], line
             while self.take(",", in_line=True):

@@ -10,10 +10,22 @@ from sqlsq.core.presentation import printable
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.covers import cover_line, has_covers
-from sqlsq.model.rules import ONE, AllOf, AtLeast, Body, Combination, Model, Resolution, Rule, Term
+from sqlsq.model.rules import (
+    ONE,
+    ZERO,
+    AllOf,
+    AtLeast,
+    Body,
+    Combination,
+    Model,
+    Resolution,
+    Rule,
+    Term,
+)
 from sqlsq.model.text import (
     RESOLUTION_TEXT,
     UNPRINTABLE,
+    log_odds_text,
     name_text,
     rule_text,
     value_text,
@@ -26,8 +38,8 @@ FORMAT, VERSION = "sqlsq rules", 1
 
 def states_votes(model: Model, rule: Rule) -> bool:
     """Whether the votes are written out. Counted on other rows, they would come out otherwise."""
-    if model.resolution is Resolution.SUMMED_WEIGHTS:
-        return True
+    if model.resolution is Resolution.SUMMED_WEIGHTS or model.is_number:
+        return model.resolution is Resolution.SUMMED_WEIGHTS
     is_counted = model.resolution is Resolution.SUMMED_COUNTS and not rule.is_default
     return bool(rule.weights) and (is_counted or rule.weights != {rule.label: ONE})
 
@@ -45,14 +57,26 @@ def _lines(model: Model, record: RunRecord) -> Iterator[str]:
         yield "# If you change a rule, delete all combinations: import then counts them afresh."
     yield f"target: {name_text(model.target.name)}"
     yield f"resolution: {model.resolution.value}"
-    yield f"classes: {', '.join(map(value_text, model.classes))}"
+    if model.is_number:
+        yield "kind: number"
+    else:
+        yield f"classes: {', '.join(map(value_text, model.classes))}"
+    if model.event is not None:
+        yield f"event: {value_text(model.classes[model.event])}"
+    if odds := log_odds_text(model):
+        yield odds
     yield ""
     as_covers = has_covers(model, record.algorithm)
     for at, rule in enumerate(model.rules):
         text = cover_line(model, at) if as_covers else rule_text(model, rule)
         if states_votes(model, rule) and model.resolution is not Resolution.SUMMED_WEIGHTS:
             text += f" (votes {votes_text(model, rule.weights)})"
-        yield f"{text}  # covered {rule.covered}, correct {rule.correct}"
+        figures = ", ".join(
+            f"{name} {value:.10g}"
+            for name, value in _figures(model, rule).items()
+            if value is not None
+        )
+        yield f"{text}  # {figures}"
     if combinations := _voting_combinations(model):
         yield ""
         yield "# The training rows on which just these rules hold. Each side of an OR is a rule."
@@ -62,6 +86,11 @@ def _lines(model: Model, record: RunRecord) -> Iterator[str]:
 
 def _voting_combinations(model: Model) -> list[Combination]:
     return [each for _, each in model.voters if isinstance(each, Combination) and each.weights]
+
+
+def _figures(model: Model, rule: Rule) -> dict[str, Any]:
+    own = {"mean": rule.mean} if model.is_number else {"correct": rule.correct}
+    return {"covered": rule.covered, **own}
 
 
 def json_text(document: Any) -> str:
@@ -74,12 +103,14 @@ def model_document(model: Model, record: RunRecord) -> dict[str, Any]:
     about = {"run": record.run, "algorithm": record.algorithm, "source": record.source}
     document = {"format": FORMAT, "version": VERSION, **about, **bare_document(model)}
     for written, rule in zip(document["rules"], model.rules, strict=True):
-        written |= {"covered": rule.covered, "correct": rule.correct}
+        written |= _figures(model, rule)
     return document
 
 
 def bare_document(model: Model) -> dict[str, Any]:
     """Only what decides the predictions."""
+    is_segment = model.is_number and model.resolution is Resolution.FIRST_MATCH
+    shifts = {spell(model.classes[label]): shift for label, shift in model.shifts.items()}
 
     def votes(voter: Rule | Combination) -> dict[str, Any]:
         return {spell(model.classes[label]): _plain(v) for label, v in voter.weights.items()}
@@ -88,7 +119,7 @@ def bare_document(model: Model) -> dict[str, Any]:
         return {
             "rule": number,
             **_body(rule.body),
-            "class": _plain(model.classes[rule.label]),
+            "class": _plain(rule.weights.get(0, ZERO) if is_segment else model.classes[rule.label]),
             **({"votes": votes(rule)} if states_votes(model, rule) else {}),
         }
 
@@ -96,7 +127,13 @@ def bare_document(model: Model) -> dict[str, Any]:
     return {
         "target": model.target.name,
         "resolution": model.resolution.value,
-        "classes": [_plain(value) for value in model.classes],
+        **(
+            {"target_kind": "number"}
+            if model.is_number
+            else {"classes": [*map(_plain, model.classes)]}
+        ),
+        **({} if model.event is None else {"event": _plain(model.classes[model.event])}),
+        **({"log_odds": {"scale": model.scale, "shifts": shifts}} if log_odds_text(model) else {}),
         "rules": [written(number, rule) for number, rule in enumerate(model.rules, start=1)],
         **({"combinations": combinations} if combinations else {}),
     }

@@ -9,10 +9,10 @@ from sqlsq.core.lazy import imported
 from sqlsq.core.options import flag_of, given_in
 from sqlsq.model.rules import Model
 from sqlsq.rows.population import Population
-from sqlsq.training.options import Settings
+from sqlsq.training.options import OPERATING_POINTS, Settings
 from sqlsq.training.workspace import Training
 
-DEFAULT = "sq-pruned"
+DEFAULT, DEFAULT_FOR_NUMBERS = "sq-pruned", "scorecard"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Learner:
     bins: int | None = None
     gatherer: str | None = None  # a function that adds to the settings what the database holds
     takes_numbers_as_symbols: bool = False
+    takes_numbers: bool = False
 
     def learn(self, training: Training) -> Model:
         model: Model = imported(f"learners.{self.function}")(training)
@@ -52,17 +53,21 @@ _LIMITS = dict.fromkeys(("only_class", "max_conditions", "max_rules", "min_cover
 _SAMPLED = _LIMITS | {"sample": 20_000, "class_weight": None}
 _CN2 = _SAMPLED | {"beam": 5, "max_conditions": 5, "significance": 0.05, "m": None}
 _ARGUED = _CN2 | {"heuristic": "m-estimate", "max_conditions": None, "arguments": None}
-_BOOSTED = _SAMPLED | {"sample": 50_000, "max_rules": 100, "max_conditions": 5, "beam": 1}
+_AIMED = _SAMPLED | dict.fromkeys((*OPERATING_POINTS, "size"))
+_ADDED = _AIMED | {"sample": 50_000, "beam": 4}
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
 
 LEARNERS = {
-    "sq-pruned": Learner("pruned:learn", _SAMPLED | {"beam": 3}, bins=32),
+    "sq-pruned": Learner(
+        "pruned:learn", _AIMED | {"beam": 3, "tiers": True}, 32, takes_numbers=True
+    ),
     "sq": Learner("sq:learn", _LIMITS | {"approximation": "lower"}),
     "aq": Learner("aq:learn", _LIMITS | {"beam": 5}),
     "cn2": Learner("cn2:ordered", _CN2 | {"heuristic": "entropy"}, 32, "cn2:complete"),
     "cn2-unordered": Learner("cn2:unordered", _CN2 | {"heuristic": "laplace"}, 32, "cn2:complete"),
     "abcn2": Learner("abcn2:learn", _ARGUED, 32, "abcn2:gather"),
-    "boost": Learner("boost:learn", _BOOSTED, bins=64),
+    "scorecard": Learner("boost:scorecard", _ADDED | {"max_conditions": 3}, 64, takes_numbers=True),
+    "boost": Learner("boost:boost", _ADDED | {"max_conditions": 5}, 64, takes_numbers=True),
     "hct": Learner("criteria:hct", _CONCEPT | {"beam": 5}, bins=128),
     "trg": Learner("criteria:trg", _CONCEPT, bins=128),
     "trs": Learner("criteria:trs", _CONCEPT, bins=128),

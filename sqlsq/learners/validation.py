@@ -4,15 +4,17 @@ import hashlib
 import time
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 from sqlsq.db.scratch import Scratch
 from sqlsq.learners.fitting import Fit, fit
+from sqlsq.model.evaluation import NumberEvaluation
 from sqlsq.model.text import model_digest
 from sqlsq.rows.population import Population
 from sqlsq.store.comparisons import FoldResult
-from sqlsq.training.folds import Fold, folds_by_column, stratified_folds
-from sqlsq.training.options import Settings
-from sqlsq.training.profile import check_learnable, profile_of
+from sqlsq.training.folds import Fold, dealt_folds, folds_by_column
+from sqlsq.training.options import OPERATING_POINTS, Settings
+from sqlsq.training.splitting import surveyed
 
 
 def cross_validate(
@@ -26,12 +28,12 @@ def cross_validate(
 
     The folds' notes are added to `notes`.
     """
-    session, profile = population.engine.session, profile_of(population)
-    check_learnable(population, profile)
+    session, (population, profile, on_rows) = population.engine.session, surveyed(population)
+    notes += on_rows
     fingerprint, results = hashlib.sha256(), []
     with Scratch(session) as scratch:
         if fold_column is None:
-            folds = stratified_folds(population, profile, count or 0, scratch.name("folds"))
+            folds = dealt_folds(population, profile, count or 0, scratch.name("folds"))
         else:
             folds = folds_by_column(population, fold_column)
         rounds = list(product(contestants, folds))
@@ -40,23 +42,44 @@ def cross_validate(
             began = time.perf_counter()
             with session.events.collecting(notes):
                 fitted = fit(fold.population, algorithm, contestants[algorithm])
-            results.append(_result(algorithm, fold, fitted, time.perf_counter() - began))
+            results.append(
+                _result(
+                    algorithm, contestants[algorithm], fold, fitted, time.perf_counter() - began
+                )
+            )
             fingerprint.update(fitted.fingerprint.encode())
     return results, fingerprint.hexdigest()[:16]
 
 
-def _result(algorithm: str, fold: Fold, fitted: Fit, seconds: float) -> FoldResult:
+def _result(
+    algorithm: str, settings: Settings, fold: Fold, fitted: Fit, seconds: float
+) -> FoldResult:
     model, test = fitted.model, fitted.evaluations[1]
+    figures: dict[str, Any]
+    if isinstance(test, NumberEvaluation):
+        figures = {
+            "accuracy": None,
+            "balanced_accuracy": None,
+            "baseline": test.baseline_mae,
+            "r2": test.r2,
+            "mae": test.mae,
+        }
+    else:
+        has_point = any(getattr(settings, option) for option in OPERATING_POINTS)
+        caught = test.recall if has_point else test.gains and test.gains.caught()
+        figures = {
+            name: getattr(test, name) or 0.0
+            for name in ("accuracy", "balanced_accuracy", "baseline")
+        }
+        figures |= {"auc": test.auc, "caught": caught}
     return FoldResult(
         algorithm=algorithm,
         fold=fold.number,
         fold_value=fold.value,
         rows=test.rows,
-        accuracy=test.accuracy or 0.0,
-        balanced_accuracy=test.balanced_accuracy or 0.0,
-        baseline=test.baseline or 0.0,
         rules=model.rule_count,
         conditions=model.condition_count,
         seconds=seconds,
         digest=model_digest(model),
+        **figures,
     )

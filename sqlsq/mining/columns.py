@@ -106,8 +106,8 @@ class ColumnChooser:
         counts = (f"[count(DISTINCT {known_cell(c)}), count({known_cell(c)})]" for c in suspects)
         query = f"SELECT {', '.join(['count(*)', *counts])} FROM {self.rows}"
         [(rows, *found)] = self.session.rows(query, purpose)
-        # Any variety that is neither constant nor unique stands for a cleared column.
-        varieties = {column.name: Variety(rows + 1, rows) for column in columns}
+        # A cleared column is neither empty nor constant, and its values are not counted.
+        varieties = {column.name: Variety(known_rows=rows) for column in columns}
         varieties |= {c.name: Variety(*each) for c, each in zip(suspects, found, strict=True)}
         useless = useless_columns(self.table, rows, varieties, insisted, self.session.rows)
         kept = set(insisted)

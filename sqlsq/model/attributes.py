@@ -51,6 +51,10 @@ _TYPE_PATTERNS = {
 }
 _NAMED_LIKE_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid|key|rowid)|id[\W_].*)|.*[a-z]I[Dd]")
 
+_NAMED_LIKE_A_NUMBER = re.compile(
+    r"(?i:(.*[\W_])?(no|nr|num|number)\.?)|.*[a-z](No|Nr|Num|Number)|.*#"
+)
+
 
 def family_of(type_name: str) -> Family | None:
     """None for a type that no condition can test, such as a LIST or a BLOB."""
@@ -139,6 +143,10 @@ def is_identifier_if_unique(table: Table, column: Column) -> bool:
         family_of(column.type) in TEXTS
         or column.name == table.primary_key
         or _NAMED_LIKE_AN_ID.fullmatch(column.name) is not None
+        or (
+            family_of(column.type) is Family.INTEGER
+            and _NAMED_LIKE_A_NUMBER.fullmatch(column.name) is not None
+        )
     )
 
 
@@ -163,7 +171,16 @@ class Columns:
     candidates: tuple[Attribute, ...]
     weight: Attribute | None = None
     insisted: tuple[str, ...] = ()  # never taken for identifiers
+    count: Attribute | None = None
+    group: Attribute | None = None
+    time: Attribute | None = None
+
+    @property
+    def helpers(self) -> dict[str, Attribute]:
+        """The columns that weigh or split the rows, by their option."""
+        roles = {"count": self.count, "weight": self.weight, "group": self.group, "time": self.time}
+        return {role: attribute for role, attribute in roles.items() if attribute}
 
     @property
     def used(self) -> list[Attribute]:
-        return [*self.candidates, self.target, *([self.weight] if self.weight else [])]
+        return [*self.candidates, self.target, *self.helpers.values()]

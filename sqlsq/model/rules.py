@@ -11,6 +11,7 @@ from sqlsq.model.conditions import Condition, merged
 
 # Counts and votes are kept to this many decimal places, so that their sums are exact.
 VOTE_PLACES = 6
+AMOUNT_PLACES = 14  # of what a rule adds to a number
 ZERO, ONE = Decimal(0), Decimal(1)
 # A probability is smoothed by this many imagined rows, spread evenly over the classes.
 SMOOTHING_ROWS = 2
@@ -147,10 +148,11 @@ class Rule:
     body: Body
     label: int
     weights: Mapping[int, Decimal] = field(default_factory=dict)
-    counts: Mapping[int, Decimal] = field(default_factory=dict)  # by row weight
+    counts: Mapping[int, Decimal] = field(default_factory=dict)  # of observations
     covered: int = 0
     correct: int = 0
     argument: str | None = None  # the expert's argument that it was built from
+    mean: float | None = None  # of a numeric target, in the covered rows
 
     @property
     def is_default(self) -> bool:
@@ -185,6 +187,20 @@ class Model:
     rules: tuple[Rule, ...]
     resolution: Resolution
     combinations: tuple[Combination, ...] = ()  # under covered-rows
+    event: int | None = None  # the class whose chance is a row's risk
+    # Under summed weights, a class's log-odds are `scale` times its votes, plus its shift.
+    scale: float = 1.0
+    shifts: Mapping[int, float] = field(default_factory=dict)
+
+    @property
+    def is_number(self) -> bool:
+        """Then its one class is named after the target, and the votes for it are amounts."""
+        return self.target.ordered
+
+    def chance(self, rule: Rule, label: int) -> float:
+        """A class's probability where that rule decides alone."""
+        own = float(rule.counts.get(label, ZERO)) + SMOOTHING_ROWS / len(self.classes)
+        return own / (float(sum(rule.counts.values())) + SMOOTHING_ROWS)
 
     @property
     def attributes(self) -> list[Attribute]:

@@ -4,11 +4,12 @@ import hashlib
 import re
 from collections.abc import Mapping
 from decimal import Context, Decimal
+from typing import Any
 
 from sqlsq.core.presentation import printable
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.rules import AllOf, AtLeast, Body, Model, Resolution, Rule, Term
+from sqlsq.model.rules import ZERO, AllOf, AtLeast, Body, Model, Resolution, Rule, Term
 
 KEYWORDS = frozenset(
     {"and", "or", "not", "if", "then", "else", "in", "is", "null", "true", "false", "at", "of"}
@@ -94,6 +95,8 @@ def body_text(body: Body) -> str:
 
 def conclusion_text(model: Model, rule: Rule) -> str:
     """The rule's class, or under summed weights what it adds to each class."""
+    if model.is_number and model.resolution is Resolution.FIRST_MATCH:
+        return f"{name_text(model.target.name)} = {rule.weights.get(0, ZERO).normalize(_WIDE):f}"
     if model.resolution is not Resolution.SUMMED_WEIGHTS:
         return value_text(model.classes[rule.label])
     return votes_text(model, rule.weights or {rule.label: Decimal(0)})
@@ -105,6 +108,17 @@ def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:
         f"{value_text(model.classes[label])} {weight.normalize(_WIDE):+f}"
         for label, weight in votes
     )
+
+
+def log_odds_text(model: Model) -> str:
+    """How summed votes become probabilities; nothing where they are the log-odds themselves."""
+    if model.scale == 1 and not model.shifts:
+        return ""
+    shifts = (
+        f", {value_text(model.classes[at])} {Decimal(repr(shift)):+f}"
+        for at, shift in model.shifts.items()
+    )
+    return f"log-odds: {number_text(model.scale)} * votes{''.join(shifts)}"
 
 
 def opening_word(model: Model, rule: Rule) -> str:
@@ -121,6 +135,21 @@ def rule_text(model: Model, rule: Rule) -> str:
     if rule.is_default:
         return f"{opening} {conclusion}"
     return f"{opening} {body_text(rule.body)} THEN {conclusion}"
+
+
+def is_same_model(first: Model, second: Model) -> bool:
+    """In its rules, their counts and all that they cast."""
+
+    def cast(model: Model) -> list[Any]:
+        voters: list[Any] = [*model.rules, *model.combinations]
+        sums = (sums for voter in voters for sums in (voter.weights, voter.counts))
+        return [
+            *({at: v for at, v in each.items() if v} for each in sums),
+            model.scale,
+            dict(model.shifts),
+        ]
+
+    return model_digest(first) == model_digest(second) and cast(first) == cast(second)
 
 
 def model_digest(model: Model) -> str:

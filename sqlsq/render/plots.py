@@ -53,13 +53,14 @@ class Plot(Drawing):
     y: Axis
     points: list[Point]
     level: tuple[float, str] | None = None
+    has_diagonal: bool = False  # for two axes with the same marks
     legend: Sequence[str] = ()  # what the colours of `category_colour` stand for
     ramp: tuple[str, str] | None = None  # what the lightest and the darkest shade stand for
 
 
 def amount_text(value: float) -> str:
     for size, letter in ((1e9, "B"), (1e6, "M"), (1e4, "k")):
-        if value >= size:
+        if abs(value) >= size:
             return f"{value / (1e3 if letter == 'k' else size):g}{letter}"
     return f"{value:,g}"
 
@@ -87,6 +88,13 @@ def share_axis(title: str, values: Iterable[float]) -> Axis:
     return Axis(title, even_marks(low, 1), share_text)
 
 
+def span_axis(title: str, values: Iterable[float], format: Format = amount_text) -> Axis:
+    """Just wide enough for the values."""
+    known = list(values)
+    low, high = min(known), max(known)
+    return Axis(title, even_marks(low, high if high > low else low + (abs(low) or 1)), format)
+
+
 def even_marks(low: float, high: float, least_step: float = 0) -> tuple[float, ...]:
     rough = max((high - low) / _MOST_STEPS, least_step)
     power = 10.0 ** math.floor(math.log10(rough))
@@ -103,3 +111,14 @@ def category_colour(position: int) -> str:
 def shade(share: float) -> str:
     """One of the page's five shades, from the lightest at 0 to the darkest at 1."""
     return f"s{min(int(share * 5), 4)}"
+
+
+@dataclass(frozen=True)
+class GainsCurve(Drawing):
+    """With a slider for the operating point. A point is the shares flagged and caught, and the
+    least risk.
+    """
+
+    points: Sequence[tuple[float, float, float]]
+    base_rate: float
+    start: float  # the share flagged at which the slider stands

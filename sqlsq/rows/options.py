@@ -8,27 +8,41 @@ from sqlsq.columns.options import Roles
 from sqlsq.core.options import Check, Option, Options, Seed, Where, refuse_both
 
 
-def _share(holdout: str | float) -> Fraction:
+def holdout_size(holdout: str | float) -> Fraction:
+    """A share below 1, or a number of rows. 0 for what is neither.
+
+    >>> [str(holdout_size(given)) for given in ("1/3", 0.25, "20%", 50, "many")]
+    ['1/3', '1/4', '1/5', '50', '0']
+    """
+    text = str(holdout).strip()
+    numerator, _, denominator = text.replace("%", "/100").partition("/")
     try:
-        numerator, _, denominator = str(holdout).partition("/")
-        return Fraction(float(numerator) / float(denominator or 1)).limit_denominator(10**9)
+        size = Fraction(float(numerator) / float(denominator or 1)).limit_denominator(10**9)
     except (ValueError, ArithmeticError):
         return Fraction(0)
+    return size if 0 < size < 1 or text.isdecimal() else Fraction(0)
 
 
-_SHARE = Check("a share between 0 and 1, such as 1/3 or 0.25", lambda given: 0 < _share(given) < 1)
+_SIZE = Check(
+    "a share between 0 and 1, such as 1/3 or 0.25, or a number of rows",
+    lambda given: holdout_size(given) > 0,
+)
 
 
 @dataclass(kw_only=True)
 class RowChoice(Options):
     where: Where = None
     seed: Seed = 0
+    keep_copies: Annotated[
+        bool, Option("Rows that look like copies are separate observations.")
+    ] = False
 
 
 @dataclass(kw_only=True)
 class Holdout(Options):
     holdout: Annotated[
-        str | float | None, Option("Test on this random share, as in 1/3 or 0.25.", "SHARE", _SHARE)
+        str | float | None,
+        Option("Test on a share, as in 1/3, or on a number of rows.", "SIZE", _SIZE),
     ] = None
     holdout_where: Annotated[str | None, Option("Test on these rows.", "SQL", is_private=True)] = (
         None
@@ -37,10 +51,6 @@ class Holdout(Options):
     def _check(self) -> None:
         super()._check()
         refuse_both(self, "holdout", "holdout_where")
-
-    @property
-    def holdout_share(self) -> Fraction | None:
-        return None if self.holdout is None else _share(self.holdout)
 
 
 @dataclass(kw_only=True)

@@ -1,37 +1,50 @@
 """What the kinds of run that learn from labelled rows share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from sqlsq.columns.allowed import outside_notes
 from sqlsq.columns.choosing import columns_now
 from sqlsq.core.errors import SqlsqError
-from sqlsq.core.options import Options, picked
+from sqlsq.core.options import picked
 from sqlsq.db.catalog import Table
 from sqlsq.engines.base import Engine
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
 from sqlsq.files.labels import MOST_CODES, with_spellings_apart
+from sqlsq.learners.registry import LEARNERS
 from sqlsq.rows.options import DataOptions
-from sqlsq.rows.population import Population, population_of
+from sqlsq.rows.population import Population, Split, population_of
 from sqlsq.runs.base import Run
 from sqlsq.store.columns import stored_columns
 from sqlsq.store.roles import declarations
+from sqlsq.store.runs import RunRecord
+from sqlsq.training.options import Settings
+from sqlsq.training.target import with_target_kind
 
 
 def checked_population(
-    engine: Engine, table: Table, options: Options
+    engine: Engine, table: Table, options: Settings, algorithms: Sequence[str]
 ) -> tuple[Population, list[str]]:
-    """With notes on the columns left out, and on rows outside the values that a user allowed."""
+    """With the kind of its target settled, and notes on that, on its columns and on odd values."""
     population, notes = population_of(engine, table, picked(DataOptions, options))
-    if isinstance(engine, LocalEngine):
+    only_classify = [name for name in algorithms if not LEARNERS[name].takes_numbers]
+    if only_classify and population.options.target_kind == "number":
+        able = ", ".join(name for name, learner in LEARNERS.items() if learner.takes_numbers)
+        raise SqlsqError(
+            f"{only_classify[0]} predicts only classes. For a number, use one of: {able}."
+        )
+    population, on_kind = with_target_kind(
+        population, bool(only_classify) or options.only_class is not None
+    )
+    if isinstance(engine, LocalEngine) and not population.columns.target.ordered:
         target = population.columns.target.name
         if (apart := with_spellings_apart(engine.session, table, target, MOST_CODES)) != table:
-            return checked_population(engine, apart, options)
+            return checked_population(engine, apart, options, algorithms)
     declared = declarations(engine.session, table, "user")
-    return population, notes + outside_notes(engine, table, declared)
+    return population, notes + on_kind + outside_notes(engine, table, declared)
 
 
 @contextmanager
@@ -53,4 +66,14 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
         if lost := [name for name in types if not table.find_column(name)]:
             raise SqlsqError(f"The data has changed: {table.name} has no column '{lost[0]}' now.")
         options = picked(DataOptions, record.parameters)
-        yield Population(where, table, columns_now(columns, table), options)
+        yield Population(
+            where,
+            table,
+            columns_now(columns, table),
+            options,
+            Split(is_tables=stored_split(record).is_tables),
+        )
+
+
+def stored_split(record: RunRecord) -> Split:
+    return Split.from_record(record.details.get("split", {}))

@@ -9,6 +9,8 @@ from sqlsq.search.premises import by_attribute
 from sqlsq.training.workspace import Training
 
 _BITS_OF_A_RULE = 3.0
+_ROWS_OF_A_MEAN = 10
+_LONGEST_RULE = 30
 
 
 class Costs:
@@ -38,3 +40,17 @@ class Costs:
 
     def of_rule(self, conditions: Iterable[Condition]) -> float:
         return _BITS_OF_A_RULE + sum(map(self.of_condition, conditions))
+
+
+def longest_rule(training: Training) -> int:
+    settings = training.settings
+    return min(
+        settings.max_conditions or _LONGEST_RULE, settings.size or _LONGEST_RULE, _LONGEST_RULE
+    )
+
+
+def fewest_rows(training: Training) -> float:
+    """The least `amount` of a rule for a rate or a mean: a few rows say nothing about either."""
+    observations = sum(training.sample.observations.values())
+    usual = min(_ROWS_OF_A_MEAN, observations / 10) if training.is_number else 0
+    return max(usual, (training.settings.min_coverage or 0) * training.sample.weight_scale)

@@ -1,14 +1,26 @@
 """What a rule of a list is worth: the loss that it saves, against the price of its length."""
 
+import math
 from abc import ABC, abstractmethod
+from copy import copy
+from typing import Self
 
-from sqlsq.model.rules import Rule
+from sqlsq.model.rules import Body, Rule
+from sqlsq.search.premises import constant
+from sqlsq.training.workspace import Training
 
 
 class Objective(ABC):
     """A rule gives its rows an `output`, and each row then has a loss, in units of weight."""
 
     noun: str  # for the loss, in a trace
+    strictness = 1.0  # multiplies the price of a bit
+    settled: frozenset[Body] = frozenset()  # rules that another objective chose, and that stay
+
+    def priced(self, strictness: float) -> Self:
+        other = copy(self)
+        other.strictness = strictness
+        return other
 
     @abstractmethod
     def output(self, rule: Rule) -> float: ...
@@ -16,10 +28,6 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, output: str) -> str:
         """SQL for the loss of a row of the work table. Its sums must be exact in any order."""
-
-    @abstractmethod
-    def class_loss(self, label: int, rule: Rule) -> float:
-        """The same for a row of that class and of weight 1, for use outside the work table."""
 
     @abstractmethod
     def price_of_a_bit(self, loss: float, unit: float) -> float:
@@ -43,6 +51,7 @@ class Errors(Objective):
         return f"if(y = {output}, 0, w)"
 
     def class_loss(self, label: int, rule: Rule) -> float:
+        """The same for a row of that class and of weight 1, for use outside the work table."""
         return 0 if label == rule.label else 1
 
     def price_of_a_bit(self, loss: float, unit: float) -> float:
@@ -50,4 +59,99 @@ class Errors(Objective):
         >>> [round(Errors().price_of_a_bit(errors, 1), 2) for errors in (0, 100, 10_000)]
         [0.09, 0.28, 1.41]
         """
-        return float(unit * self._PRICE * (loss / unit + self._ERRORS_AT_LEAST) ** self._GROWTH)
+        return float(
+            self.strictness
+            * unit
+            * self._PRICE
+            * (loss / unit + self._ERRORS_AT_LEAST) ** self._GROWTH
+        )
+
+
+class MeanLoss(Objective):
+    """A rule's output is the mean of its rows' `value`, which it keeps in `Rule.mean`."""
+
+    noun = "loss"
+    value: str  # SQL
+    rises_only: bool  # whether a rule must lie above the rows that it is taken from
+    # A bit must save this share of the whole loss, or a list would grow with the table.
+    readability: float
+    # And this share of what the best of the premises that it tells apart would save by chance.
+    evidence = 1.0
+
+    def __init__(self, training: Training) -> None:
+        self._grain = constant(training.sample.grain)
+
+    def output(self, rule: Rule) -> float:
+        return rule.mean or 0.0
+
+    def exact(self, part: str) -> str:
+        return f"round(w * {part} / {self._grain}) * {self._grain}"
+
+    @abstractmethod
+    def fit(self, total: str, mass: str) -> str:
+        """SQL for what rows gain from a mean of their own, but for a part that adds up over
+        rows.
+        """
+
+    @abstractmethod
+    def mean(self, total: float, mass: float) -> float: ...
+
+    @abstractmethod
+    def noise(self, loss: float) -> float:
+        """The loss that chance saves for each bit, in a list with that loss."""
+
+    def price_of_a_bit(self, loss: float, unit: float) -> float:
+        return max(self.evidence * self.noise(loss), self.strictness * self.readability * loss)
+
+
+class LogLoss(MeanLoss):
+    """For the risk of an event. The loss is the negative log-likelihood."""
+
+    rises_only, readability = True, 1.2e-4
+
+    def __init__(self, training: Training) -> None:
+        super().__init__(training)
+        event, totals, units = training.event or 0, training.totals, training.units
+        self.value, self._rate = f"(y = {event})::INT", totals[event] / sum(totals)
+        others = [
+            (w, unit) for at, (w, unit) in enumerate(zip(totals, units, strict=True)) if at != event
+        ]
+        other_unit = sum(w * unit for w, unit in others) / (sum(w for w, _ in others) or 1)
+        # A rate varies by chance as if each row had this weight.
+        self.unit = (1 - self._rate) * units[event] + self._rate * other_unit
+
+    def loss(self, output: str) -> str:
+        return self.exact(f"-ln(if({self.value} = 1, {output}, 1 - {output}))")
+
+    def fit(self, total: str, mass: str) -> str:
+        share = f"({total}) / ({mass} + 1e-99)"
+        return f"(({total}) * ln({share} + 1e-99) + ({mass} - ({total})) * ln(1 - {share} + 1e-15))"
+
+    def mean(self, total: float, mass: float) -> float:
+        return min(max((total + self.unit * self._rate) / (mass + self.unit), 1e-9), 1 - 1e-9)
+
+    def noise(self, loss: float) -> float:
+        return math.log(2) * self.unit
+
+
+class Squares(MeanLoss):
+    """For a number. The loss is the squared error."""
+
+    value, rises_only, readability = "v", False, 4.5e-4
+
+    def __init__(self, training: Training) -> None:
+        super().__init__(training)
+        self._observations = training.totals[0] / training.units[0]
+
+    def loss(self, output: str) -> str:
+        return self.exact(f"(v - {output}) * (v - {output})")
+
+    def fit(self, total: str, mass: str) -> str:
+        return f"(({total}) * ({total}) / ({mass} + 1e-99))"
+
+    def mean(self, total: float, mass: float) -> float:
+        return total / mass if mass else 0.0
+
+    def noise(self, loss: float) -> float:
+        # A perfect fit leaves only rounding, which is no reason for a rule.
+        return 2 * math.log(2) * loss / self._observations + 1e-6

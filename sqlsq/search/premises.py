@@ -66,8 +66,11 @@ def score_premises(
     heuristic: Heuristic,
     limit: int | None = None,
     best_of: Literal["attribute", "node"] | None = None,
+    each_node: int | None = None,
 ) -> list[Candidate]:
     """The best refinements, best first. With `best_of`, each node or attribute in it offers one.
+
+    With `each_node`, no node has more than that many of them.
 
     >>> import sqlsq
     >>> db = sqlsq.connect()
@@ -81,6 +84,9 @@ def score_premises(
     if not nodes or not training.attributes:
         return []
     query = _query(training, nodes, heuristic, limit, best_of)
+    if each_node:
+        ranked = "row_number() OVER (PARTITION BY premise[3] ORDER BY premise DESC)"
+        query = f"FROM ({query}) QUALIFY {ranked} <= {each_node} ORDER BY premise DESC"
     found = []
     for (premise,) in training.counts(query, "score the premises"):
         score, _, node, slot, _, code, kind, detail, *counts = premise

@@ -1,7 +1,7 @@
-"""Stores a model and its evaluations as rows, and reads them back."""
+"""Stores a model as rows, and reads it back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from sqlsq.core.errors import SqlsqError
@@ -10,7 +10,6 @@ from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.evaluation import Evaluation, RuleScore
 from sqlsq.model.rules import (
     ZERO,
     AllOf,
@@ -42,7 +41,8 @@ def rule_records(model: Model) -> list[Record]:
             **_form(rule.body),
             "conditions": len(rule.body),
             "covered": rule.covered,
-            "correct": rule.correct,
+            "correct": None if model.is_number else rule.correct,
+            "mean": rule.mean,
             "argument": rule.argument,
         }
         for number, rule in enumerate(model.rules, start=1)
@@ -86,35 +86,21 @@ def _vote_records(model: Model) -> Iterator[Record]:
 
 
 def store_model(session: Session, run: str, model: Model) -> None:
-    classes = ({"position": at, "class": spell(value)} for at, value in enumerate(model.classes))
+    classes = (
+        {
+            "position": at,
+            "class": spell(value),
+            "is_event": at == model.event,
+            "scale": model.scale,
+            "shift": model.shifts.get(at, 0),
+        }
+        for at, value in enumerate(model.classes)
+    )
     insert_rows(session, "stored_classes", run, classes)
     insert_rows(session, "stored_rules", run, rule_records(model))
     insert_rows(session, "stored_conditions", run, _condition_records(model))
     insert_rows(session, "stored_votes", run, _vote_records(model))
     store_combinations(session, run, model)
-
-
-def store_evaluations(session: Session, run: str, evaluations: Sequence[Evaluation]) -> None:
-    cells, scores = [], []
-    for evaluation in evaluations:
-        key = {"source": evaluation.source, "part": evaluation.part}
-        scores += [
-            key | {"rule": s.rule, "covered": s.covered, "correct": s.correct}
-            for s in evaluation.rules
-        ]
-        cells += [
-            key | {"actual": actual, "predicted": predicted, "rows": rows}
-            for (actual, predicted), rows in evaluation.confusion.items()
-        ]
-    insert_rows(session, "stored_confusion", run, cells)
-    insert_rows(session, "stored_rule_evaluations", run, scores)
-
-
-def forget_evaluation(session: Session, run: str, evaluation: Evaluation) -> None:
-    key = {"run": run, "source": evaluation.source, "part": evaluation.part}
-    for table in ("stored_confusion", "stored_rule_evaluations"):
-        forget = f"DELETE FROM sq.{table} WHERE run = $run AND source = $source AND part = $part"
-        session.execute(forget, "replace an evaluation", key)
 
 
 def load_model(session: Session, record: RunRecord) -> Model:
@@ -129,7 +115,8 @@ def load_model(session: Session, record: RunRecord) -> Model:
 def _load_model(session: Session, record: RunRecord) -> Model:
     run, columns = record.run, stored_columns(record)
     attributes = {attribute.name: attribute for attribute in columns.candidates}
-    names = [row["class"] for row in rows_of_run(session, "stored_classes", run, "position")]
+    stored = rows_of_run(session, "stored_classes", run, "position")
+    names = [row["class"] for row in stored]
     labels = {name: label for label, name in enumerate(names)}
     parts, votes = defaultdict(list), defaultdict(list)
     for row in rows_of_run(session, "stored_conditions", run, "rule, position"):
@@ -150,14 +137,22 @@ def _load_model(session: Session, record: RunRecord) -> Model:
             summed(row["rule"], "weight"),
             summed(row["rule"], "count"),
             row["covered"],
-            row["correct"],
+            row["correct"] or 0,
             row["argument"],
+            row["mean"],
         )
         for row in rows_of_run(session, "stored_rules", run, "rule")
     )
-    classes = tuple(map(columns.target.parse, names))
-    combinations = load_combinations(session, run, labels)
-    return Model(columns.target, classes, rules, Resolution(record.resolution), combinations)
+    return Model(
+        columns.target,
+        tuple(names if columns.target.ordered else map(columns.target.parse, names)),
+        rules,
+        Resolution(record.resolution),
+        load_combinations(session, run, labels),
+        next((at for at, row in enumerate(stored) if row["is_event"]), None),
+        stored[0]["scale"],
+        {at: row["shift"] for at, row in enumerate(stored) if row["shift"]},
+    )
 
 
 def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -> Body:
@@ -180,20 +175,3 @@ def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -
     return WeightedSum(
         tuple(map(term, parts)), rule["form"].removeprefix("sum "), rule["threshold"]
     )
-
-
-def load_evaluations(session: Session, run: str, model: Model) -> list[Evaluation]:
-    """Training rows first, then the holdout, then each tested source."""
-    order = "list_position(['train', 'holdout', 'test'], part), source"
-    confusions: dict[tuple[Any, Any], dict[tuple[str, str | None], int]] = defaultdict(dict)
-    scores = defaultdict(list)
-    for row in rows_of_run(
-        session, "stored_confusion", run, f"{order}, actual, predicted NULLS FIRST"
-    ):
-        confusions[row["source"], row["part"]][row["actual"], row["predicted"]] = row["rows"]
-    for row in rows_of_run(session, "stored_rule_evaluations", run, "rule"):
-        scores[row["source"], row["part"]].append(
-            RuleScore(row["rule"], row["covered"], row["correct"])
-        )
-    known = tuple(map(spell, model.classes))
-    return [Evaluation(*key, cells, tuple(scores[key]), known) for key, cells in confusions.items()]

@@ -11,17 +11,24 @@ def columns_record(columns: Columns) -> dict[str, Any]:
     return {
         "target": _attribute_record(columns.target),
         "candidates": [*map(_attribute_record, columns.candidates)],
-        "weight": columns.weight and _attribute_record(columns.weight),
+        **{role: _attribute_record(attribute) for role, attribute in columns.helpers.items()},
         "insisted": list(columns.insisted),
     }
 
 
 def stored_columns(record: RunRecord) -> Columns:
     stored = record.details["columns"]
+
+    def helper(role: str) -> Attribute | None:
+        return _attribute(stored[role]) if stored.get(role) else None
+
     return Columns(
         target=_attribute(stored["target"]),
         candidates=tuple(map(_attribute, stored["candidates"])),
-        weight=stored["weight"] and _attribute(stored["weight"]),
+        count=helper("count"),
+        weight=helper("weight"),
+        group=helper("group"),
+        time=helper("time"),
         insisted=tuple(stored["insisted"]),
     )
 

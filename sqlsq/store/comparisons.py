@@ -19,6 +19,10 @@ _COLUMNS = (
     "conditions",
     "seconds",
     "digest",
+    "auc",
+    "caught",
+    "r2",
+    "mae",
 )
 
 
@@ -30,13 +34,19 @@ class FoldResult:
     fold: int
     fold_value: str
     rows: int
-    accuracy: float
-    balanced_accuracy: float
-    baseline: float
+    accuracy: float | None
+    balanced_accuracy: float | None
+    baseline: float  # the majority's accuracy, or the mean's error
     rules: int
     conditions: int
     seconds: float
     digest: str
+    auc: float | None = None
+    caught: float | None = (
+        None  # by the flagged rows, or without an operating point by the riskiest tenth
+    )
+    r2: float | None = None
+    mae: float | None = None
 
 
 def store_folds(session: Session, run: str, results: Sequence[FoldResult]) -> None:

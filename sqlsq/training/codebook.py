@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,8 @@ _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _CLASS_MASS = 2**40
 _FEW_CODES = 5000
+_NOTABLE_SHARE = 0.05
+_CLEAR_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,34 @@ class Codebook:
             if code != self.other:
                 self._levels[slot][code] = Level(code, low, high)
         return [(slot, values, copies) for slot, *_, values, copies in rows]
+
+    def lumping_notes(self, attributes: Sequence[Attribute]) -> Iterator[str]:
+        """For each attribute whose values that no rule can name are many rows, and tell
+        something.
+        """
+        most, sample = self.stride - 2, self._sample
+        for attribute in attributes:
+            if attribute.ordered or self.varieties[attribute].distinct_values <= most:
+                continue
+            target = work_name(sample.target.attribute)
+            query = statement(
+                "training/lumped_values",
+                sample=sample.table,
+                levels=self._tables[work_type(attribute)],
+                value=work_name(attribute),
+                slot=slot_of(attribute),
+                other=self.other,
+                outcome=f"rank() OVER (ORDER BY {target} ASC)",
+            )
+            [(values, rows, deviations)] = self._session.rows(query, "weigh the rarer values")
+            if rows >= _NOTABLE_SHARE * sample.rows and (deviations or 0) > _CLEAR_DEVIATIONS:
+                yield (
+                    f"{attribute.name} tells much about the target, but rules can name only its"
+                    f" {most} commonest values. The other {values:,} are in"
+                    f" {rows / sample.rows:.0%}"
+                    " of the rows. Join in a column that groups them, or that holds each value's"
+                    " rate in earlier rows."
+                )
 
     def cells_query(self, attributes: Sequence[Attribute]) -> str:
         """The id of each row of the sample, with each of its cells for these attributes."""

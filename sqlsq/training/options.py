@@ -2,10 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Annotated, Any, Literal
 
-from sqlsq.core.options import Option, Options, real, whole
+from sqlsq.core.options import Check, Option, Options, real, refuse_both, whole
 
+
+def _share(given: str | float) -> float:
+    text = str(given).strip()
+    try:
+        return round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
+    except ValueError:
+        return 0.0
+
+
+OPERATING_POINTS = ("budget", "min_precision", "cost")
+_SHARE = Check("a share such as 10% or 0.1", lambda given: 0 < _share(given) <= 1)
+_COST = real("a number from 0.0001 to 10000", lambda cost: 1e-4 <= cost <= 1e4)
 _LEVEL = real("above 0 and at most 1", lambda level: 0 < level <= 1)
 _FINITE = real("a number from 0 up", lambda m: 0 <= m < math.inf)
 
@@ -16,6 +29,30 @@ class Search(Options):
 
     textbook: Annotated[bool, Option("The published algorithm, without the improvements.")] = False
     only_class: Annotated[Any, Option("Rules for this class only.", "VALUE", flag="--class")] = None
+    budget: Annotated[
+        Any,
+        Option(
+            "Catch the most events while flagging at most this share of the rows.", "SHARE", _SHARE
+        ),
+    ] = None
+    min_precision: Annotated[
+        Any,
+        Option(
+            "Catch the most events while at least this share of the flagged rows are events.",
+            "SHARE",
+            _SHARE,
+        ),
+    ] = None
+    cost: Annotated[
+        float | None, Option("A missed event costs as much as this many false alarms.", "N", _COST)
+    ] = None
+    tiers: Annotated[
+        bool | None, Option("Only the rules that change a prediction.", flag="--no-tiers")
+    ] = None
+    size: Annotated[
+        int | None,
+        Option("The best model with at most this many conditions in all.", "N", whole(1)),
+    ] = None
     class_weight: Annotated[
         Literal["balanced"] | None, Option("Make every class count the same.")
     ] = None
@@ -52,3 +89,13 @@ class Settings(Search):
         Any,
         Option("abcn2: arguments in place of the table's own.", is_private=True, python_only=True),
     ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.budget = self.budget and _share(self.budget)
+        self.min_precision = self.min_precision and _share(self.min_precision)
+
+    def _check(self) -> None:
+        super()._check()
+        for first, second in combinations((*OPERATING_POINTS, "class_weight"), 2):
+            refuse_both(self, first, second)

@@ -1,51 +1,58 @@
-"""The first pass over a source: its classes, its fingerprint, and from them the split."""
+"""The first pass over a source: its strata, their sizes and its fingerprint."""
 
 import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db import trees
 from sqlsq.db.session import Row
-from sqlsq.db.trees import both, case, column, grouped, named, number, select
+from sqlsq.db.trees import case, column, grouped, named, number, select
 from sqlsq.model.attributes import Value, spell
-from sqlsq.rows.draws import MODULUS, Draw, remainder
-from sqlsq.rows.population import Population, Split
+from sqlsq.rows.draws import remainder
+from sqlsq.rows.population import FIXED_POINT, Population
 from sqlsq.training.target import MOST_CLASSES, target_of
 
-MOST_ROWS_RANKED = 100_000
-LARGEST_WEIGHT = 10**15
 # Rows are counted in buckets by their hash. Equal rows share one, and so show as an uneven spread.
 _BUCKETS = 4096
 _DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
-class ClassSize:
+class StratumSize:
     rows: int
     distinct_rows: int  # `rows`, unless they were counted
+    observations: Decimal
+    observed_rows: int  # those that stand for any
     weight: Decimal
-    weighted_rows: int  # those whose weight is not 0
+    squared_weight: Decimal  # of each observation
     crowding: float  # the sum of the squares of the buckets' rows
 
     @property
-    def has_copies(self) -> bool:
+    def has_equal_rows(self) -> bool:
         """Whether so many rows are equal that they could bend a sample drawn by content."""
         pairs = (self.crowding - self.rows) / 2
         by_chance = self.rows * (self.rows - 1) / 2 / _BUCKETS
         return pairs > by_chance + _DEVIATIONS * (math.sqrt(by_chance) + 1)
 
+    @property
+    def unit(self) -> float:
+        """The weight that is as much evidence as one observation."""
+        return (
+            float(self.squared_weight / self.weight) if self.weight and self.squared_weight else 1.0
+        )
+
 
 @dataclass
 class Profile:
-    """`classes` leaves out the rows of --holdout-where. A random holdout is still in."""
+    """`classes` leaves out the rows of --holdout-where. Any other holdout is still in."""
 
     fingerprint: str
-    classes: dict[Value, ClassSize] = field(default_factory=dict)
+    checksum: int  # of the labelled rows
+    classes: dict[Value, StratumSize] = field(default_factory=dict)
     held_rows: int = 0
     unlabelled_rows: int = 0
 
@@ -58,58 +65,85 @@ class Profile:
         return sum(size.distinct_rows for size in self.classes.values())
 
     @property
-    def has_copies(self) -> bool:
-        return any(size.has_copies for size in self.classes.values())
+    def has_equal_rows(self) -> bool:
+        return any(size.has_equal_rows for size in self.classes.values())
 
 
 def profile_of(population: Population, distinct: bool = True) -> Profile:
-    """Call it before the population has its split. Counting `distinct` rows is the slow part."""
-    query = _query(population, distinct)
-    groups = population.engine.rows(query, f"read {population.table.name}")
-    profile = Profile(_fingerprint(groups))
-    for label, held, rows, _, distinct_rows, weight, weighted_rows, usable, crowding in groups:
-        rows = int(rows)
+    """Call it before the population is split. Counting `distinct` rows is the slow part."""
+    groups = population.engine.rows(_query(population, distinct), f"read {population.table.name}")
+    checksum = sum(int(total) for label, _, _, total, *_ in groups if label is not None)
+    profile = Profile(_fingerprint(groups), checksum)
+    for (
+        label,
+        held,
+        rows,
+        _,
+        different,
+        observations,
+        observed,
+        weight,
+        squares,
+        crowding,
+    ) in groups:
         if label is None:
-            profile.unlabelled_rows += rows
-        elif usable < rows and population.columns.weight:
-            raise SqlsqError(
-                f"The weight '{population.columns.weight.name}' is negative, missing or above"
-                f" {LARGEST_WEIGHT:.0e} in some rows. Mend them, or leave them out with --where."
-            )
+            profile.unlabelled_rows += int(rows)
         elif held:
-            profile.held_rows += rows
+            profile.held_rows += int(rows)
         else:
-            profile.classes[label] = ClassSize(
-                rows, int(distinct_rows), Decimal(weight), int(weighted_rows), crowding
+            profile.classes[label] = StratumSize(
+                int(rows),
+                int(different),
+                Decimal(observations),
+                int(observed),
+                Decimal(weight),
+                Decimal(squares),
+                crowding,
             )
     return profile
 
 
 def _query(population: Population, distinct: bool) -> exp.Expr:
-    cells = [
-        named(target_of(population).stratum(population.engine.predicates), "label"),
-        named(population.held(), "held"),
-        named(population.row_hash(), "hash"),
-    ]
+    cells = {
+        "label": target_of(population).stratum(population.engine.predicates),
+        "held": population.held(),
+        "hash": population.row_hash(),
+    }
     sums: dict[str, exp.Expr] = {
         "rows": exp.Count(this=exp.Star()),
         "checksum": exp.Sum(this=remainder(column("hash"))),
     }
     if distinct:
         sums["distinct"] = exp.Count(this=exp.Distinct(expressions=[column("hash")]))
-    if weight := population.columns.weight:
-        value = exp.cast(column(weight.name), "DOUBLE", copy=False)
-        usable = exp.Between(this=value, low=number(0), high=number(LARGEST_WEIGHT))
-        cells.append(named(case([(usable, population.weight())]), "weight"))
-        sums["total"] = exp.Sum(this=column("weight"))
-        sums["weighted"] = exp.Count(this=exp.Nullif(this=column("weight"), expression=number(0)))
-        sums["usable"] = exp.Count(this=column("weight"))
-    rows = select(cells, trees.table(*population.table.path), both(population.filters()))
+    if population.is_weighted:
+        # The weights of rows without a target were not checked.
+        cells["times"] = case([(population.is_labelled(), population.observations())])
+        cells["weight"] = case([(population.is_labelled(), population.weight())])
+        times = exp.Nullif(this=column("times"), expression=number(0))
+        sums["observations"] = exp.Sum(this=column("times"))
+        sums["observed"] = exp.Count(this=times)
+        sums["total"] = sums["squares"] = exp.Sum(this=column("weight"))
+        if population.columns.weight:
+            weight = exp.cast(column("weight"), "DOUBLE", copy=False)
+            square = exp.Div(
+                this=exp.Mul(this=weight, expression=weight.copy()),
+                expression=times.copy(),
+                typed=True,
+            )
+            sums["squares"] = exp.Sum(this=exp.cast(square, FIXED_POINT, copy=False))
+    rows = population.select(map(named, cells.values(), cells), labelled=False)
     bucket = named(exp.Mod(this=column("hash"), expression=number(_BUCKETS)), "bucket")
     keys = [column("label"), column("held"), bucket]
-    buckets = grouped(select([*keys, *map(named, sums.values(), sums)], rows), len(keys))
-    wanted = ("rows", "checksum", "distinct", "total", "weighted", "usable")
-    totals = [exp.Sum(this=column(name if name in sums else "rows")) for name in wanted]
+    buckets = grouped(
+        select([*keys, *(named(sum_.copy(), name) for name, sum_ in sums.items())], rows), len(keys)
+    )
+    wanted = ("rows", "checksum", "distinct", "observations", "observed", "total", "squares")
+    totals = [
+        exp.Coalesce(
+            this=exp.Sum(this=column(name if name in sums else "rows")), expressions=[number(0)]
+        )
+        for name in wanted
+    ]
     size = exp.cast(column("rows"), "DOUBLE", copy=False)
     crowding = exp.Sum(this=exp.Mul(this=size, expression=size.copy()))
     query = select([column("label"), column("held"), *totals, crowding], buckets)
@@ -125,41 +159,20 @@ def _fingerprint(groups: Iterable[Row]) -> str:
 
 
 def check_learnable(population: Population, profile: Profile) -> None:
-    source, target, options = population.table.name, population.columns.target, population.options
-    rows = profile.rows
-    target_of(population).check(len(profile.classes), rows)
+    source, options, rows = population.table.name, population.options, profile.rows
+    target = target_of(population)
+    target.check(len(profile.classes), rows)
     if not rows and profile.held_rows:
         raise SqlsqError("--holdout-where holds out every row, which leaves none to learn from.")
     if not rows and profile.unlabelled_rows:
-        raise SqlsqError(f"No row of {source} has a class: '{target.name}' is always missing.")
+        raise SqlsqError(
+            f"No row of {source} has a {target.noun}: '{target.attribute.name}' is always missing."
+        )
     if not rows:
         raise SqlsqError(f"{source} has no rows{' that pass --where' if options.where else ''}.")
     if options.holdout_where is not None and not profile.held_rows:
-        raise SqlsqError("--holdout-where selects no row that has a class.")
+        raise SqlsqError(f"--holdout-where selects no row that has a {target.noun}.")
     if not any(size.weight for size in profile.classes.values()):
-        raise SqlsqError("Every row's weight is zero.")
-
-
-def choose_split(population: Population, profile: Profile) -> Split:
-    share, rows = population.options.holdout_share, profile.rows
-    if share is None:
-        return Split("hash and copy" if profile.has_copies else "hash")
-    held = round(rows * share)
-    if not 0 < held < rows:
         raise SqlsqError(
-            f"--holdout {population.options.holdout} of {rows:,} rows leaves no row"
-            f" {'to learn from' if held else 'to test on'}."
+            f"Every row's {'weight' if population.columns.weight else 'count'} is zero."
         )
-    split = numbering_for(profile)
-    if split.numbering != "rank":
-        return replace(split, cut=round(MODULUS * share))
-    # The ranks are 1 to n whatever the rows hold, so the exact cut needs no look at them.
-    draws = map(Draw(population.options.seed, "holdout").of, range(1, rows + 1))
-    return replace(split, cut=sorted(draws)[held])
-
-
-def numbering_for(profile: Profile) -> Split:
-    """A numbering in which every row draws for itself, equal rows too."""
-    if profile.rows <= MOST_ROWS_RANKED:
-        return Split("rank")
-    return Split("hash and copy" if profile.distinct_rows < profile.rows else "hash")

@@ -8,13 +8,14 @@ from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import statement
-from sqlsq.db.trees import case, column, grouped, named, number, select, sql_of
+from sqlsq.db.trees import column, grouped, named, number, select, sql_of
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import TEXTS, Attribute, Value
-from sqlsq.model.conditions import Condition, Operator
 from sqlsq.rows.draws import MODULUS
+from sqlsq.rows.options import holdout_size
 from sqlsq.rows.population import Population
 from sqlsq.training.profile import Profile
+from sqlsq.training.target import Target, target_of
 
 MOST_EXACT_ROWS = 2_000_000
 
@@ -34,20 +35,22 @@ def work_type(attribute: Attribute) -> str:
 
 @dataclass(frozen=True)
 class Sample:
-    """A temporary table of distinct rows: the candidates, the target, `copies` and `amount`.
+    """A temporary table of distinct rows: the candidates, the target, and three sizes.
 
-    `amount` estimates the weight of the training rows that a row stands for. The rest is by class.
+    `copies` counts the drawn rows. `amount` estimates the observations that they stand for, and
+    `weight` what those weigh. The rest is by stratum.
     """
 
     table: str
-    target: Attribute
-    rates: Mapping[Value, float]  # the chance of a row of weight 1; only of thinned classes
-    amounts: Mapping[Value, float]
+    target: Target
+    rates: Mapping[Value, float]  # the chance of a row of weight 1; only of thinned strata
+    amounts: Mapping[Value, float]  # sums of `weight`
+    observations: Mapping[Value, float]  # sums of `amount`
     rows: int
     distinct_rows: int
-    # Amounts are multiples of this power of two, so their sums are exact in any order.
+    # Amounts and weights are multiples of this power of two, so their sums are exact in any order.
     grain: float
-    # What row weights were multiplied by, to make their mean at least 1.
+    # What counts were multiplied by, to make their mean at least 1.
     weight_scale: float
 
     @property
@@ -55,52 +58,56 @@ class Sample:
         return not self.rates
 
     def by_class(self, numbers: Mapping[Value, float]) -> str:
-        """SQL for a number that depends on a row's class."""
-        return sql_of(_by_class(WORK, self.target, numbers))
+        """SQL for a number that depends on a row's stratum."""
+        return sql_of(self.target.by_stratum(WORK, numbers))
 
 
 def draw_sample(population: Population, profile: Profile, size: int | None, name: str) -> Sample:
-    """About `size` rows, shared as equally among the classes as they allow. None takes all."""
+    """About `size` rows, shared as equally among the strata as they allow. None takes all."""
     if size is None and profile.distinct_rows > MOST_EXACT_ROWS:
         raise SqlsqError(
             f"An exact learner takes at most {MOST_EXACT_ROWS:,} distinct rows, and"
             f" {population.table.name} has {profile.distinct_rows:,}. Use sq-pruned, or --where."
         )
-    engine, target, purpose = population.engine, population.columns.target, "draw the training rows"
-    total = float(sum(size.weight for size in profile.classes.values()))
-    scale = max(1.0, sum(size.weighted_rows for size in profile.classes.values()) / total)
+    engine, target, purpose = population.engine, target_of(population), "draw the training rows"
+    total = float(sum(size.observations for size in profile.classes.values()))
+    scale = max(1.0, sum(size.observed_rows for size in profile.classes.values()) / total)
     grain = 2.0 ** max(-20, math.ceil(math.log2(total * scale)) - 48)
     rates = _rates(population, profile, size) if size else {}
-    query = engine.render(_query(population, rates))
-    engine.session.execute(
-        statement(
-            "training/create_sample",
-            sample=name,
-            rows=engine.local_query(query, purpose),
-            cells="".join(f"{work_name(a)}, " for a in population.columns.candidates),
-            unit=sql_of(
-                _by_class(WORK, target, {label: 1 / rate for label, rate in rates.items()})
-            ),
-            target=work_name(target),
-            scale=f"{scale:.17e}",
-            grain=f"{grain:.17e}",
-        ),
-        purpose,
+    query = engine.render(_query(population, target, rates))
+    least = target.by_stratum(WORK, {label: 1 / rate for label, rate in rates.items()})
+    create = statement(
+        "training/create_sample",
+        sample=name,
+        rows=engine.local_query(query, purpose),
+        cells=", ".join(map(work_name, _sampled_columns(population))),
+        least=f"{sql_of(least)} / {sql_of(target.importance(WORK))}",
+        scale=f"{scale:.17e}",
+        grain=f"{grain:.17e}",
     )
-    count = (
-        f"SELECT {work_name(target)}, sum(amount), sum(copies), count(*) FROM {name} GROUP BY ALL"
+    engine.session.execute(create, purpose)
+    sums = "sum(weight), sum(amount), sum(copies), count(*)"
+    sizes = engine.session.rows(
+        f"SELECT {sql_of(target.stratum(WORK))}, {sums} FROM {name} GROUP BY 1", purpose
     )
-    sizes = engine.session.rows(count, purpose)
     if not sizes:
         raise SqlsqError("No training row is left to learn from. Raise --sample, or hold out less.")
-    amounts = {label: amount for label, amount, _, _ in sizes}
-    rows, distinct_rows = (sum(size[at] for size in sizes) for at in (2, 3))
-    return Sample(name, target, rates, amounts, rows, distinct_rows, grain, scale)
+    labels, weights, amounts, copies, distinct = zip(*sizes, strict=True)
+    weighed, observed = (dict(zip(labels, each, strict=True)) for each in (weights, amounts))
+    return Sample(name, target, rates, weighed, observed, sum(copies), sum(distinct), grain, scale)
+
+
+def _sampled_columns(population: Population) -> list[Attribute]:
+    """With the group, so that a learner can hold whole groups back."""
+    columns = population.columns
+    wanted = (*columns.candidates, columns.target, *([columns.group] if columns.group else []))
+    return list({attribute.name: attribute for attribute in wanted}.values())
 
 
 def _rates(population: Population, profile: Profile, size: int) -> dict[Value, float]:
     """Classes smaller than their share are taken whole, and the others share what is left."""
-    kept = 1 - float(population.options.holdout_share or 0)
+    held = holdout_size(population.options.holdout or 0)
+    kept = 1 - float(held if held < 1 else held / profile.rows)
     if profile.rows * kept <= size or profile.distinct_rows <= size:
         return {}
     rates, left = {}, float(size)
@@ -113,31 +120,20 @@ def _rates(population: Population, profile: Profile, size: int) -> dict[Value, f
     return rates
 
 
-def _by_class(
-    predicates: Predicates, target: Attribute, numbers: Mapping[Value, float]
-) -> exp.Expr:
-    """NULL for a class that has no number."""
-    return case(
-        (predicates.condition(Condition(target, Operator.EQUAL, label)), number(f"{value:.17e}"))
-        for label, value in numbers.items()
-    )
-
-
-def _query(population: Population, rates: Mapping[Value, float]) -> exp.Expr:
-    """A row of weight w is drawn with the chance w * rate. It stands for 1 / rate or more."""
-    columns, predicates = population.columns, population.engine.predicates
-    attributes = [*columns.candidates, columns.target]
-    cells = [named(predicates.cell(attribute), work_name(attribute)) for attribute in attributes]
+def _query(population: Population, target: Target, rates: Mapping[Value, float]) -> exp.Expr:
+    """A row's chance to be drawn is its weight times its importance times its stratum's rate."""
+    predicates, attributes = population.engine.predicates, _sampled_columns(population)
+    cells = {work_name(attribute): predicates.cell(attribute) for attribute in attributes}
+    cells |= {"row_weight": population.weight(), "times": population.observations()}
     tests = [population.in_part("train"), exp.GT(this=population.weight(), expression=number(0))]
     if rates:
-        weight = exp.cast(population.weight(), "DOUBLE", copy=False)
-        chance = exp.Mul(this=_by_class(predicates, columns.target, rates), expression=weight)
+        own = exp.cast(population.weight(), "DOUBLE", copy=False)
+        weight = exp.Mul(this=own, expression=target.importance(predicates))
+        chance = exp.Mul(this=target.by_stratum(predicates, rates), expression=weight)
         limit = exp.Mul(
             this=exp.Coalesce(this=chance, expressions=[number(1)]), expression=number(MODULUS)
         )
         tests.append(exp.LT(this=population.draw("sample"), expression=limit))
-    rows = population.select(
-        [*cells, named(population.weight(), "weight")], tests, drawing=bool(rates)
-    )
-    keys = [column(name) for name in (*map(work_name, attributes), "weight")]
-    return grouped(select([*keys, named(exp.Count(this=exp.Star()), "copies")], rows), len(keys))
+    rows = population.select(map(named, cells.values(), cells), tests, drawing=bool(rates))
+    copies = named(exp.Count(this=exp.Star()), "copies")
+    return grouped(select([*map(column, cells), copies], rows), len(cells))

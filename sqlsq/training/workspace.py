@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sqlsq.applying.ranking import Finish
 from sqlsq.columns.screening import left_out_notes, useless_columns
 from sqlsq.core.errors import SqlsqError, plural, suggestion
+from sqlsq.core.options import flag_of
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
 from sqlsq.db.statements import statement
@@ -16,9 +18,10 @@ from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import name_text, value_text
 from sqlsq.rows.population import Population
 from sqlsq.training.codebook import Codebook
-from sqlsq.training.options import Settings
-from sqlsq.training.profile import Profile, check_learnable, choose_split, profile_of
+from sqlsq.training.options import OPERATING_POINTS, Settings
+from sqlsq.training.profile import Profile
 from sqlsq.training.sampling import WORK, Sample, draw_sample
+from sqlsq.training.splitting import surveyed, with_split
 
 
 @dataclass
@@ -29,8 +32,8 @@ class Training:
     a0, a1, …  the source's columns by position, with NULL for NaN: see `where` and `WORK`
     copies     how many drawn rows it unites
     y          the class, as a position in `classes`
-    amount     the weight of the training rows that it stands for: their number, without --weight
-    w          `amount` times the class's weight. Sums of either are exact in any order
+    amount     the observations that it stands for
+    w          their weight, times the class's. Sums of either are exact in any order
     uncovered  true until the covering loop takes the row away
     cells      its code for each of `attributes`, in their order: see `Codebook`
     """
@@ -47,6 +50,7 @@ class Training:
     scratch: Scratch  # for a learner's own temporary tables
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
+    finish: Finish = field(default_factory=Finish)  # a learner may leave more to it
     is_derived: bool = False  # whether `table` is a query over the work table: see `over`
     _sql: dict[Condition, str] = field(default_factory=dict)
 
@@ -73,11 +77,22 @@ class Training:
     @property
     def units(self) -> list[float]:
         """The `w` that one observed row of each class has. Evidence is `w` divided by this."""
-        rates, scale = self.sample.rates, self.sample.weight_scale
+        rates, scale, sizes = self.sample.rates, self.sample.weight_scale, self.profile.classes
         return [
-            by * (scale / rates[label] if label in rates else 1)
+            by * max(sizes[label].unit, scale / rates[label] if label in rates else 0)
             for label, by in zip(self.classes, self.class_weights, strict=True)
         ]
+
+    @property
+    def is_number(self) -> bool:
+        return self.population.columns.target.ordered
+
+    @property
+    def event(self) -> int | None:
+        """The class that is asked for, or else the rarer of two."""
+        if len(self.classes) > 1 and self.only_label is not None:
+            return self.only_label
+        return 1 if len(self.classes) == 2 else None
 
     @property
     def only_label(self) -> int | None:
@@ -126,7 +141,9 @@ class Training:
         self.session.events.note(text)
 
     def model(self, rules: Iterable[Rule], resolution: Resolution) -> Model:
-        return Model(self.population.columns.target, self.classes, tuple(rules), resolution)
+        return Model(
+            self.population.columns.target, self.classes, tuple(rules), resolution, event=self.event
+        )
 
 
 def prepare(
@@ -135,8 +152,10 @@ def prepare(
     """Profiles, splits, samples and codes. Without `settings.sample`, every row is taken."""
     session = population.engine.session
     session.events.progress(f"Reading {population.table.name}")
-    profile = _profile(population, settings.sample)
-    population = replace(population, split=choose_split(population, profile))
+    # The different rows are counted only where their number matters.
+    distinct = settings.sample is None or population.options.holdout is not None
+    population, profile, row_notes = surveyed(population, distinct)
+    population = with_split(population, profile)
     sample = draw_sample(population, profile, settings.sample, scratch.name("sample"))
 
     session.events.progress("Coding the values")
@@ -145,17 +164,6 @@ def prepare(
     classes = _classes(sample)
     class_weights = _class_weights(sample, classes, settings)
     table = scratch.name("work")
-    create = statement(
-        "training/create_work",
-        work=table,
-        sample=sample.table,
-        cells=codebook.cells_query(attributes),
-        label=sample.by_class({label: position for position, label in enumerate(classes)}),
-        class_weight=sample.by_class(dict(zip(classes, class_weights, strict=True))),
-        grain=f"{sample.grain:.17e}",
-    )
-    session.execute(create, "code the training rows")
-
     training = Training(
         population,
         profile,
@@ -168,24 +176,42 @@ def prepare(
         class_weights,
         scratch,
         [],
+        finish=Finish(class_weights, settings.min_coverage or 0),
     )
-    if settings.only_class is not None:
-        training.label_of(settings.only_class)
-    if profile.unlabelled_rows:
-        notes.append(f"Left out {plural(profile.unlabelled_rows, 'row')} without a class.")
-    for note in notes:
+    _check_event(training)
+    if settings.cost:
+        class_weights[training.event or 0] = settings.cost
+    create = statement(
+        "training/create_work",
+        work=table,
+        sample=sample.table,
+        cells=codebook.cells_query(attributes),
+        label=sample.by_class({label: position for position, label in enumerate(classes)}),
+        class_weight=sample.by_class(dict(zip(classes, class_weights, strict=True))),
+        grain=f"{sample.grain:.17e}",
+    )
+    session.execute(create, "code the training rows")
+    for note in (*notes, *row_notes, *codebook.lumping_notes(attributes)):
         training.note(note)
     return training
 
 
-def _profile(population: Population, sample: int | None) -> Profile:
-    """The distinct rows are counted only where their number matters."""
-    distinct = sample is None or population.options.holdout_share is not None
-    profile = profile_of(population, distinct)
-    check_learnable(population, profile)
-    if sample and not distinct and profile.has_copies and profile.rows > sample:
-        return profile_of(population)
-    return profile
+def _check_event(training: Training) -> None:
+    settings, name = training.settings, training.population.columns.target.name
+    for option in (
+        ("only_class", "class_weight", *OPERATING_POINTS, "tiers") if training.is_number else ()
+    ):
+        if getattr(settings, option) is not None and (option, settings.tiers) != ("tiers", True):
+            raise SqlsqError(f"{flag_of(settings, option)} is for a class, and {name} is a number.")
+    if settings.only_class is not None:
+        training.label_of(settings.only_class)
+    for option in OPERATING_POINTS if training.event is None else ():
+        if getattr(settings, option) is not None:
+            classes = plural(len(training.classes), "class", "classes")
+            raise SqlsqError(
+                f"{flag_of(settings, option)} flags an event, and {name} has {classes}."
+                " Name the event with --class."
+            )
 
 
 def _screened(
@@ -205,7 +231,7 @@ def _screened(
 
 def _classes(sample: Sample) -> tuple[Value, ...]:
     present = {*sample.amounts, *sample.rates}
-    return tuple(sorted(present, key=lambda label: (-sample.amounts.get(label, 0), label)))
+    return tuple(sorted(present, key=lambda label: (-sample.observations.get(label, 0), label)))
 
 
 def _class_weights(sample: Sample, classes: tuple[Value, ...], settings: Settings) -> list[float]:

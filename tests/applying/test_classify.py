@@ -16,10 +16,10 @@ def colours(db):
 def test_a_missing_or_new_value_goes_to_the_default_rule(db, colours):
     create(db, "extra INT, C VARCHAR", [(1, "red"), (2, "blue"), (3, None), (4, "new")], "fresh")
     assert colours.classify("fresh").fetchall() == [
-        (1, "red", "p", 9 / 10, [1]),
-        (2, "blue", "n", 17 / 18, [2]),
-        (3, None, "n", 17 / 18, [2]),
-        (4, "new", "n", 17 / 18, [2]),
+        (1, "red", "p", 9 / 10, [1], 9 / 10),
+        (2, "blue", "n", 17 / 18, [2], 1 / 18),
+        (3, None, "n", 17 / 18, [2], 1 / 18),
+        (4, "new", "n", 17 / 18, [2], 1 / 18),
     ]
 
 
@@ -51,7 +51,7 @@ def test_the_default_rule_counts_the_rows_that_reach_it(db):
 def test_changing_a_stored_vote_changes_the_prediction(db, algorithm):
     create(db, "c VARCHAR, y VARCHAR", [("a", "p"), ("b", "n"), ("b", "n")] * 10)
     run = db.induce("t", algorithm=algorithm, max_rules=2)
-    [(*_, prediction, _, fired)] = run.classify("t", limit=1).fetchall()
+    [(*_, prediction, _, fired, _)] = run.classify("t", limit=1).fetchall()
     assert prediction == "p"
     execute(db, f"UPDATE sq.stored_votes SET class = 'n', weight = 50 WHERE rule = {fired[0]}")
     assert predictions(run, "t")[0] == "n"

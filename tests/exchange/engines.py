@@ -68,4 +68,5 @@ class Engines:
 
 
 def classified(run, table):
-    return [row[-3] for row in sorted(run.classify(table).fetchall(), key=lambda row: row[0])]
+    at = -3 if run.model.event is None else -4
+    return [row[at] for row in sorted(run.classify(table).fetchall(), key=lambda row: row[0])]

@@ -20,7 +20,7 @@ from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import model_digest
 from sqlsq.rows.options import DataOptions
-from sqlsq.rows.population import Population
+from sqlsq.rows.population import Population, Split
 from sqlsq.store.runs import RunRecord
 from tests.exchange.engines import classified
 from tests.exchange.models import CLASSES, TARGET, create_awkward, models
@@ -95,7 +95,7 @@ def json_rule(**rule):
         ("IF buys = yes THEN yes\n", 1, "the target"),
         ("ELSE no\nIF age > 3 THEN yes", 2, "no row reaches"),
         ("IF age > 3 THEN yes +1\nELSE no", 2, "needs one"),
-        ("IF age > 3 THEN yes +0.1234567\n", 1, "decimal places"),
+        ("IF age > 3 THEN yes +0.123456789012345\n", 1, "decimal places"),
         ("IF age > 3 THEN buys = yes\nELSE colour = red", 2, "'buys' on line 1"),
         ("IF at least 3 of age > 3, id > 1 THEN yes\n", 1, "cannot be met"),
         ("IF 2 * colour >= 1 THEN yes\n", 1, "not a number"),
@@ -154,6 +154,7 @@ def test_an_import_can_be_repeated_from_what_is_stored(people):
         table,
         run.columns,
         picked(DataOptions, run.record.parameters),
+        Split(is_tables=True),
     )
     fit = repeat_import(population, people.run(run.name).record.parameters)
     assert (fit.fingerprint, model_digest(fit.model)) == (

@@ -51,11 +51,11 @@ def test_stored_counts_and_accuracy_equal_plain_counts(db, algorithm):
 
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
-def test_weights_give_the_model_of_the_expanded_rows(db, algorithm):
+def test_counts_give_the_model_of_the_expanded_rows(db, algorithm):
     rows = [(1, "p", 9), (1, "n", 1), (0, "n", 5), (2, "p", 0)]
     create(db, "a INT, y VARCHAR, w INT", rows)
     create(db, "a INT, y VARCHAR", [row[:2] for row in rows for _ in range(row[2])], "expanded")
-    weighted = db.induce("t", weight="w", **quick(algorithm))
+    weighted = db.induce("t", count="w", **quick(algorithm))
     expanded = db.induce("expanded", **quick(algorithm))
     assert texts(weighted) == texts(expanded)
     assert weighted.classify("expanded").fetchall() == expanded.classify("expanded").fetchall()

@@ -63,7 +63,7 @@ def test_a_rare_class_gets_its_clean_rule(db):
     assert run.evaluations[0].wrong == 0
 
 
-def test_weak_rules_for_a_rare_class_need_balanced_weights(db):
+def test_weak_rules_for_a_rare_class_are_tiers_and_flag_only_with_balanced_weights(db):
     execute(
         db,
         f"""CREATE TABLE t AS
@@ -72,8 +72,10 @@ def test_weak_rules_for_a_rare_class_need_balanced_weights(db):
                   FROM range(100000) r(i))""",
     )
     plain = db.induce("t")
-    assert texts(plain) == ["ALWAYS n"]
-    assert any("No rule beats" in n and "--class-weight balanced" in n for n in plain.notes)
+    assert attributes_by_rule(plain) == [{"a", "b"}]
+    assert [rule.label for rule in plain.rules] == ["n", "n"]
+    assert any("none is flagged" in note and "--budget" in note for note in plain.notes)
+    assert texts(db.induce("t", tiers=False)) == ["ALWAYS n"]
     balanced = db.induce("t", class_weight="balanced")
     assert attributes_by_rule(balanced) == [{"a", "b"}]
     assert balanced.rules[0].precision == pytest.approx(0.3, abs=0.04)

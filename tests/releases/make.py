@@ -1,4 +1,4 @@
-"""Writes this release's database fixture: python tests/releases/make.py
+"""Writes this release's database fixture: python -m tests.releases.make
 
 Run it once, for a release. Fixtures of earlier releases are never made again.
 """
@@ -14,6 +14,7 @@ import duckdb
 import sqlsq
 from sqlsq.core.presentation import plain_data
 from sqlsq.learners.registry import LEARNERS
+from tests.tables import predictions
 
 HERE = Path(__file__).resolve().parent
 VISITS = """CREATE TABLE visits AS
@@ -52,8 +53,7 @@ def observed(db):
                 for (view,) in views
             },
             "predictions": {
-                run.run: [row[-3] for row in db.classifier(run.run).classify(run.source).fetchall()]
-                for run in classifiers
+                run.run: predictions(db.classifier(run.run), run.source) for run in classifiers
             },
         }
     )

@@ -31,7 +31,7 @@ def test_any_column_name_works(db, name):
     create(db, f"{quoted} VARCHAR, label VARCHAR", [("a", "p"), ("b", "n"), ("c", "n")] * 10)
     classified = db.induce("t").classify("t")
     added = "sq_prediction" if name == "prediction" else "prediction"
-    assert classified.columns == [name, "label", added, "probability", "rules"]
+    assert classified.columns == [name, "label", added, "probability", "rules", "risk"]
     assert all(row[1] == row[2] for row in classified.fetchall())
 
 
@@ -118,7 +118,8 @@ def test_small_weights_count_as_their_ratios(db):
     ("select", "options", "cause"),
     [
         ("i AS a, i % 2 AS income", {"target": "incom"}, "Did you mean 'income'"),
-        ("i AS a, i * 1.5 AS y", {}, "'y' is not a class"),
+        ("i AS a, i * 1.5 AS y", {"algorithm": "cn2"}, "'y' is not a class.*use scorecard"),
+        ("i AS a, 'v' || i AS y", {}, "'y' is not a class"),
         ("i AS a, [i] AS y", {}, "cannot be the target"),
         ("i AS a, NULL::INT AS y", {}, "always missing"),
         ("i AS a, i % 2 AS y", {"where": "a < 0"}, "no rows that pass --where"),

@@ -1,7 +1,7 @@
 import pytest
 
 import sqlsq
-from sqlsq.training import profile
+from sqlsq.training import splitting
 from tests.support import DATA, execute
 from tests.tables import create_planted, recount, stored_counts
 
@@ -11,7 +11,7 @@ IRIS = DATA / "iris.tab"
 @pytest.fixture(params=["rank", "hash"])
 def numbering(request, monkeypatch):
     if request.param == "hash":
-        monkeypatch.setattr(profile, "MOST_ROWS_RANKED", 0)
+        monkeypatch.setattr(splitting, "MOST_ROWS_RANKED", 0)
 
 
 def test_the_parts_are_the_rows_that_were_counted(db, numbering):
@@ -20,7 +20,10 @@ def test_the_parts_are_the_rows_that_were_counted(db, numbering):
     held = run.classify("planted_rows", part="holdout", into="held")
     assert held == run.evaluations[1].rows == pytest.approx(1000, abs=80)
     assert stored_counts(run) == recount(db, run, "train")
-    both = "SELECT * EXCLUDE (prediction, probability, rules) FROM (FROM train UNION ALL FROM held)"
+    both = (
+        "SELECT * EXCLUDE (prediction, probability, rules, risk) FROM (FROM train UNION ALL FROM"
+        " held)"
+    )
     assert execute(db, f"{both} ORDER BY ALL") == execute(db, "FROM planted_rows ORDER BY ALL")
 
 

@@ -1,5 +1,6 @@
 """The argued training rows, each with its arguments and its place in the work table."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -137,9 +138,12 @@ def _place(training: Training, row: Cells) -> int:
     def in_grains(weight: float) -> float:
         return max(1, round(weight / sample.grain)) * sample.grain
 
-    weight = float(row[columns.weight.name]) if columns.weight else 1.0
-    amount = in_grains(weight * sample.weight_scale)
-    amounts = {**sample.amounts, class_value: sample.amounts.get(class_value, 0) + amount}
+    amount = in_grains(
+        (float(row[columns.count.name]) if columns.count else 1) * sample.weight_scale
+    )
+    matters = float(row[columns.weight.name]) if columns.weight else 1
+    weight = in_grains(amount * matters / math.prod(training.population.weight_unit))
+    amounts = {**sample.amounts, class_value: sample.amounts.get(class_value, 0) + weight}
     training.sample = replace(sample, amounts=amounts, rows=sample.rows + 1)
     add = statement(
         "abcn2/add_row",
@@ -151,7 +155,7 @@ def _place(training: Training, row: Cells) -> int:
         ),
         label=label,
         amount=constant(amount),
-        w=constant(in_grains(amount * training.class_weights[label])),
+        w=constant(in_grains(weight * training.class_weights[label])),
         cells=[_cell(training, attribute, cells[attribute]) for attribute in training.attributes],
     )
     return int(session.value(add, "add an argued row to the sample"))

@@ -20,9 +20,10 @@ from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.rules import Rule
 from sqlsq.model.text import rule_text
 from sqlsq.rows.population import Population
-from sqlsq.training.folds import stratified_folds
+from sqlsq.training.folds import dealt_folds
 from sqlsq.training.options import Settings
-from sqlsq.training.profile import check_learnable, numbering_for, profile_of
+from sqlsq.training.profile import profile_of
+from sqlsq.training.splitting import numbered, surveyed
 
 ALGORITHM = "abcn2"
 REPEATS, _FOLDS = 3, 4
@@ -125,13 +126,12 @@ def _held_out_verdicts(
     session, seed = population.engine.session, population.options.seed
     with Scratch(session) as scratch:
         population = _few_enough(population, key, explained, scratch.name("validated"))
-        profile = profile_of(population)
-        check_learnable(population, profile)
+        population, profile, _ = surveyed(population)
         if profile.rows < _FOLDS:
             return
         for repeat in range(REPEATS):
             options = replace(population.options, seed=seed ^ repeat)
-            folds = stratified_folds(
+            folds = dealt_folds(
                 replace(population, options=options), profile, _FOLDS, scratch.name("folds")
             )
             for at, fold in enumerate(folds):
@@ -154,13 +154,13 @@ def _few_enough(
         f"The critical examples are from {_MOST_ROWS_VALIDATED:,} random rows of {profile.rows:,}."
         " Another --seed draws others."
     )
-    numbered = replace(population, split=numbering_for(profile))
-    order = [numbered.draw("suggest"), trees.column(key.name)]
+    source = numbered(population, profile)
+    order = [source.draw("suggest"), trees.column(key.name)]
     if explained:
         is_argued = engine.predicates.condition(one_of(key, explained))
         order.insert(0, trees.case([(is_argued, trees.number(0))], trees.number(1)))
     columns = [trees.column(column.name) for column in table.columns]
-    rows = numbered.select(columns, drawing=True, whole_rows=True).order_by(*order)
+    rows = source.select(columns, drawing=True, whole_rows=True).order_by(*order)
     query = trees.sql_of(rows.limit(max(_MOST_ROWS_VALIDATED, 2 * len(explained))))
     engine.session.execute(f"CREATE TEMP TABLE {name} AS {query}", "draw rows to validate")
     copy, options = replace(table, path=("temp", "main", name)), population.options

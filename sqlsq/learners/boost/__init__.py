@@ -1,178 +1,176 @@
-"""boost: rules that cast weighted votes, each fitted by a Newton step on the logistic loss."""
+"""boost and scorecard: rules whose votes add up, to log-odds or to a number."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
-from sqlsq.core.errors import plural
-from sqlsq.core.events import Step
-from sqlsq.learners.boost.loss import Loss
-from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf, Model, Resolution, Rule
-from sqlsq.model.text import body_text, value_text
-from sqlsq.search.costs import Costs
+from sqlsq.learners.boost.ensemble import Ensemble, Style
+from sqlsq.learners.judging import HELD_BACK, is_judged, judged_cut, too_few_to_judge
+from sqlsq.model.gains import Band
+from sqlsq.model.rules import (
+    AMOUNT_PLACES,
+    ONE,
+    ZERO,
+    AllOf,
+    Model,
+    Resolution,
+    Rule,
+    conditions_in,
+)
 from sqlsq.search.covering import MOST_RULES
-from sqlsq.search.premises import Candidate, Heuristic, Node, constant, score_premises
+from sqlsq.training.holding_back import held_back
+from sqlsq.training.values import add_values
 from sqlsq.training.workspace import Training
 
-Conditions = tuple[Condition, ...]
-
-_STEP = 0.7
-_LONGEST_STEP = 2.0
-_RIDGE = 4.0
-# Times the noise in the gradients: what a bit costs in the search, and what it must gain at least.
-_PENALTY = 0.1
-_LEAST_GAIN = 0.15
-# A rule votes on the classes that gain at least this share of what its best class gains.
-_MINOR_VOTE = 0.1
-_MOST_CLASSES_AT_ONCE = 8
 _PLACES = 2
+_BOOST_RULES_A_CLASS = 60
+_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS = 15, 5
+_MOST_POINTS = range(5, 21)
+# Whole points may lose this share of what the rules gain.
+_ROUNDING_LOSS = 0.005
 
 
-def learn(training: Training) -> Model:
-    booster = _Booster(training)
-    most = min(training.settings.max_rules or MOST_RULES, MOST_RULES)
-    # A rule that is found again only changes its votes, so there may be more rounds than rules.
-    for _ in range(2 * most):
-        if len(booster.votes) >= most or not booster.add_rule():
+def boost(training: Training) -> Model:
+    classes = len(training.classes) if training.event is None else 1
+    most = min(training.settings.max_rules or _BOOST_RULES_A_CLASS * classes, MOST_RULES)
+    style = Style(
+        most,
+        rounds=14,
+        evidence=0.25,
+        readability=2e-6,
+        ridge=8,
+        offers=6,
+    )
+    return _learn(training, style, is_scorecard=False)
+
+
+def scorecard(training: Training) -> Model:
+    classes = len(training.classes) if training.event is None else 1
+    usual = max(_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS * classes)
+    most = training.settings.max_rules or training.settings.size or usual
+    style = Style(
+        min(most, MOST_RULES),
+        rounds=7,
+        evidence=0.5,
+        readability=3e-5,
+        ridge=4,
+        offers=6,
+    )
+    return _learn(training, style, is_scorecard=True)
+
+
+def _learn(training: Training, style: Style, is_scorecard: bool) -> Model:
+    if training.is_number:
+        return _for_a_number(training, style, is_scorecard)
+    searched, judge = (
+        held_back(training, HELD_BACK) if is_judged(training) else (training, training)
+    )
+    if training.event is not None and searched.totals[training.event] in (0, sum(searched.totals)):
+        raise too_few_to_judge(training)
+    ensemble = Ensemble(searched, style)
+    ensemble.grow()
+    scale = _scale_of_points(ensemble) if is_scorecard else 10.0**-_PLACES
+    step = ONE if is_scorecard else ONE.scaleb(-_PLACES)
+    votes = [score.rounded(scale) for score in ensemble.scores]
+    rules = [
+        Rule(AllOf(body), score.label, {score.label: whole * step})
+        for score, own in zip(ensemble.scores, votes, strict=True)
+        for body, whole in own.items()
+        if body and whole
+    ]
+    biases = {
+        score.label: own[()] * step for score, own in zip(ensemble.scores, votes, strict=True)
+    }
+    model = training.model([], Resolution.SUMMED_WEIGHTS)
+    model = replace(model, scale=scale if is_scorecard else 1.0)
+    if is_scorecard:
+        rules.sort(key=lambda rule: (rule.label, -rule.weights[rule.label]))
+    if training.event is None:
+        return _for_classes(training, model, rules, biases)
+    bias = biases[training.event] - Decimal(ensemble.loss.tilt / model.scale)
+    if is_judged(training):
+        bias = _judged_bias(training, judge, rules, step)
+    training.finish = replace(
+        training.finish,
+        ranks=True,
+        budget=training.settings.budget,
+        keeps_flags=is_judged(training),
+        step=step,
+    )
+    if not is_scorecard and training.only_label is None:
+        rules = [*map(_for_the_favoured, rules)]
+    default = Rule(AllOf(), training.event, {training.event: round(bias / step) * step})
+    return replace(model, rules=(*rules, default))
+
+
+def _for_a_number(training: Training, style: Style, is_scorecard: bool) -> Model:
+    values = add_values(training)
+    ensemble = Ensemble(training, style)
+    ensemble.grow()
+    step = values.step if is_scorecard else max(values.step / 10, ONE.scaleb(-AMOUNT_PLACES))
+    wholes = ensemble.scores[0].rounded(float(step) / values.spread, values.centre / float(step))
+    rules = [
+        Rule(AllOf(body), 0, {0: whole * step})
+        for body, whole in wholes.items()
+        if whole or not body
+    ]
+    rules.sort(key=lambda rule: (not rule.is_default, -abs(rule.weights[0])))
+    return training.model(rules, Resolution.SUMMED_WEIGHTS)
+
+
+def _for_classes(
+    training: Training, model: Model, rules: list[Rule], biases: dict[int, Decimal]
+) -> Model:
+    """Class weights move the prediction, and the shifts take them back out of the probabilities."""
+    least = min(biases.values())
+    votes = {label: bias - least for label, bias in biases.items() if bias > least}
+    default = Rule(AllOf(), max(biases, key=lambda label: (biases[label], -label)), votes)
+    observed = [training.sample.observations.get(value, 0) for value in training.classes]
+    ratios = [
+        seen / weight if weight else 1
+        for seen, weight in zip(observed, training.totals, strict=True)
+    ]
+    shifts = {at: round(math.log(ratio / ratios[0]), 4) for at, ratio in enumerate(ratios)}
+    return replace(
+        model, rules=(*rules, default), shifts={at: shift for at, shift in shifts.items() if shift}
+    )
+
+
+def _for_the_favoured(rule: Rule) -> Rule:
+    """A vote against one of two classes reads better as a vote for the other."""
+    vote = rule.weights[rule.label]
+    return rule if vote > 0 else Rule(rule.body, 1 - rule.label, {1 - rule.label: -vote})
+
+
+def _scale_of_points(ensemble: Ensemble) -> float:
+    """The log-odds of a point: the coarsest that loses next to nothing."""
+    largest = max(
+        (abs(w) for score in ensemble.scores for body, w in score.weights.items() if body),
+        default=0,
+    )
+    gain = sum(score.gain for score in ensemble.scores)
+    for points in _MOST_POINTS:
+        scale = float(f"{largest / points:.3g}") or 1.0
+        if sum(score.rounding_loss(scale) for score in ensemble.scores) <= _ROUNDING_LOSS * gain:
             break
-        training.session.events.progress(
-            plural(len(booster.votes), "rule"), len(booster.votes) / most
-        )
-    return training.model(booster.rules(), Resolution.SUMMED_WEIGHTS)
+    # A scale of 1 marks a model whose votes are log-odds, and not points.
+    return 0.999 if scale == 1 else scale
 
 
-class _Booster:
-    def __init__(self, training: Training) -> None:
-        self._training, self._loss, self._costs = training, Loss(training), Costs(training)
-        self._ridges = [_RIDGE * unit for unit in training.units]
-        # With two classes, one score is enough.
-        self._labels = training.labels[-1:] if len(training.classes) == 2 else training.labels
-        self._slopes = self._loss.slopes(())
-        self.votes: dict[Conditions, dict[int, float]] = {}
-        self._class_weights_in: dict[Conditions, list[float]] = {}
-
-    def add_rule(self) -> bool:
-        noise = self._noise()
-        best = self._search(noise)
-        if best is None or _gain(best) <= _LEAST_GAIN * noise * self._costs.of_rule(
-            best.conditions
-        ):
-            return False
-        conditions = best.conditions
-        self._slopes = self._loss.slopes(conditions)
-        votes = self._newton_step()
-        if not votes:
-            return False
-        self._loss.cast(conditions, votes)
-        self._move_bias(votes)
-        so_far = self.votes.setdefault(conditions, defaultdict(float))
-        for label, vote in votes.items():
-            so_far[label] += vote
-        self._class_weights_in[conditions] = [slope.rule_weight for slope in self._slopes]
-        cast = ", ".join(f"{value_text(self._training.classes[c])} {v:+}" for c, v in votes.items())
-        self._training.session.events.step(
-            Step(f"Rule: IF {body_text(AllOf(conditions))} THEN {cast}")
-        )
-        return True
-
-    def _noise(self) -> float:
-        """What a premise gains by chance. It falls as the rules come to fit the rows."""
-        curvature = sum(slope.curvature for slope in self._slopes) or 1.0
-        doubt = 2 * curvature / sum(self._training.totals)
-        return sum(slope.variance for slope in self._slopes) / curvature * math.sqrt(doubt)
-
-    def _search(self, noise: float) -> Candidate | None:
-        training, settings, rows = self._training, self._training.settings, self._loss.training
-        measures, admit = self._loss.measures, "h > 0 AND h < all_h"
-        if training.only_label is not None:
-            admit += " AND g > 0"
-        if settings.min_coverage:
-            measures["size"] = "amount"
-            admit += f" AND size >= {settings.min_coverage * training.sample.weight_scale}"
-        penalty = f"{constant(_PENALTY * noise)} * (bits + {self._costs.premise_sql})"
-        heuristic = Heuristic(
-            measures,
-            f"g * g / (h + ridge) - {penalty}",
-            admit,
-            coverage="h",
-            negation=bool(settings.negation),
-            set_order="-side * g_here / (h_here + ridge / 4)",
-            centred=True,
-        )
-        labels = sorted(self._labels, key=lambda label: -self._slopes[label].variance)
-        beam, best = [self._node((), label, 1) for label in labels[:_MOST_CLASSES_AT_ONCE]], None
-        for _ in range(settings.max_conditions or 1):
-            found = score_premises(rows, beam, heuristic, settings.beam, "attribute")
-            self._trace(found)
-            if not found or (best and found[0].score <= best.score):
-                break
-            best = found[0]
-            beam = [
-                self._node(c.conditions, int(c.node.constants["label"]), c.counts["g"])
-                for c in found
-            ]
-        return best
-
-    def _node(self, conditions: Conditions, label: int, gradient: float) -> Node:
-        bits, side = self._costs.of_rule(conditions), 1 if gradient > 0 else -1
-        return Node(
-            conditions, {"label": label, "ridge": self._ridges[label], "bits": bits, "side": side}
-        )
-
-    def _newton_step(self) -> dict[int, float]:
-        """Rounded here, so that the printed weights are the ones that later rules build on."""
-        steps, gains = {}, {}
-        for label in self._labels:
-            slope = self._slopes[label]
-            step = slope.rule_gradient / (slope.rule_curvature + self._ridges[label])
-            steps[label] = round(max(-_LONGEST_STEP, min(_LONGEST_STEP, _STEP * step)), _PLACES)
-            gains[label] = step * slope.rule_gradient
-        enough = _MINOR_VOTE * max(gains.values())
-        return {label: step for label, step in steps.items() if step and gains[label] >= enough}
-
-    def _move_bias(self, votes: Mapping[int, float]) -> None:
-        """A Newton step on the gradient that the new rule is expected to leave."""
-        for label in self._labels:
-            slope = self._slopes[label]
-            left = slope.gradient - slope.rule_curvature * votes.get(label, 0)
-            step = _STEP * left / (slope.curvature + self._ridges[label])
-            self._loss.bias[label] += max(-_LONGEST_STEP, min(_LONGEST_STEP, step))
-
-    def rules(self) -> list[Rule]:
-        least = min(self._loss.bias)
-        bias = {label: value - least for label, value in enumerate(self._loss.bias)}
-        rules = [
-            _rule(body, votes, self._class_weights_in[body]) for body, votes in self.votes.items()
-        ]
-        return [*(rule for rule in rules if rule.weights), _rule((), bias, self._training.totals)]
-
-    def _trace(self, found: Sequence[Candidate]) -> None:
-        events = self._training.session.events
-        if events.tracing:
-            rows = [
-                (
-                    body_text(AllOf(c.conditions)),
-                    value_text(self._training.classes[int(c.node.constants["label"])]),
-                    *(round(number, 3) for number in (c.counts["g"], c.counts["h"], c.score)),
-                )
-                for c in found
-            ]
-            columns = ("candidate", "class", "gradient", "curvature", "score")
-            events.step(Step(f"Refinements for rule {len(self.votes) + 1}", columns, rows))
-
-
-def _gain(candidate: Candidate) -> float:
-    return candidate.counts["g"] ** 2 / (candidate.counts["h"] + candidate.node.constants["ridge"])
-
-
-def _rule(conditions: Conditions, votes: Mapping[int, float], weights: Sequence[float]) -> Rule:
-    """Its class is the one that it favours, and of several the commonest among its rows."""
-    if len(weights) == 2:
-        # A vote against one of two classes reads better as a vote for the other.
-        lead = votes.get(1, 0) - votes.get(0, 0)
-        votes = {int(lead > 0): abs(lead)}
-    cast = {label: round(Decimal(vote), _PLACES) for label, vote in votes.items()}
-    label = max(range(len(weights)), key=lambda at: (cast.get(at, 0), weights[at], -at))
-    return Rule(AllOf(conditions), label, {at: vote for at, vote in sorted(cast.items()) if vote})
+def _judged_bias(training: Training, judge: Training, rules: list[Rule], step: Decimal) -> Decimal:
+    """The event's standing vote that flags just the sums which the held-back rows bear out."""
+    terms = (
+        f"if({judge.where(conditions_in(r.body))}, {int(r.weights[r.label] / step)}, 0)"
+        for r in rules
+    )
+    sums = f"sum(amount), sum(if(y = {training.event}, amount, 0))"
+    query = (
+        f"SELECT list_sum([0, {', '.join(terms)}]), {sums} FROM {judge.table} GROUP BY 1 ORDER BY"
+        f" 1 DESC"
+    )
+    bands = [Band(*row) for row in training.session.rows(query, "judge the scores")]
+    cut = judged_cut(training, bands)
+    highest = sum(max(rule.weights[rule.label], ZERO) for rule in rules)
+    least = int(bands[cut - 1].score) * step if cut else highest + step
+    # A tie goes to the earlier class.
+    return -least + (ZERO if training.event == 0 else step)

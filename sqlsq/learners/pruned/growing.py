@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from sqlsq.core.events import Step
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
-from sqlsq.search.costs import Costs
+from sqlsq.search.costs import Costs, longest_rule
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.objective import Objective
 from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
-LONGEST_RULE = 30
 # The share of its description length that a rule must pay, in the score and to be kept at all.
 _PENALTY = 0.5
 _LEAST_PAYMENT = 0.4
@@ -29,10 +28,10 @@ _EVIDENCE = 0.3
 _EVIDENCE_GROWTH = 0.3
 # Premises that may be added without evidence, for classes that show only in combinations.
 _LEAPS = 2
-# Very many classes bring as many codes, so fewer of them are searched in one statement.
-_MOST_CLASSES_AT_ONCE = 20
-_CLASSES_TIMES_CODES = 1200
 
+# More classes are searched one at a time, and only when their last score makes them the likeliest.
+_MOST_CLASSES_AT_ONCE = 4
+_NEARLY_AS_GOOD = 0.9
 _INFORMATION = "p * log2(p / (p + n) / prior) + n * log2((n + 1e-99) / (p + n) / (1 - prior))"
 _SIGN = "sign(p / (p + n) - prior)"
 
@@ -58,8 +57,9 @@ class _Grower:
         training = covering.training
         self._covering, self._training, self._costs = covering, training, costs
         self._objective, self._units = objective, training.units
+        self._last_scores: dict[int, float] = {}
         self._beam_width = training.settings.beam or 1
-        self._longest = min(training.settings.max_conditions or LONGEST_RULE, LONGEST_RULE)
+        self._longest = longest_rule(training)
         # Of two classes, the rules describe the rarer and the default rule takes the other.
         self._labels = training.labels[-1:] if len(training.classes) == 2 else training.labels
         measures = {"p": "if(y = label, w, 0)", "n": "if(y = label, 0, w)"}
@@ -81,17 +81,29 @@ class _Grower:
 
     def next_rule(self) -> Found | None:
         """A class is given up when its best rule does not pay."""
-        uncovered = self._covering.uncovered
-        at_once = min(_MOST_CLASSES_AT_ONCE, max(2, _CLASSES_TIMES_CODES // len(uncovered)))
+        uncovered, searched = self._covering.uncovered, dict[int, Candidate]()
         while labels := [label for label in self._labels if self._could_pay(label)]:
             labels.sort(key=lambda label: -uncovered[label])
-            best, label = self._search(labels[:at_once])
-            if best and self._pays(label, best.conditions, best.counts["p"], best.counts["n"]):
+            if len(self._training.labels) > _MOST_CLASSES_AT_ONCE:
+                labels = [max(labels, key=lambda label: self._promise(label, label in searched))]
+            best, label = searched.get(labels[0]), labels[0]
+            if best is None:
+                best, label = self._search(labels)
+            if not best or not self._pays(
+                label, best.conditions, best.counts["p"], best.counts["n"]
+            ):
+                self._labels.remove(label)
+            elif label in searched or len(self._training.labels) <= _MOST_CLASSES_AT_ONCE:
                 rule = rule_cell(self._training, best.conditions, label)
                 self._training.session.events.step(Step(f"Rule: {rule}"))
                 return Found(best.conditions, label)
-            self._labels.remove(label)
+            else:
+                searched[label], self._last_scores[label] = best, best.score
         return None
+
+    def _promise(self, label: int, is_fresh: bool) -> float:
+        """A class's best rule seldom gets much better as other rules take rows away."""
+        return self._last_scores.get(label, math.inf) * (1 if is_fresh else _NEARLY_AS_GOOD)
 
     def _could_pay(self, label: int) -> bool:
         uncovered = self._covering.uncovered

@@ -1,7 +1,7 @@
 """Drops the rules and conditions that do not earn their length in loss saved."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlsq.core.events import Step
@@ -9,7 +9,8 @@ from sqlsq.db.statements import statement
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.model.text import condition_text
 from sqlsq.search.costs import Costs
-from sqlsq.search.objective import Objective
+from sqlsq.search.objective import Errors, MeanLoss, Objective
+from sqlsq.search.premises import constant
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
@@ -39,16 +40,70 @@ def prune(training: Training, costs: Costs, objective: Objective, rules: list[Ru
     """Each round drops all that it can without one drop bearing on another."""
     while True:
         ledger = ledger_of(training, objective, rules)
-        rules = _with_best_default(training, ledger)
+        rules = (
+            _with_best_default(training, ledger) if isinstance(objective, Errors) else ledger.rules
+        )
         if rules == ledger.rules:
             rules = _after_drops(training, costs, ledger)
         if rules == ledger.rules:
             return ledger
 
 
+def cut_to_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> Ledger:
+    """Drops what saves the least for each of its conditions, until the list is that small."""
+    while (excess := conditions_of_all(ledger.rules) - size) > 0:
+        options = sorted(
+            (
+                ledger.worth[at, place]
+                / (len(ledger.rules[at].body) if place == WHOLE_RULE else 1),
+                at,
+                place,
+            )
+            for _, at, place in _savings(training, costs, ledger, with_settled=True)
+        )
+        # A few at a time, as each drop changes what the others are worth.
+        drops = _independent(ledger, [(at, place) for _, at, place in options[: 1 + excess // 8]])
+        ledger = ledger_of(training, ledger.objective, _without(training, ledger, drops))
+    return ledger
+
+
+def conditions_of_all(rules: Iterable[Rule]) -> int:
+    return sum(len(rule.body) for rule in rules)
+
+
+def refitted(training: Training, objective: MeanLoss, rules: list[Rule]) -> list[Rule]:
+    """With the means of the rows that each rule decides. A rule that decides none is dropped."""
+    sums = sums_by_decider(training, objective, rules)
+    return [
+        replace(rule, mean=objective.mean(*sums.get(at, (0, 0))))
+        for at, rule in enumerate(rules)
+        if at in sums or rule.is_default
+    ]
+
+
+def sums_by_decider(
+    training: Training, objective: MeanLoss, rules: Sequence[Rule]
+) -> dict[int, tuple[float, float]]:
+    """The total of the values, and the weight, of the rows that each rule decides."""
+    query = (
+        f"SELECT {decider_sql(training, rules)}, sum({objective.exact(objective.value)}), sum(w)"
+        f" FROM {training.table} GROUP BY 1"
+    )
+    return {at: (total, mass) for at, total, mass in training.counts(query, "fit the rules")}
+
+
+def decider_sql(training: Training, rules: Sequence[Rule]) -> str:
+    branches = (
+        f"WHEN {training.where(conditions_in(rule.body))} THEN {at}"
+        for at, rule in enumerate(rules)
+    )
+    return f"CASE {' '.join(branches)} END"
+
+
 def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
+    rules = refitted(training, objective, rules) if isinstance(objective, MeanLoss) else rules
     ledger = Ledger(rules, objective)
-    if len(rules) == 1:
+    if len(rules) == 1 and isinstance(objective, Errors):
         return ledger
 
     def misses(rule: Rule) -> str:
@@ -59,7 +114,8 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
         "search/list_ledger",
         work=training.table,
         misses=", ".join(map(misses, rules)),
-        outputs=[*map(objective.output, rules)],
+        value=", v" if training.is_number else "",
+        outputs=outputs_sql(objective, rules),
         own_loss=objective.loss("outputs[rule]"),
         other_loss=objective.loss("outputs[other]"),
     )
@@ -77,6 +133,10 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
     return ledger
 
 
+def outputs_sql(objective: Objective, rules: Iterable[Rule]) -> str:
+    return f"[{', '.join(constant(objective.output(rule)) for rule in rules)}]"
+
+
 def _with_best_default(training: Training, ledger: Ledger) -> list[Rule]:
     *rules, default = ledger.rules
     left = ledger.left_to_default
@@ -85,10 +145,14 @@ def _with_best_default(training: Training, ledger: Ledger) -> list[Rule]:
     return [*rules, replace(default, label=best)]
 
 
-def _savings(training: Training, costs: Costs, ledger: Ledger) -> Iterator[tuple[float, int, int]]:
+def _savings(
+    training: Training, costs: Costs, ledger: Ledger, with_settled: bool = False
+) -> Iterator[tuple[float, int, int]]:
     """For each possible drop: what it saves, the rule, and the condition or WHOLE_RULE."""
     units = training.units
     for at, rule in enumerate(ledger.rules[:-1]):
+        if rule.body in ledger.objective.settled and not with_settled:
+            continue
         conditions = conditions_in(rule.body)
         cost = ledger.price_of_a_bit(units[rule.label]) * costs.of_rule(conditions)
         yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE
@@ -99,13 +163,23 @@ def _savings(training: Training, costs: Costs, ledger: Ledger) -> Iterator[tuple
 
 
 def _after_drops(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
+    savings = sorted(_savings(training, costs, ledger), reverse=True)
+    drops = _independent(ledger, [(at, place) for saving, at, place in savings if saving > 0])
+    return _without(training, ledger, drops)
+
+
+def _independent(ledger: Ledger, wanted: list[tuple[int, int]]) -> dict[int, int]:
     drops: dict[int, int] = {}
     affected: set[int] = set()
-    for saving, at, place in sorted(_savings(training, costs, ledger), reverse=True):
+    for at, place in wanted:
         partners = ledger.partners[at, place]
-        if saving > 0 and at not in affected and not partners & drops.keys():
+        if at not in affected and not partners & drops.keys():
             drops[at] = place
             affected |= partners | {at}
+    return drops
+
+
+def _without(training: Training, ledger: Ledger, drops: dict[int, int]) -> list[Rule]:
     _trace(training, ledger, drops)
 
     def shortened(rule: Rule, place: int | None) -> Rule:
@@ -115,7 +189,7 @@ def _after_drops(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]
     remaining = [
         (r, drops.get(at)) for at, r in enumerate(ledger.rules) if drops.get(at) != WHOLE_RULE
     ]
-    if len(remaining) == 1:
+    if len(remaining) == 1 and isinstance(ledger.objective, Errors):
         totals = training.totals
         return [Rule(AllOf(), max(range(len(totals)), key=lambda label: round(totals[label], 6)))]
     return [shortened(rule, place) for rule, place in remaining]

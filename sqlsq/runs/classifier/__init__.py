@@ -9,8 +9,15 @@ from sqlsq.engines.locating import located
 from sqlsq.engines.sources import EngineOption, Source
 from sqlsq.exchange.importing import IMPORT, repeat_import
 from sqlsq.learners.fitting import Fit, fit
-from sqlsq.learners.registry import DEFAULT, LEARNERS, choose_algorithm, honoured, with_defaults
-from sqlsq.model.text import model_digest
+from sqlsq.learners.registry import (
+    DEFAULT,
+    DEFAULT_FOR_NUMBERS,
+    LEARNERS,
+    choose_algorithm,
+    honoured,
+    with_defaults,
+)
+from sqlsq.model.text import is_same_model
 from sqlsq.render.summary import Summary
 from sqlsq.rows.options import DataOptions
 from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
@@ -20,8 +27,9 @@ from sqlsq.runs.classifier.new_rows import input_of
 from sqlsq.runs.classifier.plane import plane_details
 from sqlsq.runs.classifier.summary import classifier_summary
 from sqlsq.runs.labelled import checked_population, population_again
-from sqlsq.store.classifiers import store_evaluations, store_model
+from sqlsq.store.classifiers import store_model
 from sqlsq.store.columns import columns_record
+from sqlsq.store.evaluations import store_evaluations
 from sqlsq.store.inputs import store_input
 from sqlsq.store.runs import find_run
 from sqlsq.training.options import Settings
@@ -31,7 +39,10 @@ ALGORITHMS = ", ".join(LEARNERS)
 
 @dataclass(kw_only=True)
 class Induce(Naming, Settings, DataOptions, OnSource):
-    algorithm: Annotated[str | None, Option(f"{ALGORITHMS}. Default {DEFAULT}.", "NAME")] = None
+    algorithm: Annotated[
+        str | None,
+        Option(f"{ALGORITHMS}. Default {DEFAULT}, and {DEFAULT_FOR_NUMBERS} for a number.", "NAME"),
+    ] = None
     engine: EngineOption = None
 
 
@@ -50,7 +61,7 @@ class ClassifierRun(Applicable, Exportable):
                 fitted = repeat_import(population, record.parameters)
             else:
                 fitted = fit(population, record.algorithm, picked(Settings, record.parameters))
-            same_rules = model_digest(fitted.model) == model_digest(self.model)
+            same_rules = is_same_model(fitted.model, self.model)
             return Repetition(fitted.fingerprint, same_rules, population.engine.version)
 
     def next_step(self) -> tuple[str, ...]:
@@ -65,13 +76,19 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
     """Learns rules from a table, a file or a data frame, and stores them as a run."""
     settings = picked(Settings, options)
     algorithm = choose_algorithm(options.algorithm, settings)
-    settings = with_defaults(algorithm, settings)
+    is_named = options.algorithm is not None or algorithm != DEFAULT
+    if is_named:
+        # An option that it cannot honour is refused before any work.
+        with_defaults(algorithm, settings)
     with (
         session.writing(),
         located(session, options.source, options.engine, options.reading) as (engine, table),
         NewRun(session, "classifier", table, options) as new,
     ):
-        population, notes = checked_population(engine, table, options)
+        population, notes = checked_population(engine, table, options, [algorithm])
+        if population.columns.target.ordered and not is_named:
+            algorithm = DEFAULT_FOR_NUMBERS
+        settings = with_defaults(algorithm, settings)
         for note in notes:
             session.events.note(note)
         settings = LEARNERS[algorithm].gather(population, settings)

@@ -5,33 +5,28 @@ from typing import Annotated, Any, Literal
 
 from sqlglot import exp
 
-from sqlsq.applying.binding import bind, bind_attribute
-from sqlsq.applying.classification import Classification
-from sqlsq.applying.counting import evaluated
+from sqlsq.applying.binding import bind
+from sqlsq.applying.classification import Classification, free_names
 from sqlsq.applying.explanation import Explanation, explain_rows
 from sqlsq.applying.fitness import Misfit, label_misfit
-from sqlsq.columns.choosing import columns_now
-from sqlsq.core.errors import SqlsqError, plural
-from sqlsq.core.options import Destination, Option, picked, takes, whole
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.options import Destination, Option, Where, takes, whole
 from sqlsq.db import trees
-from sqlsq.db.catalog import Table
+from sqlsq.db.catalog import Column, Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.engines.base import Engine
 from sqlsq.engines.results import result_like
 from sqlsq.engines.sources import EngineOption, is_file, is_frame, source_files
 from sqlsq.files.options import OtherColumns
 from sqlsq.files.writing import is_delimited, write_file
-from sqlsq.model.attributes import Columns
 from sqlsq.model.evaluation import Evaluation
 from sqlsq.model.rules import Model
-from sqlsq.rows.options import DataOptions
-from sqlsq.rows.population import Population, Split
 from sqlsq.runs.base import OnSource
+from sqlsq.runs.classifier.evaluating import evaluation_on, training_population
 from sqlsq.runs.classifier.new_rows import NewRows
 from sqlsq.runs.classifier.stored import StoredClassifier
-from sqlsq.store.classifiers import forget_evaluation, store_evaluations
+from sqlsq.store.evaluations import forget_evaluation, store_evaluations
 from sqlsq.store.roles import Declaration
-from sqlsq.training.profile import profile_of
 
 Force = Annotated[bool, Option("Go on although a column that the rules need looks broken.")]
 # A look at the first rows of a large table checks only so many.
@@ -45,7 +40,7 @@ class Classify(Destination, OnSource):
     )
     probabilities: Annotated[bool, Option("Add a column for each class.")] = False
     part: Annotated[
-        Literal["train", "holdout"] | None, Option("Those rows of the run's own source.")
+        Literal["train", "holdout", "both"] | None, Option("Those rows of the run's own source.")
     ] = None
     limit: Annotated[
         int | None, Option("Only the first rows.", "N", whole(0), python_only=True)
@@ -63,6 +58,7 @@ class Explain(OnSource):
 
 @dataclass(kw_only=True)
 class Evaluate(OnSource):
+    where: Where = None
     force: Force = False
     engine: EngineOption = None
 
@@ -79,13 +75,13 @@ class Applicable(StoredClassifier):
         new, is_own, others = self._new_rows(model), options.part is not None, _others(options)
         found = new.located(source, options.reading, options.engine, labelled=is_own, others=others)
         with found as (engine, table):
-            rows = self._rows(engine, table, options.part)
+            rows, shown = self._rows(engine, table, options.part)
             if not is_own:
                 new.report(_misfits(new, engine, table, rows, options.limit), options.force)
             rows = rows if options.limit is None else rows.limit(options.limit)
-            priors = self._priors() if options.fallback else None
+            priors = self._priors() if options.fallback and not model.is_number else None
             query = Classification(
-                engine, self.name, bind(model, table), table, rows, priors, options.probabilities
+                engine, self.name, bind(model, table), shown, rows, priors, options.probabilities
             ).sql()
             session.events.progress(f"Classifying {table.name}")
             if options.into is not None:
@@ -132,57 +128,43 @@ class Applicable(StoredClassifier):
         return explained[: limit or None]
 
     @takes(Evaluate)
-    def evaluate(self, options: Evaluate) -> Evaluation:
+    def evaluate(self, options: Evaluate) -> Any:
         """Scores the run on labelled rows, and stores that unless the database is read-only."""
         session, model = self.session, self.model
         new = self._new_rows(model)
         found = new.located(options.source, options.reading, options.engine, labelled=True)
-        with found as (where, table):
-            new.report(new.misfits(where, table, self._rows(where, table, None)), options.force)
-            target = bind_attribute(model.target, table, "holds the class")
-            population = Population(where, table, Columns(target, ()), DataOptions())
-            session.events.progress(f"Evaluating on {table.name}")
-            [evaluation] = evaluated(population, bind(model, table), {0: "test"})
-            unlabelled = where.count(table) - evaluation.rows
-        if not evaluation.rows:
-            raise SqlsqError(f"{table.name} has no row with a class in '{target.name}'.")
-        new.report(filter(None, [label_misfit(target.name, evaluation)]), options.force)
-        if unlabelled:
-            session.events.note(f"Left out {plural(unlabelled, 'row')} without a class.")
-        if table.name == self.record.source:
-            session.events.note(f"The run learned from {table.name}, so these figures flatter it.")
+        with found as (engine, table):
+            new.report(
+                new.misfits(engine, table, self._rows(engine, table, None)[0]), options.force
+            )
+            evaluation = evaluation_on(self, engine, table, bind(model, table), options.where)
+        if isinstance(evaluation, Evaluation):
+            new.report(filter(None, [label_misfit(model.target.name, evaluation)]), options.force)
         if not session.read_only:
             with session.writing():
                 forget_evaluation(session, self.name, evaluation)
                 store_evaluations(session, self.name, [evaluation])
         return evaluation
 
-    def training_population(self, engine: Engine, table: Table) -> Population:
-        """The run's own rows and split, on a table that must still hold the same data."""
-        population = Population(
-            engine,
-            table,
-            columns_now(self.columns, table),
-            picked(DataOptions, self.record.parameters),
-        )
-        if profile_of(population, distinct=False).fingerprint != self.record.fingerprint:
+    def _rows(self, engine: Engine, table: Table, part: Any) -> tuple[exp.Select, Table]:
+        """A query for the rows to classify, and the table with that query's columns."""
+        if part is None:
+            return trees.select([exp.Star()], trees.table(*table.path)), table
+        population = training_population(self, engine, table)
+        if population is None:
             raise SqlsqError(
                 f"{table.name} does not hold the rows that '{self.name}' learned from in"
                 f" {self.record.source}, so its parts are not known."
             )
-        return replace(population, split=Split.from_record(self.record.details["split"]))
-
-    def _rows(
-        self, engine: Engine, table: Table, part: Literal["train", "holdout"] | None
-    ) -> exp.Select:
-        if part is None:
-            return trees.select([exp.Star()], trees.table(*table.path))
-        population = self.training_population(engine, table)
         if part == "holdout" and not population.has_holdout:
             raise SqlsqError(f"The run '{self.name}' has no holdout. Learn one with --holdout 1/3.")
         columns = [trees.column(column.name) for column in table.columns]
-        in_part = population.in_part(part)
-        return population.select(columns, [in_part], whole_rows=True)
+        if part != "both":
+            return population.select(columns, [population.in_part(part)], whole_rows=True), table
+        [name], text = free_names(table, ["part"]), engine.dialect.text
+        which = trees.case([(population.in_part("train"), text("train"))], text("holdout"))
+        rows = population.select([*columns, trees.named(which, name)], whole_rows=True)
+        return rows, replace(table, columns=(*table.columns, Column(name, "VARCHAR")))
 
     def _new_rows(self, model: Model) -> NewRows:
         return NewRows(self.session, model, self.columns, self.input)

@@ -5,8 +5,8 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any, Self
 
-from sqlsq.core.presentation import percent
-from sqlsq.model.rules import Model
+from sqlsq.core.presentation import amount, percent
+from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.render.notebook import listing_html
 from sqlsq.render.summary import Listing, Series, words
 from sqlsq.render.terminal import listing_lines
@@ -23,9 +23,11 @@ class StoredRule:
     predicate: str
     conditions: int
     covered: int
-    correct: int
+    correct: int | None
     precision: float | None
     argument: str | None
+    points: float | None = None
+    mean: float | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -34,9 +36,23 @@ class StoredRule:
 class RuleTable(list[StoredRule]):
     @classmethod
     def of(cls, model: Model) -> Self:
-        shared = ("rule", "text", "predicate", "conditions", "covered", "correct", "argument")
+        shared = (
+            "rule",
+            "text",
+            "predicate",
+            "conditions",
+            "covered",
+            "correct",
+            "argument",
+            "mean",
+        )
         return cls(
-            StoredRule(label=row["class"], precision=rule.precision, **{k: row[k] for k in shared})
+            StoredRule(
+                label=row["class"],
+                precision=None if model.is_number else rule.precision,
+                points=points_of(model, rule),
+                **{k: row[k] for k in shared},
+            )
             for row, rule in zip(rule_records(model), model.rules, strict=True)
         )
 
@@ -63,6 +79,12 @@ class RuleTable(list[StoredRule]):
         }
 
     def _listing(self) -> Listing:
+        if any(rule.correct is None for rule in self):
+            own = (
+                Series("covered", attrgetter("covered")),
+                Series("mean", attrgetter("mean"), amount),
+            )
+            return Listing([Series("#", attrgetter("rule")), words("rule", str), *own], self)
         figures = (Series(name, attrgetter(name)) for name in ("covered", "correct"))
         precision = Series("precision", attrgetter("precision"), percent)
         return Listing(
@@ -74,3 +96,9 @@ class RuleTable(list[StoredRule]):
 
     def _repr_html_(self) -> str:
         return listing_html(self._listing())
+
+
+def points_of(model: Model, rule: Rule) -> float | None:
+    """What a rule of a scorecard adds."""
+    is_summed_number = model.is_number and model.resolution is Resolution.SUMMED_WEIGHTS
+    return float(sum(rule.weights.values())) if model.scale != 1 or is_summed_number else None

@@ -1,12 +1,14 @@
 """What the database holds about a classifier."""
 
+from typing import Any
+
 from sqlsq.model.attributes import Columns
-from sqlsq.model.evaluation import Evaluation
 from sqlsq.model.rules import Model
 from sqlsq.runs.base import Run
 from sqlsq.runs.classifier.rule_table import RuleTable
-from sqlsq.store.classifiers import load_evaluations, load_model
+from sqlsq.store.classifiers import load_model
 from sqlsq.store.columns import stored_columns
+from sqlsq.store.evaluations import load_evaluations
 from sqlsq.store.inputs import RunInput, load_input
 
 
@@ -20,8 +22,11 @@ class StoredClassifier(Run):
         return RuleTable.of(self.model)
 
     @property
-    def evaluations(self) -> list[Evaluation]:
-        """On the training rows, then on the holdout, then on each source given to `evaluate`."""
+    def evaluations(self) -> list[Any]:
+        """On the training rows, then on the holdout, then on each source given to `evaluate`.
+
+        Each is an `Evaluation`, or for a number a `NumberEvaluation`.
+        """
         return load_evaluations(self.session, self.name, self.model)
 
     @property

@@ -1,0 +1,74 @@
+"""Chooses rules and fits their weights together, on the loss's quadratic approximation.
+
+Sweeping a rule into a matrix of curvatures gives, in one step, the best weights with it, and what
+each other rule would add or each chosen one take away.
+"""
+
+from collections.abc import Sequence
+from operator import mul
+
+
+class Quadratic:
+    """The gain of weights w is 2 b·w - w·A w. The first entry is the bias, and is always chosen.
+
+    >>> fit = Quadratic([[4.0, 2.0], [2.0, 2.0]], [6.0, 5.0])
+    >>> fit.worth(1)
+    4.0
+    >>> fit.toggle(1)
+    >>> fit.weights
+    [0.5, 2.0]
+    """
+
+    def __init__(self, curvatures: Sequence[Sequence[float]], targets: Sequence[float]) -> None:
+        self._rows = [[*row, target] for row, target in zip(curvatures, targets, strict=True)]
+        self.chosen: set[int] = set()
+        self.toggle(0)
+
+    @property
+    def weights(self) -> list[float]:
+        return [row[-1] if at in self.chosen else 0.0 for at, row in enumerate(self._rows)]
+
+    def worth(self, at: int) -> float:
+        """What the entry adds to the gain, or would add."""
+        row = self._rows[at]
+        return row[-1] ** 2 / abs(row[at]) if abs(row[at]) > 1e-12 else 0.0
+
+    def toggle(self, at: int) -> None:
+        """Chooses the entry, or takes it out again."""
+        pivot, sign = self._rows[at][at], -1 if at in self.chosen else 1
+        scaled = [value / pivot for value in self._rows[at]]
+        for other, row in enumerate(self._rows):
+            if other != at and (factor := row[at]):
+                row[:] = [value - factor * part for value, part in zip(row, scaled, strict=True)]
+                row[at] = sign * factor / pivot
+        self._rows[at] = [sign * part for part in scaled]
+        self._rows[at][at] = -1 / pivot
+        self.chosen ^= {at}
+
+
+def rounded_weights(
+    curvatures: Sequence[Sequence[float]], exact: Sequence[float], origin: float = 0.0
+) -> tuple[list[int], float]:
+    """Whole weights near the exact ones, and what they lose. The bias makes up for what it can.
+
+    `origin` is added to the bias before that is rounded.
+    """
+    size, first = len(exact), curvatures[0]
+    centred = [
+        [curvatures[i][j] - first[i] * first[j] / first[0] for j in range(size)]
+        for i in range(size)
+    ]
+    whole = [round(weight) for weight in exact]
+    gaps = [w - x for w, x in zip(whole, exact, strict=True)]
+    for _ in range(size):
+        moved = False
+        for at in range(1, size):
+            pull = sum(map(mul, centred[at], gaps)) / centred[at][at]
+            if abs(pull) > 0.5001:
+                whole[at], gaps[at], moved = whole[at] - round(pull), gaps[at] - round(pull), True
+        if not moved:
+            break
+    whole[0] = round(origin + exact[0] - sum(map(mul, first[1:], gaps[1:])) / first[0])
+    return whole, sum(
+        gap * sum(map(mul, row, gaps)) for gap, row in zip(gaps, centred, strict=True)
+    )

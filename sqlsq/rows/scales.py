@@ -1,0 +1,128 @@
+"""The scale of a source's weights and of a numeric target, which later passes divide out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlglot import exp, parse_one
+
+from sqlsq.core.errors import SqlsqError
+from sqlsq.db.trees import case, column, named, number, select
+from sqlsq.model.attributes import Attribute
+from sqlsq.rows.population import Population
+
+LARGEST_COUNT = 10**15
+# Rounded this far, a sum of doubles does not show the order in which it was taken.
+_DIGITS = 6
+_SPREAD_DIGITS = 3
+# Votes have 24 digits before the point and 14 after it.
+_LARGEST_NUMBER, _SMALLEST_SPREAD = 1e20, 1e-10
+_LIKE_A_COUNT = re.compile(r"(?i)n|(.*[\W_])?(count|cnt|freq|frequency|times)s?")
+_RARE_FREQUENCY = 3
+
+
+def with_scales(population: Population) -> tuple[Population, list[str]]:
+    """Also refuses bad counts, weights and numbers. Returns notes too.
+
+    Weights are scaled to add up to Kish's effective number of rows, (Σw)² / Σw². So their own
+    scale changes nothing, and uneven ones are less evidence than as many equal ones.
+    """
+    columns, notes = population.columns, list[str]()
+    if columns.count:
+        _check_range(
+            population, "count", columns.count, _extent(population, columns.count), LARGEST_COUNT
+        )
+    if columns.weight:
+        population, notes = _with_weight_unit(population, columns.weight)
+    if columns.target.ordered:
+        population = _with_spread(population)
+    return population, notes
+
+
+class _Extent(NamedTuple):
+    missing: int
+    least: float
+    greatest: float
+    more: Sequence[Any]
+
+
+def _value(population: Population, attribute: Attribute) -> exp.Expr:
+    return exp.cast(population.engine.predicates.cell(attribute), "DOUBLE", copy=False)
+
+
+def _extent(population: Population, attribute: Attribute, *more: exp.Expr) -> _Extent:
+    """`more` are aggregates of the columns `value` and `times`, which is 0 in a given holdout."""
+    times = case([(population.in_part("train"), population.observations())], number(0))
+    cells = [
+        named(_value(population, attribute), "value"),
+        named(exp.cast(times, "DOUBLE"), "times"),
+    ]
+    missing = exp.Sub(this=exp.Count(this=exp.Star()), expression=exp.Count(this=column("value")))
+    ends = (kind(this=column("value")) for kind in (exp.Min, exp.Max))
+    query = select([missing, *ends, *more], population.select(cells))
+    [(absent, least, greatest, *rest)] = population.engine.rows(query, f"read {attribute.name}")
+    return _Extent(absent, least or 0, greatest or 0, rest)
+
+
+def _check_range(
+    population: Population, role: str, attribute: Attribute, extent: _Extent, most: float
+) -> None:
+    if extent.missing or extent.least < 0 or extent.greatest > most:
+        raise SqlsqError(
+            f"The {role} '{attribute.name}' is negative, missing or above {most:.0e} in some rows."
+            " Mend them, or leave them out with --where."
+        )
+
+
+def _with_weight_unit(population: Population, weight: Attribute) -> tuple[Population, list[str]]:
+    sums = (
+        'SUM("times" * LEAST("value", 1e100))',
+        'SUM("times" * LEAST("value", 1e100) * LEAST("value", 1e100))',
+        'MAX(CASE WHEN "value" = FLOOR("value") THEN 0 ELSE 1 END)',
+    )
+    extent = _extent(population, weight, *(parse_one(each, read="duckdb") for each in sums))
+    _check_range(population, "weight", weight, extent, 1e100)
+    total, squares, has_fractions = extent.more
+    if not total or not squares:
+        return population, []
+    unit = extent.greatest, _rounded(squares / total / extent.greatest, _DIGITS)
+    notes = []
+    is_rare = extent.least <= _RARE_FREQUENCY and extent.least < extent.greatest
+    if (
+        not has_fractions
+        and not population.columns.count
+        and (is_rare or _LIKE_A_COUNT.fullmatch(weight.name))
+    ):
+        notes.append(
+            f"The weights in {weight.name} look like frequencies. If each says how many"
+            " observations its row stands for, give it as --count."
+        )
+    return replace(population, weight_unit=unit), notes
+
+
+def _with_spread(population: Population) -> Population:
+    target = population.columns.target
+    bounded = f'CASE WHEN "times" > 0 AND ABS("value") <= {_LARGEST_NUMBER} THEN "value" END'
+    moments = (parse_one(f"{name}({bounded})", read="duckdb") for name in ("AVG", "STDDEV_POP"))
+    extent = _extent(population, target, *moments)
+    mean, deviation = (each or 0.0 for each in extent.more)
+    is_constant = extent.least == extent.greatest or not deviation
+    if max(-extent.least, extent.greatest) > _LARGEST_NUMBER:
+        raise SqlsqError(
+            f"The target '{target.name}' is infinite or beyond {_LARGEST_NUMBER:.0e} in some rows."
+            " Mend them, or leave them out with --where."
+        )
+    if not is_constant and deviation < _SMALLEST_SPREAD:
+        raise SqlsqError(
+            f"The target '{target.name}' varies by less than {_SMALLEST_SPREAD:.0e}."
+            " Learn it in a smaller unit, from a query that multiplies it."
+        )
+    if is_constant:
+        return replace(population, centre=extent.least)
+    spread = _rounded(deviation, _SPREAD_DIGITS)
+    return replace(population, centre=round(mean / spread, 1) * spread, spread=spread)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

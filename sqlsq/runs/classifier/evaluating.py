@@ -1,0 +1,120 @@
+"""Scores a stored classifier on labelled rows, and knows the rows that it learned from."""
+
+import hashlib
+import math
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from sqlsq.applying.binding import bind_attribute
+from sqlsq.applying.counting import evaluated
+from sqlsq.applying.numbers import evaluated_number
+from sqlsq.applying.tallies import Counting
+from sqlsq.columns.choosing import columns_now
+from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.options import picked
+from sqlsq.db.catalog import Table
+from sqlsq.db.expressions import user_condition
+from sqlsq.engines.base import Engine
+from sqlsq.model.attributes import Columns
+from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
+from sqlsq.model.rules import Model
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import Population, Split
+from sqlsq.rows.scales import with_scales
+from sqlsq.runs.classifier.stored import StoredClassifier
+from sqlsq.runs.labelled import stored_split
+from sqlsq.training.profile import profile_of
+from sqlsq.training.target import target_of
+
+
+def evaluation_on(
+    run: StoredClassifier, engine: Engine, table: Table, model: Model, where: str | None
+) -> AnyEvaluation:
+    """`model` is bound to the table. Its rows count and weigh as in training, if it has those
+    columns.
+    """
+    events, trained = run.session.events, run.evaluations[0]
+    target = bind_attribute(model.target, table, "holds the target")
+    weighing = {
+        role: each for role, each in run.columns.helpers.items() if role in ("count", "weight")
+    }
+    helpers: dict[str, Any] = {
+        role: bind_attribute(each, table, f"holds the {role}")
+        for role, each in weighing.items()
+        if table.find_column(each.name)
+    }
+    population = Population(engine, table, Columns(target, (), **helpers), DataOptions(where=where))
+    events.progress(f"Evaluating on {table.name}")
+    counting = Counting(with_scales(population)[0])
+    evaluation: AnyEvaluation
+    if isinstance(trained, NumberEvaluation):
+        mean = sum(band.total for band in trained.bands) / sum(band.rows for band in trained.bands)
+        evaluation = evaluated_number(counting, model, mean)
+    else:
+        [evaluation] = evaluated(counting, model, {0: "test"})
+    noun = target_of(population).noun
+    if not evaluation.rows:
+        raise SqlsqError(
+            f"{table.name} has no row with a {noun} in"
+            f" '{target.name}'{' that passes --where' if where else ''}."
+        )
+    [(rows,)] = engine.rows(
+        population.select([exp.Count(this=exp.Star())], labelled=False), "count the rows"
+    )
+    if unlabelled := rows - evaluation.rows:
+        events.note(f"Left out {plural(unlabelled, 'row')} without a {noun}.")
+    is_seen = _is_seen(run, engine, table, evaluation.rows, where)
+    if is_seen:
+        events.note(f"The run learned from {table.name}, so these figures flatter it.")
+    # The condition itself may quote a row, and a report shows this name.
+    source = (
+        table.name
+        if where is None
+        else f"{table.name}, part {hashlib.sha256(where.encode()).hexdigest()[:4]}"
+    )
+    return replace(evaluation, source=source, is_seen=is_seen)
+
+
+def training_population(run: StoredClassifier, engine: Engine, table: Table) -> Population | None:
+    """The run's own rows and split. None if the table does not hold the same data."""
+    split, options = stored_split(run.record), picked(DataOptions, run.record.parameters)
+    columns = columns_now(run.columns, table)
+    population = Population(engine, table, columns, options, Split(is_tables=split.is_tables))
+    # Only the fingerprint is wanted, and these weights have no scale yet.
+    unweighted = profile_of(replace(population, weight_unit=(math.inf, 1.0)), distinct=False)
+    return (
+        replace(population, split=split)
+        if unweighted.fingerprint == run.record.fingerprint
+        else None
+    )
+
+
+def _is_seen(
+    run: StoredClassifier, engine: Engine, table: Table, rows: int, where: str | None
+) -> bool:
+    """Whether these are the run's training rows: by being its very table, or by their content."""
+    is_stored = table.path[0] != "temp"
+    if is_stored and table.name == run.record.source:
+        return where is None or not _is_unseen_part(run, engine, table, where)
+    own_rows = sum(each.rows for each in run.evaluations if each.part != "test")
+    may_be = rows == own_rows or run.record.parameters["where"] is not None or where is not None
+    if not may_be or not all(table.find_column(each.name) for each in run.columns.used):
+        return False
+    try:
+        return training_population(run, engine, table) is not None
+    except SqlsqError:
+        # The run's own conditions do not even apply to these rows.
+        return False
+
+
+def _is_unseen_part(run: StoredClassifier, engine: Engine, table: Table, where: str) -> bool:
+    population = training_population(run, engine, table)
+    if population is None:
+        return False
+    wanted = [population.in_part("train"), user_condition(where, "--where", engine.dialect.name)]
+    [(rows,)] = engine.rows(
+        population.select([exp.Count(this=exp.Star())], wanted), "count the training rows"
+    )
+    return not rows

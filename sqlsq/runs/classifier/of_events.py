@@ -1,0 +1,210 @@
+"""The parts of a summary that tell how well a run finds an event."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any
+
+from sqlsq.core.presentation import Figure, figure, fine_percent, percent
+from sqlsq.model.evaluation import Evaluation, share
+from sqlsq.model.gains import RISKIEST_SHARE, Band, Gains, interval, logistic
+from sqlsq.model.rules import Model
+from sqlsq.render.plots import Format, GainsCurve, Plot, Point, share_text, span_axis
+from sqlsq.render.summary import Listing, Section, Series, words
+
+_MOST_TOTALS = 30
+_MOST_POINTS_OF_A_CURVE = 400
+_CALIBRATION_BANDS = 10
+
+
+def event_sentence(evaluation: Evaluation, gains: Gains, has_point: bool, rows_name: str) -> str:
+    flags = evaluation.flags
+    if has_point:
+        flagged, caught = flags.flagged / flags.rows, flags.caught
+        opening = (
+            f"On the {evaluation.rows:,} {rows_name} it flags {fine_percent(flagged)} and catches"
+        )
+    else:
+        flagged, caught = RISKIEST_SHARE, (gains.caught() or 0) * flags.events
+        opening = f"The riskiest tenth of the {evaluation.rows:,} {rows_name} holds"
+    low, high = interval(caught, flags.events)
+    lift = share(caught, flags.events * flagged)
+    return (
+        f"{opening} {percent(share(caught, flags.events))} ({low:.0%} to {high:.0%}) of the"
+        f" {flags.events:,.0f} with"
+        f" {evaluation.event}: lift {figure(lift, 1)}, AUC {figure(gains.auc, 3)} ±"
+        f" {figure(gains.auc_margin, 3)}."
+    )
+
+
+def event_tiles(
+    evaluation: Evaluation, gains: Gains, has_point: bool, rows_name: str
+) -> list[tuple[str, str]]:
+    flagged, caught = (
+        (evaluation.flagged, evaluation.recall) if has_point else (RISKIEST_SHARE, gains.caught())
+    )
+    where = f"by flagging {fine_percent(flagged)}" if has_point else "in the riskiest tenth"
+    return [
+        (
+            percent(caught),
+            f"of {evaluation.event} caught {where} of {evaluation.rows:,} {rows_name}",
+        ),
+        (
+            f"{figure(share(caught or 0, flagged or 0), 1)}×",
+            f"the base rate of {fine_percent(share(gains.events, gains.rows))}",
+        ),
+        (figure(gains.auc, 3), f"AUC, ± {figure(gains.auc_margin, 3)}"),
+    ]
+
+
+def tier_series(counted: Evaluation, tested: Evaluation | None) -> list[Series]:
+    """For a list in which risk falls. A record is a rule's index."""
+    scores, flags = counted.rules, counted.flags
+    flagged = list(accumulate(score.observations or 0 for score in scores))
+    caught = list(accumulate(score.events or 0 for score in scores))
+    return [
+        *rate_series(counted, None),
+        Series(
+            "lift",
+            lambda at: share((scores[at].rate or 0) * flags.rows, flags.events),
+            partial(figure, digits=1),
+        ),
+        Series("flagged", lambda at: share(flagged[at], flags.rows), percent),
+        Series("caught", lambda at: share(caught[at], flags.events), percent),
+        *rate_series(None, tested),
+    ]
+
+
+def rate_series(counted: Evaluation | None, tested: Evaluation | None) -> list[Series]:
+    series = []
+    if counted:
+        series.append(Series("rate", lambda at: counted.rules[at].rate, fine_percent, whole=1))
+    if tested:
+        series.append(Series(tested.part, lambda at: tested.rules[at].rate, fine_percent, whole=1))
+    return series
+
+
+def event_totals(evaluations: Sequence[Evaluation], name: Callable[[Any], str]) -> Section:
+    series = [
+        words("", name),
+        Series("rows", attrgetter("rows")),
+        Series(str(evaluations[0].event), lambda each: each.flags.events),
+        Series("flagged", attrgetter("flagged"), fine_percent),
+        Series("caught", attrgetter("recall"), percent),
+        Series("precision", attrgetter("precision"), percent),
+        Series("riskiest tenth", lambda each: each.gains and each.gains.caught(), percent),
+        Series("AUC", attrgetter("auc"), partial(figure, digits=3)),
+    ]
+    hint = (
+        "*Flagged* rows are predicted to be the event. *Caught* is the share of the events"
+        " among them,"
+        " and *precision* the share of them that are events. *AUC* is the chance that an"
+        " event gets a"
+        " higher risk than another row."
+    )
+    return Section("events", "How well it finds the event", [Listing(series, evaluations)], hint)
+
+
+def points_section(model: Model, train: Evaluation, tested: Evaluation | None) -> Section:
+    """From a scorecard's total to its risk, with what the rows of each total were."""
+    event = model.event or 0
+    others = sum(
+        math.exp(model.shifts.get(at, 0)) for at in range(len(model.classes)) if at != event
+    )
+    origin = model.shifts.get(event, 0) - math.log(others)
+
+    def risk(total: int) -> float:
+        return logistic(model.scale * total + origin)
+
+    def by_total(evaluation: Evaluation) -> dict[int, Band]:
+        bands = evaluation.gains.bands if evaluation.gains else ()
+        odds = (math.log(band.score / max(1 - band.score, 1e-13)) for band in bands)
+        return {
+            round((each - origin) / model.scale): band
+            for each, band in zip(odds, bands, strict=True)
+        }
+
+    trained = by_total(train)
+    width = math.ceil((max(trained) - min(trained) + 1) / _MOST_TOTALS)
+    # Ranges start at 1, so that none straddles the end of flagging.
+    starts = sorted({(total - 1) // width * width + 1 for total in trained}, reverse=True)
+
+    def text(start: int, format: Callable[[int], str]) -> Figure:
+        return Figure(" to ".join(dict.fromkeys(map(format, (start, start + width - 1)))))
+
+    def sums(bands: Mapping[int, Band], start: int) -> tuple[float, float]:
+        own = [bands[total] for total in range(start, start + width) if total in bands]
+        return sum(band.total for band in own), sum(band.rows for band in own)
+
+    series = [
+        Series("total points", int, lambda start: text(start, str)),
+        Series("risk", int, lambda start: text(start, lambda total: fine_percent(risk(total)))),
+        Series("rows", lambda start: sums(trained, start)[1]),
+        Series("rate", lambda start: share(*sums(trained, start)), fine_percent, whole=1),
+    ]
+    if tested:
+        held = by_total(tested)
+        series.append(Series(f"{tested.part} rows", lambda start: sums(held, start)[1]))
+        series.append(
+            Series(tested.part, lambda start: share(*sums(held, start)), fine_percent, whole=1)
+        )
+    flagging = f"A total {'of 0 or more' if event == 0 else 'above 0'} is flagged."
+    return Section("points", "From points to risk", [Listing(series, starts, flagging)])
+
+
+def gains_section(evaluation: Evaluation, gains: Gains, has_point: bool, rows_name: str) -> Section:
+    rows, events = accumulate(b.rows for b in gains.bands), accumulate(b.total for b in gains.bands)
+    points = {
+        # One point for each small step, so that the page stays small.
+        math.ceil(flagged / gains.rows * _MOST_POINTS_OF_A_CURVE): (
+            round(flagged / gains.rows, 6),
+            round(caught / gains.events, 6),
+            round(band.score, 6),
+        )
+        for band, flagged, caught in zip(gains.bands, rows, events, strict=True)
+        if flagged
+    }
+    start = (evaluation.flagged or 0) if has_point else RISKIEST_SHARE
+    curve = GainsCurve(list(points.values()), gains.events / gains.rows, start)
+    hint = f"On the {rows_name}. Flagging at random would follow the dashed line."
+    return Section("gains", "What flagging more would catch", [curve], hint, is_narrow=True)
+
+
+def calibration_section(gains: Gains, rows_name: str) -> Section:
+    return calibration(
+        gains.bands, "Risk", "Actual rate", share_text, f"Is the risk right? On the {rows_name},"
+    )
+
+
+def calibration(
+    bands: Sequence[Band], predicted: str, actual: str, format: Format, opening: str
+) -> Section:
+    """Rows of about the same score, in groups of about equal size."""
+    whole, so_far = sum(band.rows for band in bands), 0.0
+    groups: dict[int, list[Band]] = defaultdict(list)
+    for band in bands:
+        if band.rows:
+            groups[int(_CALIBRATION_BANDS * (so_far + band.rows / 2) / whole)].append(band)
+            so_far += band.rows
+    points = []
+    for group in groups.values():
+        rows = sum(band.rows for band in group)
+        x, y = (
+            sum(band.score * band.rows for band in group) / rows,
+            sum(band.total for band in group) / rows,
+        )
+        title = f"{rows:,.0f} rows: {format(float(f'{x:.3g}'))} against {format(float(f'{y:.3g}'))}"
+        points.append(Point(x, y, title, "", "c0"))
+    axis = span_axis(predicted, (value for point in points for value in (point.x, point.y)), format)
+    plot = Plot(axis, replace(axis, title=actual), points, has_diagonal=True)
+    hint = (
+        f"{opening} each dot is rows with about the same prediction. It should lie on the dashed"
+        f" line."
+    )
+    return Section(
+        "calibration", f"{predicted} against {actual.lower()}", [plot], hint, is_narrow=True
+    )
