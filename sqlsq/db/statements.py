@@ -1,5 +1,6 @@
 """The fixed statements of sql/, and the only way a user's name or text gets into one."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -39,3 +40,8 @@ def identifier(*parts: str) -> str:
 def literal(text: str) -> str:
     """Text as a DuckDB literal, for the places that take no bound parameter."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def listed(numbers: Iterable[float], type_: str = "BIGINT") -> str:
+    """Numbers as a list, which is read from one text faster than from many literals."""
+    return f"('{[*numbers]}'::{type_}[])"

@@ -79,7 +79,10 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     >>> [each.value for each in merged(Condition(age, Operator.ABOVE, n) for n in (30, 35))]
     [35]
     """
-    ordered = sorted(set(conditions), key=lambda condition: condition.sort_key)
+    given = list(conditions)
+    if len({condition.attribute.position for condition in given}) == len(given):
+        return tuple(sorted(given, key=lambda condition: condition.attribute.position))
+    ordered = sorted(set(given), key=lambda condition: condition.sort_key)
     return tuple(
         condition
         for _, group in groupby(ordered, key=lambda condition: condition.attribute.name)

@@ -21,7 +21,7 @@ _CODES_A_CLASS = 2
 _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _CLASS_MASS = 2**40
-_FEW_CODES = 5000
+_FEW_CODES, _FEW_CODES_IN_ALL = 5000, 20_000
 _NOTABLE_SHARE = 0.05
 _CLEAR_DEVIATIONS = 5
 
@@ -77,9 +77,10 @@ class Codebook:
             self._tables[type_] = scratch.name("levels")
             self._code(self._tables[type_], group, mass)
 
-    @property
+    @cached_property
     def is_small(self) -> bool:
-        return self.stride <= _FEW_CODES
+        codes = sum(map(self.estimated_codes, self.varieties))
+        return self.stride <= _FEW_CODES and codes <= _FEW_CODES_IN_ALL
 
     def estimated_codes(self, attribute: Attribute) -> int:
         """How many it has, without reading its levels."""

@@ -1,5 +1,6 @@
 import itertools
 import math
+import random
 from collections import Counter
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import sqlsq
 from sqlsq import SqlsqError
+from sqlsq.learners.cn2 import bitmaps
 from sqlsq.learners.cn2.significance import critical_value
 from tests.support import DATA, execute
 from tests.tables import create, create_planted, texts
@@ -148,3 +150,23 @@ def test_a_level_of_the_beam_is_one_statement():
         db.induce(create_planted(db, 150), algorithm="cn2", max_rules=1, max_conditions=3)
     assert purposes.count("score the premises") == sum(bool(step.rows) for step in steps) <= 3
     assert steps[0].columns[3:5] == ("entropy", "likelihood ratio")
+
+
+@pytest.mark.parametrize("algorithm", ["cn2", "cn2-unordered"])
+@pytest.mark.parametrize("options", [{}, {"significance": 1, "min_coverage": 3, "beam": 2}])
+def test_bitmaps_find_what_the_counting_query_finds(db, monkeypatch, algorithm, options):
+    draw = random.Random(2)
+
+    def row():
+        x, k = (draw.choice([None, *range(count)]) for count in (70, 6))
+        colour = draw.choice(["red", "blue", "green", "grey", None])
+        follows = "p" if (x or 0) > 40 else "q" if colour in ("red", None) or k == 2 else "n"
+        return x, k, colour, draw.choice("pqn") if draw.random() < 0.15 else follows
+
+    create(db, "x INT, k INT, colour VARCHAR, y VARCHAR", [row() for _ in range(220)])
+    purposes = []
+    db.session.events.on_sql = lambda purpose, _: purposes.append(purpose)
+    by_bitmaps = texts(db.induce("t", algorithm=algorithm, max_rules=9, **options))
+    assert "index the rows" in purposes
+    monkeypatch.setattr(bitmaps, "_MOST_WORDS", 0)
+    assert texts(db.induce("t", algorithm=algorithm, max_rules=9, **options)) == by_bitmaps

@@ -7,6 +7,7 @@ from sqlsq.learners.abcn2.examples import Example, leave_out
 from sqlsq.learners.abcn2.reasons import Premises
 from sqlsq.learners.cn2.beam import Beam
 from sqlsq.learners.cn2.judging import Complex, Judge
+from sqlsq.learners.cn2.question import Question
 from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator, merged
 from sqlsq.model.parsing import conditions_of
@@ -83,8 +84,8 @@ class ArguedBeam(Beam):
     def allows(self, found: Complex) -> bool:
         return not self.example.forbids(found.conditions)
 
-    def heuristic(self, star: Sequence[Complex]) -> Heuristic:
-        heuristic = super().heuristic(star)
+    def heuristic(self, question: Question, tests: list[str]) -> Heuristic:
+        heuristic = super().heuristic(question, tests)
         measures = {**heuristic.measures, "own": f"(id = {self.example.id})::INTEGER"}
         return replace(heuristic, measures=measures, admit=f"own > 0 AND {heuristic.admit}")
 

@@ -1,19 +1,18 @@
 """AQ's statements. They count on bitmaps, so that one operation tests a selector on 126 rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
+from sqlsq.db.prepared import Prepared
 from sqlsq.db.session import Row
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import listed, statement
 from sqlsq.learners.aq.complexes import Negative, StarComplex
 from sqlsq.learners.aq.selectors import condition_of, everything
 from sqlsq.training.workspace import Training
 
 _ROWS_OF_A_WORD = 126
-_PREPARED, _PURPOSE = "sqlsq_specialise", "specialise the star"
 _TABLES = ("places", "planes", "seeds", "negatives", "sides")
 _NEXT_DIGIT = "CASE (code >> (digit - 1)) & 1 WHEN 1 THEN so_far | zero ELSE so_far & zero END"
 
@@ -34,54 +33,46 @@ class StarCounter:
         self._slots |= {"work": training.table, "stride": str(codebook.stride)}
         values = {a: codebook.varieties[a].distinct_values for a in training.attributes}
         # An attribute adds up to 1 to a distance: for another symbol, or by the ranks in between.
-        self._steps = _listed((1 / n if a.ordered else 1 for a, n in values.items()), "DOUBLE")
+        self._steps = listed((1 / n if a.ordered else 1 for a, n in values.items()), "DOUBLE")
         self._run("create_places", "index the rows", seed=training.seed, width=_ROWS_OF_A_WORD)
-        digits = _listed(count.bit_length() for count in values.values())
+        digits = listed(count.bit_length() for count in values.values())
         self._run("create_planes", "index the rows", digits=digits)
-        self._passing = {
+        passing = {
             f"passing_{asked}": statement(
                 "aq/passing", **self._slots, asked=asked, step=_NEXT_DIGIT
             )
             for asked in ("own", "offered")
         }
+        self._specialise = statement("aq/specialise", **self._slots, **passing)
 
     def _run(self, name: str, purpose: str, **slots: object) -> list[Row]:
         query = statement(f"aq/{name}", **self._slots, **slots)
         return self._training.session.rows(query, purpose)
 
     def next_seeds(self, labels: Iterable[int], depth: int) -> list[int]:
-        listed = ", ".join(map(str, labels))
-        query = statement("aq/next_seeds", **self._slots, labels=listed, depth=depth)
+        classes = ", ".join(map(str, labels))
+        query = statement("aq/next_seeds", **self._slots, labels=classes, depth=depth)
         return [seed for (seed,) in self._training.counts(query, "draw a seed")]
 
     def begin_stars(self, ids: Sequence[int], positive: str) -> list[Seed]:
         """Ranks each seed's negatives. `positive` is SQL for the rows of its class that count."""
         purpose = "rank the negatives"
-        self._run("create_rivals", purpose, ids=_listed(ids), positive=positive, steps=self._steps)
+        self._run("create_rivals", purpose, ids=listed(ids), positive=positive, steps=self._steps)
         seeds = []
         for seed, rows in groupby(self._run("seeds", purpose), itemgetter(0)):
             (_, label, cells, majority, _), *others = rows
             seeds.append(Seed(seed, label, cells, majority, sum(row[-1] for row in others)))
         return seeds
 
-    @contextmanager
-    def specialising(self) -> Iterator[None]:
-        """Plans the statement of `specialise` once, as that costs more than running it."""
-        query = statement("aq/specialise", **self._slots, **self._passing)
-        self._training.session.rows(f"PREPARE {_PREPARED} AS {query}", _PURPOSE, optimise=False)
-        yield
-        self._training.session.rows(f"DEALLOCATE {_PREPARED}", _PURPOSE, optimise=False)
-
-    def specialise(self, asked: Sequence[tuple[Seed, StarComplex]]) -> None:
+    def specialise(self, prepared: Prepared, asked: Sequence[tuple[Seed, StarComplex]]) -> None:
         """Fills in each complex's `nearest` and `offers`, in one statement."""
         parts = [
             (at, seed.id, selector)
             for at, (seed, each) in enumerate(asked)
             for selector in each.selectors or [everything(seed.cells[0])]
         ]
-        lists = ", ".join(f"'{[*column]}'" for column in zip(*parts, strict=True))
-        found = self._training.session.rows(
-            f"EXECUTE {_PREPARED}({lists})", _PURPOSE, optimise=False
+        found = prepared.rows(
+            self._specialise, "specialise the star", [*map(list, zip(*parts, strict=True))]
         )
         for at, rank, row, selectors, p, n in found:
             _, each = asked[at]
@@ -103,8 +94,3 @@ class StarCounter:
     def cells_of(self, negative: Negative) -> list[int]:
         query = f"SELECT cells FROM {self._training.table} WHERE id = {negative.id}"
         return list(self._training.session.value(query, "describe a negative"))
-
-
-def _listed(numbers: Iterable[float], type_: str = "BIGINT") -> str:
-    """A list is read from one text faster than from many literals."""
-    return f"('{[*numbers]}'::{type_}[])"

@@ -1,11 +1,12 @@
 """CN2: an ordered list, or a set of rules for each class in turn."""
 
 from dataclasses import replace
-from functools import partial
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.events import Step
+from sqlsq.db.prepared import Prepared
 from sqlsq.learners.cn2.beam import Beam
+from sqlsq.learners.cn2.bitmaps import bitmaps_if_small
 from sqlsq.learners.cn2.judging import Judge
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.rows.population import Population
@@ -36,10 +37,9 @@ def ordered(training: Training) -> Model:
             f"With --textbook, cn2 takes at most {_MOST_CLASSES_OF_THE_TEXTBOOK} classes, and there"
             f" are {len(training.labels):,}. Leave out --textbook, or name one with --class."
         )
-    if is_textbook:
-        covering.as_list(lambda: _best_rule(covering, covering.uncovered, training.only_label))
-    else:
-        covering.as_list(partial(_next_in_list, covering, set()))
+    with Prepared(training.session) as prepared:
+        search = _Search(covering, prepared)
+        covering.as_list(search.as_published if is_textbook else search.next_in_list)
     rules = [*covering.rules, covering.default_rule(among_uncovered=not is_textbook)]
     return training.model(rules, Resolution.FIRST_MATCH)
 
@@ -52,7 +52,8 @@ def unordered(training: Training) -> Model:
 
 def cover_each_class(covering: Covering) -> None:
     """Adds rules, class by class, for the rows that are still uncovered."""
-    covering.class_by_class(partial(_next_in_set, covering), covering.training.labels)
+    with Prepared(covering.training.session) as prepared:
+        covering.class_by_class(_Search(covering, prepared).next_in_set, covering.training.labels)
 
 
 def rule_set(covering: Covering) -> Model:
@@ -64,50 +65,60 @@ def rule_set(covering: Covering) -> Model:
     )
 
 
-def _next_in_list(covering: Covering, given_up: set[int]) -> Found | None:
-    """The last class is left to the default rule.
+class _Search:
+    """Finds the next rule, for a list or for a set."""
 
-    Among very many classes, the commonest one left is set against all the others.
-    """
-    uncovered, only = covering.uncovered, covering.training.only_label
-    left = [label for label, weight in enumerate(uncovered) if weight]
-    if len(left) < 2:
+    def __init__(self, covering: Covering, prepared: Prepared) -> None:
+        self._covering, self._training = covering, covering.training
+        is_textbook = self._training.settings.textbook
+        self._bitmaps = None if is_textbook else bitmaps_if_small(self._training, prepared)
+        self._given_up: set[int] = set()
+
+    def as_published(self) -> Found | None:
+        return self._best_rule(self._covering.uncovered, self._training.only_label)
+
+    def next_in_list(self) -> Found | None:
+        """The last class is left to the default rule.
+
+        Among very many classes, the commonest one left is set against all the others.
+        """
+        uncovered, only = self._covering.uncovered, self._training.only_label
+        left = [label for label, weight in enumerate(uncovered) if weight]
+        if len(left) < 2:
+            return None
+        if only is not None:
+            return self._best_rule(uncovered, only) if only in left else None
+        if len(left) <= _MOST_CLASSES_APART:
+            return self._best_rule(uncovered, None)
+        for label in sorted(set(left) - self._given_up, key=lambda at: (-uncovered[at], at)):
+            if found := self._best_rule(uncovered, label):
+                return found
+            self._given_up.add(label)
         return None
-    if only is not None:
-        return _best_rule(covering, uncovered, only) if only in left else None
-    if len(left) <= _MOST_CLASSES_APART:
-        return _best_rule(covering, uncovered, None)
-    for label in sorted(set(left) - given_up, key=lambda label: (-uncovered[label], label)):
-        if found := _best_rule(covering, uncovered, label):
-            return found
-        given_up.add(label)
-    return None
 
+    def next_in_set(self, label: int) -> Found | None:
+        """Against all rows of the other classes, whether their own rules cover them or not."""
+        totals = list(self._training.totals)
+        totals[label] = self._covering.uncovered[label]
+        if totals[label] == sum(totals):
+            return None
+        return self._best_rule(totals, label, f"(uncovered OR y <> {label})")
 
-def _next_in_set(covering: Covering, label: int) -> Found | None:
-    """Against all rows of the other classes, whether their own rules cover them or not."""
-    totals = list(covering.training.totals)
-    totals[label] = covering.uncovered[label]
-    if totals[label] == sum(totals):
-        return None
-    return _best_rule(covering, totals, label, f"(uncovered OR y <> {label})")
-
-
-def _best_rule(
-    covering: Covering, totals: list[float], label: int | None, scope: str = "uncovered"
-) -> Found | None:
-    training, number = covering.training, len(covering.rules) + 1
-    step = training.session.events.step
-    heading = f"Rule {number}, {count_cell(sum(totals)):,} rows left"
-    if label is not None:
-        heading += f", {count_cell(totals[label]):,} with {training.class_text(label)}"
-    beam = Beam(training, Judge(training, totals, label), scope, heading)
-    best = beam.best()
-    if best is None and beam.judge.bars.pool_the_gains():
+    def _best_rule(
+        self, totals: list[float], label: int | None, scope: str = "uncovered"
+    ) -> Found | None:
+        training, number = self._training, len(self._covering.rules) + 1
+        step = training.session.events.step
+        heading = f"Rule {number}, {count_cell(sum(totals)):,} rows left"
+        if label is not None:
+            heading += f", {count_cell(totals[label]):,} with {training.class_text(label)}"
+        beam = Beam(training, Judge(training, totals, label), scope, heading, self._bitmaps)
         best = beam.best()
-    if best is None:
-        wanted = "" if label is None else f" for {training.class_text(label)}"
-        step(Step(f"No acceptable complex is left{wanted}."))
-        return None
-    step(Step(f"Rule {number}: {rule_cell(training, best.conditions, best.label)}"))
-    return Found(best.conditions, best.label)
+        if best is None and beam.judge.bars.pool_the_gains():
+            best = beam.best()
+        if best is None:
+            wanted = "" if label is None else f" for {training.class_text(label)}"
+            step(Step(f"No acceptable complex is left{wanted}."))
+            return None
+        step(Step(f"Rule {number}: {rule_cell(training, best.conditions, best.label)}"))
+        return Found(best.conditions, best.label)

@@ -1,18 +1,21 @@
 """CN2's search for the best complex: a beam from general to specific, a statement a level."""
 
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from sqlsq.core.events import Step
+from sqlsq.learners.cn2.bitmaps import Bitmaps
 from sqlsq.learners.cn2.judging import Complex, Judge
-from sqlsq.search.premises import Heuristic, Node, score_premises
+from sqlsq.learners.cn2.question import Question
+from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
 LONGEST_RULE = 5
 # Read for each place in the star, because many of the best are pure or repeat each other.
 _CANDIDATES_A_PLACE = 20
+_READ_FIRST = 2
 _MOST_CANDIDATES = 1000
 _TRACED_CANDIDATES = 20
 
@@ -20,7 +23,17 @@ _TRACED_CANDIDATES = 20
 class Beam:
     """`scope` is SQL for the rows that count, and `heading` names the search in a trace."""
 
-    def __init__(self, training: Training, judge: Judge, scope: str, heading: str) -> None:
+    def __init__(
+        self,
+        training: Training,
+        judge: Judge,
+        scope: str,
+        heading: str,
+        bitmaps: Bitmaps | None = None,
+    ) -> None:
+        self._bitmaps = bitmaps
+        if bitmaps:
+            bitmaps.look_at(scope)
         self.training, self.judge, self.scope, self.heading = training, judge, scope, heading
         self.is_textbook, self.width = training.settings.textbook, training.settings.beam or 1
         usual = sys.maxsize if self.is_textbook else LONGEST_RULE
@@ -65,37 +78,60 @@ class Beam:
     def next_star(self, found: list[Complex]) -> list[Complex]:
         return (found if self.is_textbook else _repeats_last(found))[: self.width]
 
-    def heuristic(self, star: Sequence[Complex]) -> Heuristic:
-        return self.judge.heuristic(star, self.scope)
+    def heuristic(self, question: Question, tests: list[str]) -> Heuristic:
+        return question.heuristic(self.scope, tests)
 
     def specialisations(self, star: Sequence[Complex], best: Complex | None) -> list[Complex]:
         """Best first, and far enough down to hold an acceptable one that beats `best`, if any."""
-        tests = [] if self.is_textbook else self.judge.hopeful_sql(star, best)
+        question = Question(self.training, self.judge, star)
+        tests = [] if self.is_textbook else question.hopeful(best)
         limit = _CANDIDATES_A_PLACE * self.width
         while True:
-            scored = self._scored(star, tests, limit)
+            unread = self._scored(star, question, tests, limit)
+            scored = list(islice(unread, _READ_FIRST * self.width))
+            if self._bitmaps and self._fills_the_star(scored, best):
+                return self._new(scored, star)
+            scored += unread
             found = self._new(scored, star)
             is_enough = len(scored) < limit or (best and scored[-1].rank <= best.rank)
             if is_enough or any(map(self.accepts, found)):
                 return found
             if self.is_textbook:
-                acceptable = self._scored(star, self.judge.acceptable_sql(star), limit)
+                acceptable = self._scored(star, question, question.acceptable(), limit)
                 return self._new([*scored, *acceptable], star)
             if limit > _MOST_CANDIDATES:
                 return found
             limit *= _CANDIDATES_A_PLACE
 
-    def _scored(self, star: Sequence[Complex], tests: list[str], limit: int) -> list[Complex]:
-        nodes, heuristic = [Node(each.conditions) for each in star], self.heuristic(star)
-        heuristic = replace(heuristic, admit=" AND ".join([heuristic.admit, *tests]))
-        candidates = score_premises(self.training, nodes or [Node()], heuristic, limit)
-        return [self.judge.complex(each.conditions, each.counts) for each in candidates]
+    def _fills_the_star(self, scored: list[Complex], best: Complex | None) -> bool:
+        """Whether worse candidates could change nothing, and so need not be spelled."""
+        winner = next(filter(self.accepts, scored), None)
+        if winner is None:
+            return False
+        best = max(best or winner, winner, key=lambda each: each.rank)
+        return len({each.counts for each in self.going_on(scored, None, best)}) >= self.width
+
+    def _scored(
+        self, star: Sequence[Complex], question: Question, tests: list[str], limit: int
+    ) -> Iterator[Complex]:
+        judge, heuristic = self.judge, self.heuristic(question, tests)
+        nodes = [Node(each.conditions, question.constants) for each in star]
+        nodes = nodes or [Node((), question.constants)]
+        candidates: Iterable[Candidate]
+        if self._bitmaps:
+            counts = [each.counts for each in star] or [tuple(judge.groups)]
+            wholes = [dict(zip(judge.measures, each, strict=True)) for each in counts]
+            candidates = self._bitmaps.candidates(nodes, wholes, heuristic, limit)
+        else:
+            candidates = score_premises(self.training, nodes, heuristic, limit)
+        return (judge.complex(each.conditions, each.counts) for each in candidates)
 
     def _new(self, scored: list[Complex], star: Sequence[Complex]) -> list[Complex]:
         """Each once. The source also removes those that were in the star already."""
-        old = {each.conditions for each in star if self.is_textbook}
         distinct = {each.conditions: each for each in scored if self.allows(each)}
-        return [each for conditions, each in distinct.items() if conditions not in old]
+        for each in star if self.is_textbook else ():
+            distinct.pop(each.conditions, None)
+        return list(distinct.values())
 
     def remark(self, found: Complex, before: Complex | None) -> str | None:
         """For a trace: why it cannot be the rule."""
