@@ -7,6 +7,7 @@ from typing import Any
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.lazy import imported
 from sqlsq.core.options import flag_of, given_in
+from sqlsq.learners.effort import Estimate, by_rules, by_tables, by_weights, check_effort
 from sqlsq.model.rules import Model
 from sqlsq.rows.population import Population
 from sqlsq.training.options import OPERATING_POINTS, Settings
@@ -25,8 +26,11 @@ class Learner:
     gatherer: str | None = None  # a function that adds to the settings what the database holds
     takes_numbers_as_symbols: bool = False
     takes_numbers: bool = False
+    effort: Estimate | None = None  # for one that is refused where it would take minutes
 
     def learn(self, training: Training) -> Model:
+        if self.effort:
+            check_effort(training, self.effort)
         model: Model = imported(f"learners.{self.function}")(training)
         return model
 
@@ -56,23 +60,37 @@ _ARGUED = _CN2 | {"heuristic": "m-estimate", "max_conditions": None, "arguments"
 _AIMED = _SAMPLED | dict.fromkeys((*OPERATING_POINTS, "size"))
 _ADDED = _AIMED | {"sample": 50_000, "beam": 4}
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
+_BEAM = by_rules(3, nodes=3)
+
+
+def _classic(
+    function: str,
+    defaults: Mapping[str, Any],
+    effort: Estimate,
+    bins: int | None = None,
+    gatherer: str | None = None,
+) -> Learner:
+    return Learner(function, {**defaults, "force": False}, bins, gatherer, effort=effort)
+
 
 LEARNERS = {
     "sq-pruned": Learner(
         "pruned:learn", _AIMED | {"beam": 3, "tiers": True}, 32, takes_numbers=True
     ),
-    "sq": Learner("sq:learn", _LIMITS | {"approximation": "lower"}),
-    "aq": Learner("aq:learn", _LIMITS | {"beam": 5}),
-    "cn2": Learner("cn2:ordered", _CN2 | {"heuristic": "entropy"}, 32, "cn2:complete"),
-    "cn2-unordered": Learner("cn2:unordered", _CN2 | {"heuristic": "laplace"}, 32, "cn2:complete"),
-    "abcn2": Learner("abcn2:learn", _ARGUED, 32, "abcn2:gather"),
+    "sq": _classic("sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
+    "aq": _classic("aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
+    "cn2": _classic("cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "cn2:complete"),
+    "cn2-unordered": _classic(
+        "cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "cn2:complete"
+    ),
+    "abcn2": _classic("abcn2:learn", _ARGUED, _BEAM, 32, "abcn2:gather"),
     "scorecard": Learner("boost:scorecard", _ADDED | {"max_conditions": 3}, 64, takes_numbers=True),
     "boost": Learner("boost:boost", _ADDED | {"max_conditions": 5}, 64, takes_numbers=True),
-    "hct": Learner("criteria:hct", _CONCEPT | {"beam": 5}, bins=128),
-    "trg": Learner("criteria:trg", _CONCEPT, bins=128),
-    "trs": Learner("criteria:trs", _CONCEPT, bins=128),
-    "iwp": Learner("linear:learn", _CONCEPT | {"max_iterations": 10}, bins=32),
-    "sphere": Learner("sphere:learn", _CONCEPT | {"max_iterations": 10}, bins=32),
+    "hct": _classic("criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
+    "trg": _classic("criteria:trg", _CONCEPT, by_tables(5), 128),
+    "trs": _classic("criteria:trs", _CONCEPT, by_tables(5), 128),
+    "iwp": _classic("linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
+    "sphere": _classic("sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32),
 }
 
 

@@ -21,7 +21,7 @@ _CODES_A_CLASS = 2
 _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _CLASS_MASS = 2**40
-_FEW_CODES, _FEW_CODES_IN_ALL = 5000, 20_000
+_FEW_CODES, _FEW_PAIRS_OF_CODES = 5000, 1_000_000
 _NOTABLE_SHARE = 0.05
 _CLEAR_DEVIATIONS = 5
 
@@ -79,8 +79,9 @@ class Codebook:
 
     @cached_property
     def is_small(self) -> bool:
-        codes = sum(map(self.estimated_codes, self.varieties))
-        return self.stride <= _FEW_CODES and codes <= _FEW_CODES_IN_ALL
+        """Without the optimiser, a window over an attribute costs the square of its codes."""
+        pairs = sum(self.estimated_codes(attribute) ** 2 for attribute in self.varieties)
+        return self.stride <= _FEW_CODES and pairs <= _FEW_PAIRS_OF_CODES
 
     def estimated_codes(self, attribute: Attribute) -> int:
         """How many it has, without reading its levels."""

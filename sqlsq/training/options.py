@@ -81,6 +81,7 @@ class Search(Options):
     max_iterations: Annotated[
         int | None, Option("iwp, sphere: the most passes over the weights.", "N", whole(1))
     ] = None
+    force: Annotated[bool, Option("Go on although the search would take minutes.")] = False
 
 
 @dataclass(kw_only=True)

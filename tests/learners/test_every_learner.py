@@ -6,6 +6,7 @@ import random
 import pytest
 
 import sqlsq
+from sqlsq.learners import effort
 from sqlsq.learners.registry import LEARNERS
 from tests.support import execute
 from tests.tables import create, predictions, recount, stored_counts, texts
@@ -98,3 +99,13 @@ def test_a_table_without_a_usable_attribute_still_gives_a_run(db, algorithm):
     run = db.induce("t", algorithm=algorithm)
     assert run.model.rule_count == 0
     assert predictions(run, "t", fallback="majority") == ["p"] * 3
+
+
+def test_very_many_classes_are_refused_where_they_would_take_minutes(db, monkeypatch):
+    execute(db, "CREATE TABLE t AS SELECT i % 150 AS a, 'c' || i % 150 AS y FROM range(450) r(i)")
+    monkeypatch.setattr(effort, "_MOST_SECONDS", 0)
+    for algorithm in honouring("force"):
+        with pytest.raises(sqlsq.SqlsqError, match=r"150 classes\. .*--class, or add --force"):
+            db.induce("t", algorithm=algorithm)
+    assert db.induce("t", algorithm="sq", only_class="c7").model.rule_count == 1
+    assert db.induce("t", algorithm="sq", max_rules=2, force=True).model.rule_count == 2

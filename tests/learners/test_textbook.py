@@ -234,9 +234,7 @@ def test_aq_compares_attributes_through_a_query(db):
 
 def test_the_assignment_on_iris(db):
     db.load(DATA / "iris.tab")
-    tests = [
-        db.induce("iris", textbook=True, holdout="1/3", seed=s).evaluations[1] for s in range(3)
-    ]
+    tests = [db.induce("iris", textbook=True, holdout=50, seed=s).evaluations[1] for s in range(3)]
     assert mean(test.correct / 50 for test in tests) == pytest.approx(0.73, abs=0.1)
     assert mean(test.unclassified / 50 for test in tests) == pytest.approx(0.22, abs=0.1)
 

@@ -42,6 +42,7 @@ def aligned_tables(found: list[Learned]) -> list[Rule]:
         if best is None:
             return [Rule(table, c.label) for table, c in zip(tables, concepts, strict=True)]
         at, needed, gain = best
+        session.events.progress(f"Aligning {concepts[at].name} with the other classes")
         session.events.step(
             Step(
                 f"{concepts[at].name}: m goes from {tables[at].needed} to {needed}, which raises"

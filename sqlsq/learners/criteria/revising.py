@@ -54,6 +54,7 @@ def search(concept: Concept) -> Learned | None:
         key=lambda table: table.cost,
     )
     while better := _without_a_pair(pool, best) or exchanged(concept, best, limit):
+        concept.progress(f"with score {concept.score(better.errors)}")
         spare = [condition for condition in pool.conditions if condition not in better.conditions]
         pool = Pool(concept, [*better.conditions, *spare][:LARGEST_POOL])
         best = beam_search(pool, _REVISE, [better], limit)[0]

@@ -29,6 +29,7 @@ def shortened(concept: Concept, fit: UnitFit) -> UnitFit:
         unit, dropped = _proposal(fit, prices, limit, needed, most)
         if not dropped:
             break
+        concept.progress(f"with {fit.unit.terms} terms")
         trial = smoothed(concept, unit, fit.objective)
         is_cheap = trial.loss - fit.loss <= 2 * sum(prices[feature] for feature in dropped)
         if _is_too_long(fit.unit, limit) or (is_cheap and (fit.errors or not trial.errors)):

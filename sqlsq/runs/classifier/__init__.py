@@ -60,7 +60,8 @@ class ClassifierRun(Applicable, Exportable):
             if record.algorithm == IMPORT:
                 fitted = repeat_import(population, record.parameters)
             else:
-                fitted = fit(population, record.algorithm, picked(Settings, record.parameters))
+                settings = picked(Settings, record.parameters | {"force": True})
+                fitted = fit(population, record.algorithm, settings)
             same_rules = is_same_model(fitted.model, self.model)
             return Repetition(fitted.fingerprint, same_rules, population.engine.version)
 
