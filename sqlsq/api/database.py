@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 import sqlsq.runs
 from sqlsq.core.events import Events
 from sqlsq.db.session import Location, Session
-from sqlsq.store.runs import all_runs
 
 if TYPE_CHECKING:
     import sqlsq.api.ad_hoc
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     import sqlsq.api.describing
     import sqlsq.api.exchange
     import sqlsq.api.formulas
+    import sqlsq.api.notebook
     import sqlsq.api.reporting
     import sqlsq.api.stored
     import sqlsq.api.tables
@@ -64,7 +64,8 @@ class Database:
     sequences = _Method(lambda: sqlsq.runs.sequences.sequences)
     anomalies = _Method(lambda: sqlsq.runs.anomalies.anomalies)
 
-    runs = _Method(lambda: all_runs)
+    runs = _Method(lambda: sqlsq.api.notebook.runs)
+    note = _Method(lambda: sqlsq.api.notebook.note)
     run = _Method(lambda: sqlsq.runs.base.open_run)
     classifier = _Method(lambda: sqlsq.runs.classifier.classifier)
     recommend = _Method(lambda: sqlsq.runs.item_rules.recommend)

@@ -77,7 +77,8 @@ COMMANDS = {
         Command("anomalies", "runs.anomalies:anomalies", "Find what is strange about recent rows."),
     ],
     "Keep track of runs": [
-        Command("runs", "cli.runs:runs", "List the stored runs."),
+        Command("runs", "cli.runs:runs", "List the stored runs, with their scores and options."),
+        Command("note", "cli.runs:note", "Set a run's note.", "An empty TEXT removes it."),
         Command("rules", "cli.runs:rules", "Print a stored run."),
         Command(
             "report", "cli.reporting:report", "Write a run as one web page that works offline."

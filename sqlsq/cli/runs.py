@@ -1,18 +1,21 @@
 """The commands that serve runs of every kind."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
+from sqlsq.api.notebook import ListedRun
 from sqlsq.cli.output import Output
 from sqlsq.cli.shell import Shell, SqlShell, TracingShell
-from sqlsq.core.options import Option, picked, whole
+from sqlsq.core.options import Option, flags_of, picked, whole
 from sqlsq.core.presentation import figure
 from sqlsq.engines.sources import EngineOption
-from sqlsq.runs.base import SHOWN_ROWS, Run, RunArgument
+from sqlsq.runs.base import SHOWN_ROWS, Run, RunArgument, run_class
 
+NamedRun = Annotated[str, Option("A run.", "RUN")]
 Top = Annotated[int, Option("How many to print. All are stored.", "N", whole(0))]
 
 
@@ -66,24 +69,36 @@ def runs(shell: Shell) -> None:
         shell.out.line("No runs yet.")
         shell.hint("Learn some rules", "induce", "SOURCE")
         return
-    shell.out.table(
-        ("run", "algorithm", "source", "target", "rows", "seconds", "created (UTC)"),
-        (
-            (
-                record.run,
-                record.algorithm,
-                record.source,
-                record.target or "-",
-                figure(record.training_rows),
-                figure(record.seconds, 2),
-                f"{record.created_at:%Y-%m-%d %H:%M}",
-            )
-            for record in records
-        ),
-    )
+    rows = [_listed(record) for record in records]
+    titles = [title for title in rows[0] if any(row[title] not in ("", "-") for row in rows)]
+    shell.out.table(titles, ([row[title] for title in titles] for row in rows))
 
 
-def drop(shell: Shell, run: Annotated[str, Option("A run.", "RUN")]) -> None:
+def _listed(run: ListedRun) -> dict[str, str]:
+    return {
+        "run": run.run,
+        "algorithm": run.algorithm,
+        "source": run.source,
+        "target": run.target or "-",
+        "rows": figure(run.training_rows),
+        "holdout": run.score_text,
+        "rules": figure(run.rules),
+        "conditions": figure(run.conditions),
+        "seconds": figure(run.seconds, 2),
+        "created (UTC)": f"{run.created_at:%Y-%m-%d %H:%M}",
+        "options": shlex.join(flags_of(run_class(run.kind).options, run.options)),
+        "note": run.note or "",
+    }
+
+
+def note(shell: Shell, run: NamedRun, text: Annotated[str, Option("The note.", "TEXT")]) -> None:
+    with shell.open(write=True) as database:
+        database.note(run, text)
+    shell.out.document({"run": run, "note": text or None})
+    shell.out.line(f"{'Set' if text else 'Removed'} the note of {run}.")
+
+
+def drop(shell: Shell, run: NamedRun) -> None:
     with shell.open(write=True) as database:
         database.drop(run)
     shell.out.document({"dropped": run})

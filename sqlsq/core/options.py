@@ -164,6 +164,20 @@ def given_in(options: Options) -> dict[str, Any]:
     return {each.name: value for each, value in values if not each.is_default(value)}
 
 
+def flags_of(group: type[Options], values: Mapping[str, Any]) -> list[str]:
+    """The words of a command line that gives these values.
+
+    >>> flags_of(Destination, {"into": "scored", "replace": True})
+    ['--into', 'scored', '--replace']
+    """
+    words: list[str] = []
+    for name, value in values.items():
+        flag = declared(group)[name].flag
+        for each in value if isinstance(value, list | tuple) else [value]:
+            words += [flag] if isinstance(each, bool) else [flag, str(each)]
+    return words
+
+
 def refuse_both(options: Options, first: str, second: str) -> None:
     if getattr(options, first) is not None and getattr(options, second) is not None:
         flags = f"{flag_of(options, first)} or {flag_of(options, second)}"

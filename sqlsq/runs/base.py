@@ -10,14 +10,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.lazy import imported
-from sqlsq.core.options import Option, Options, Replace, flag_of, given_in, refuse_both
+from sqlsq.core.options import Option, Options, Replace, declared, flag_of, given_in, refuse_both
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import unique_name
 from sqlsq.db.session import Session
 from sqlsq.dialects import DIALECTS, Names
 from sqlsq.engines.sources import Reading, Source, SourceArgument
 from sqlsq.render.notebook import summary_html
-from sqlsq.render.summary import Summary
+from sqlsq.render.summary import Section, Summary
 from sqlsq.store.runs import (
     DUCKDB_VERSION,
     Kind,
@@ -45,6 +45,7 @@ class OnSource(Options):
 @dataclass(kw_only=True)
 class Naming(Options):
     name: Annotated[str | None, Option("A name for the new run.", "RUN", is_stored=False)] = None
+    note: Annotated[str | None, Option("A remark to keep with it.", "TEXT", is_stored=False)] = None
     replace: Replace = False
 
 
@@ -103,6 +104,30 @@ class Run(ABC):
         """What the run left out, chose or found worth a warning."""
         return list(self.record.details.get("notes", []))
 
+    @property
+    def implied_options(self) -> dict[str, Any]:
+        """What its options are if they are not given, where their declarations do not say."""
+        return {}
+
+    @property
+    def given_options(self) -> dict[str, Any]:
+        """Its parameters that differ from the defaults, but for the algorithm and the target."""
+        implied, stored = self.implied_options, self.record.parameters
+        return {
+            name: stored[name]
+            for name, each in declared(self.options).items()
+            if name in stored
+            and name not in ("algorithm", "algorithms", "target")
+            and not each.option.python_only
+            and not each.is_default(stored[name])
+            and stored[name] not in ([], implied.get(name))
+        }
+
+    @property
+    def page_sections(self) -> list[Section]:
+        """What only its report shows, after its summary."""
+        return []
+
     @abstractmethod
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
         """What the terminal, the page, the notebook and --json show, with `top` rules of many."""
@@ -159,6 +184,7 @@ class NewRun:
         self._session, self._kind, self._table = session, kind, table
         self._name = claim_name(session, naming.name, table.stem, naming.replace)
         self.draft = unique_name("draft") if naming.replace else self._name
+        self._note = naming.note or None
         self._began = time.perf_counter()
 
     def __enter__(self) -> Self:
@@ -194,6 +220,7 @@ class NewRun:
             training_rows=rows,
             seconds=time.perf_counter() - self._began,
             details=details,
+            note=self._note,
             **more,
         )
         if self.draft != self._name:

@@ -16,24 +16,6 @@ from sqlsq.version import __version__
 
 Kind = str
 DUCKDB_VERSION = f"duckdb {duckdb.__version__}"
-# The columns of sq.stored_runs, in the order of the fields of RunRecord.
-_COLUMNS = (
-    "run",
-    "kind",
-    "algorithm",
-    "source",
-    "target",
-    "parameters",
-    "seed",
-    "resolution",
-    "fingerprint",
-    "training_rows",
-    "seconds",
-    "created_at",
-    "version",
-    "engine",
-    "details",
-)
 _JSON_COLUMNS = ("parameters", "details")
 
 
@@ -56,6 +38,7 @@ class RunRecord:
     version: str = __version__
     engine: str = DUCKDB_VERSION
     details: dict[str, Any] = field(default_factory=dict)
+    note: str | None = None
 
     @property
     def query(self) -> str | None:
@@ -73,7 +56,7 @@ class RunRecord:
         return one_line(self.query) if self.own_source == self.query else self.own_source
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(zip(_COLUMNS, vars(self).values(), strict=True))
+        return dict(vars(self))
 
 
 def all_runs(session: Session) -> list[RunRecord]:
@@ -83,9 +66,7 @@ def all_runs(session: Session) -> list[RunRecord]:
     records, names = [], [each.name for each in fields(RunRecord)]
     for row in session.records("FROM sq.stored_runs ORDER BY position", "list the runs"):
         row |= {key: json.loads(row[key]) for key in _JSON_COLUMNS}
-        records.append(
-            RunRecord(**{name: row[key] for name, key in zip(names, _COLUMNS, strict=True)})
-        )
+        records.append(RunRecord(**{name: row[name] for name in names}))
     return records
 
 
@@ -126,6 +107,11 @@ def add_run(session: Session, record: RunRecord) -> None:
     row = record.to_dict() | {"position": position}
     row |= {key: json.dumps(row[key], default=str) for key in _JSON_COLUMNS}
     session.insert("sq.stored_runs", [row], purpose)
+
+
+def set_note(session: Session, name: str, note: str | None) -> None:
+    update = "UPDATE sq.stored_runs SET note = $note WHERE run = $run"
+    session.execute(update, "store the note", {"run": name, "note": note or None})
 
 
 def drop_run(session: Session, name: str) -> None:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from sqlsq.core.options import picked
+from sqlsq.learners.cn2 import DEFAULT_M
+from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Model
 from sqlsq.runs.base import Run
@@ -10,6 +13,7 @@ from sqlsq.store.classifiers import load_model
 from sqlsq.store.columns import stored_columns
 from sqlsq.store.evaluations import load_evaluations
 from sqlsq.store.inputs import RunInput, load_input
+from sqlsq.training.options import Settings
 
 
 class StoredClassifier(Run):
@@ -33,6 +37,15 @@ class StoredClassifier(Run):
     def input(self) -> RunInput:
         """How its file was read, and the values and missing cells of the columns that it tests."""
         return load_input(self.session, self.name)
+
+    @property
+    def implied_options(self) -> dict[str, Any]:
+        parameters = self.record.parameters
+        if self.record.algorithm not in LEARNERS:
+            # An import uses the columns that its rules test.
+            return {"use": parameters.get("use")}
+        learner = learner_of(self.record.algorithm, picked(Settings, parameters))
+        return {**learner.defaults, "textbook": False, "m": DEFAULT_M}
 
     @property
     def columns(self) -> Columns:
