@@ -26,7 +26,11 @@ sq_evidence AS (
   WHERE @holds
   UNION ALL
   SELECT sizes.basket, sq_items.id, 0, 0
-  FROM (SELECT basket, COUNT(*) AS size FROM sq_lines GROUP BY basket) AS sizes
+  FROM (
+    SELECT basket, COUNT(id) AS size
+    FROM (SELECT basket, id FROM sq_held UNION ALL SELECT basket, NULL FROM sq_lines) AS every_basket
+    GROUP BY basket
+  ) AS sizes
   JOIN sq_items ON sq_items.id <= sizes.size + @top
 ),
 sq_scored AS (

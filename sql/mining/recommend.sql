@@ -1,30 +1,28 @@
--- Takes @held (basket, item), @part (a condition on basket), @offers, @stock, @fills (whether
--- bestsellers are offered), @open (a condition on an item and its basket's items) and @top.
+-- Takes @held (basket, item), @part (a condition on basket), the @rules, numbered from the most
+-- confident, their @offers, @stock, @fills (whether bestsellers are offered), @open (a condition on
+-- an item and its basket's items) and @top.
 -- Returns each basket's best items that it lacks, each with the most confident rule for it.
 WITH baskets AS MATERIALIZED (
     SELECT basket, list_distinct(list(item)) AS items FROM @held WHERE @part GROUP BY basket
-), fired AS (
-    SELECT basket, antecedent, unnest(offers, recursive := true)
+), offered AS (
+    SELECT basket, unnest(offers, recursive := true)
     FROM (SELECT basket, items, unnest(items) AS rarest FROM baskets)
     JOIN @offers USING (rarest)
-    WHERE list_has_all(items, antecedent)
-), evidence AS (
-    SELECT basket, place, sum(points)::BIGINT AS added,
-           unnest(arg_min({'confidence': confidence, 'lift': lift, 'antecedent': antecedent},
-                          (-confidence, -lift, -count, len(antecedent), antecedent)))
-    FROM fired
-    GROUP BY basket, place
-), bestsellers AS (
-    SELECT basket, unnest(range(1, len(items) + least(@top, (SELECT count(*) FROM @stock)) + 1)) AS place
+    WHERE len(antecedent) = 1 OR list_has_all(items, antecedent)
+    UNION ALL
+    SELECT basket, unnest(range(1, len(items) + least(@top, (SELECT count(*) FROM @stock)) + 1)), NULL, 0
     FROM baskets
     WHERE @fills
+), best AS (
+    SELECT basket, item, support, rule, points + added AS score,
+           row_number() OVER (PARTITION BY basket ORDER BY score DESC, place) AS rank
+    FROM (SELECT basket, place, min(rule) AS rule, sum(points)::BIGINT AS added FROM offered GROUP BY ALL)
+    JOIN @stock USING (place)
+    JOIN baskets USING (basket)
+    WHERE NOT list_contains(items, item) AND @open
+    QUALIFY rank <= @top
 )
-SELECT basket, row_number() OVER (PARTITION BY basket ORDER BY points + coalesce(added, 0) DESC, place) AS rank,
-       item, coalesce(confidence, support) AS confidence, coalesce(lift, 1) AS lift,
-       coalesce(antecedent, []) AS antecedent, (points + coalesce(added, 0)) / 1e6 AS score,
-       CASE WHEN added IS NULL THEN 'bestsellers' ELSE 'rules' END AS method
-FROM evidence FULL JOIN bestsellers USING (basket, place)
-JOIN @stock USING (place)
-JOIN baskets USING (basket)
-WHERE NOT list_contains(items, item) AND @open
-QUALIFY rank <= @top
+SELECT basket, rank, item, coalesce(confidence, support) AS confidence, coalesce(lift, 1) AS lift,
+       coalesce(antecedent, []) AS antecedent, score / 1e6 AS score,
+       CASE WHEN rule IS NULL THEN 'bestsellers' ELSE 'rules' END AS method
+FROM best LEFT JOIN @rules USING (rule)

@@ -104,6 +104,11 @@ class RecommendingQuery:
             cell = self._as_text(f"UNNEST({item})" if lists_items else item)
             known = f"{key} IS NOT NULL AND {item} IS NOT NULL"
             return f"  SELECT {key} AS basket, {cell} AS item FROM {source} WHERE {known}"
+        if layout.key is None and self.dialect.name != "duckdb":
+            raise SqlsqError(
+                "The run's rows have no identifier to name a basket by, and only the dialect duckdb"
+                " numbers them. Mine a view with a column id."
+            )
         key = name(layout.key) if layout.key else "ROW_NUMBER() OVER ()"
         rows = (
             f"(SELECT {key} AS sq_basket, sq_row.* FROM (SELECT * FROM {source}) AS sq_row) AS"

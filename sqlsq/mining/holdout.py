@@ -30,7 +30,7 @@ def hold_out(
     if not 0 < held < total:
         left = "none to mine" if held else "none held out"
         raise SqlsqError(f"--holdout {options.holdout} of {plural(total, 'basket')} leaves {left}.")
-    slots = {"lookup": baskets.lookup, "seed": options.seed, "held": held}
+    slots = {"items": baskets.items, "seed": options.seed, "held": held}
     dealt = work.create("dealt", sql("dealt_baskets", baskets=baskets.table, **slots), _PURPOSE)
     select = sql(
         "hidden_items",
@@ -53,7 +53,7 @@ def hold_out(
 def _implied(baskets: Baskets, dealt: Temporary) -> str:
     """An ancestor of the hidden item would give it away."""
     if not baskets.related:
-        return "(SELECT NULL::UHUGEINT AS draw, NULL::INTEGER AS id)"
+        return "(SELECT NULL::UBIGINT AS draw, NULL::INTEGER AS id)"
     held = f"(SELECT draw, unnest(items) AS below FROM {dealt} WHERE is_held)"
     links = f"{baskets.related} ON below = low + high - ancestor"
     return f"(SELECT draw, ancestor AS id FROM {held} JOIN {links})"

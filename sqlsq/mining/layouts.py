@@ -15,7 +15,6 @@ from sqlsq.model.attributes import (
     Attribute,
     Family,
     family_of,
-    may_be_identifier,
 )
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.text import value_text
@@ -200,10 +199,8 @@ def cell_layout(table: Table, names: Sequence[str]) -> RowLayout:
     for column in columns:
         if not is_list(column):
             scalar_column(table, column.name, "--item")
-    # recommend goes by the first of these only if it tells the rows apart.
-    keys = (c.name for c in table.columns if c not in columns and may_be_identifier(table, c))
     cells = tuple(ItemColumn(column.name, column.type, "cell") for column in dict.fromkeys(columns))
-    return RowLayout(cells, next(keys, None), only_flags=True)
+    return RowLayout(cells, None, only_flags=True)
 
 
 def layout_data(layout: BasketLayout) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The recent rows and the baseline: which they are, how long each lasts, and how busy each is."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -77,20 +78,22 @@ class Periods:
         family, name = family_of(self.column.type), self.column.name
         select = sql("time_steps", rows=self.rows, position=self.position)
         times, first, last, least, most = self.work.row(select, _PURPOSE)
-        if times < 2:
+        [since] = self.work.row(f"SELECT {self._position(self._since)}", _PURPOSE)
+        if times < 2 or since is None or not first < since <= last:
             raise SqlsqError(f"{name} needs a finite value in each of the two periods.")
         if family in NUMBERS:
             if 3 * times <= self.baseline + self.recent or least == most:
                 return self._by_values(name)
-            width = 10.0 ** math.floor(math.log10((last - first) / 10))
+            width = 10.0 ** math.floor(math.log10((since - first) / 10))
             width = max(width, 1) if family is Family.INTEGER else width
-            return self._by_width(f"{width:g} of {name}", width, first, last)
+            return self._by_width(f"{width:g} of {name}", width, (first, since, last))
         for unit, days in _REGULAR_STEPS.items():
             if days * _DAY <= least <= most <= 1.11 * days * _DAY:
                 return self._by_values(unit)
-        fitting = (unit for unit, width in _UNITS.items() if last - first >= min(2 * width, _DAY))
-        unit = next(fitting, "second")
-        return self._by_width(unit, _UNITS[unit], first, last)
+        # A baseline from one morning to midnight is a day.
+        span = _DAY if since % _DAY == 0 and since - first > _DAY / 2 else since - first
+        unit = next((unit for unit, width in _UNITS.items() if span >= width), "second")
+        return self._by_width(unit, _UNITS[unit], (first, since, last))
 
     def _by_values(self, unit: str) -> Clock:
         """Each time that has rows is a unit."""
@@ -98,30 +101,35 @@ class Periods:
         select = f"SELECT {times} FILTER (NOT {self.is_recent}), {times} FILTER ({self.is_recent})"
         return Clock(unit, self.position, *self.work.row(f"{select} FROM {self.rows}", _PURPOSE))
 
-    def _by_width(self, unit: str, width: float, first: float, last: float) -> Clock:
-        """A part of a day counts by the share of the baseline's rows that come in those hours."""
-        [since] = self.work.row(f"SELECT {self._position(self._since)}", _PURPOSE)
+    def _by_width(self, unit: str, width: float, positions: Sequence[float]) -> Clock:
+        """A part of a day counts by the share of rows in those hours, on the baseline's whole
+        days.
+        """
+        ends = first, since, _ = [position / width for position in positions]
         units = f"{self.position} / {width!r}::DOUBLE"
-        bucket, ends = f"floor({units})", [end / width for end in (first, since, last)]
+        bucket = f"floor({units})"
+        is_whole = f"{units} >= {since - max(math.floor(since - first), 1)!r}::DOUBLE"
         earlier = (
-            f"count(*) FILTER ({units} - {bucket} {test} {end - math.floor(end)!r}::DOUBLE)"
+            f"count(*) FILTER ({is_whole} AND {units} - {bucket} {test} {end % 1!r}::DOUBLE)"
             for end, test in zip(ends, ("<", "<", "<="), strict=True)
         )
-        select = f"SELECT count(DISTINCT {bucket}), {', '.join(earlier)} FROM {self.rows}"
-        seen, *counts = self.work.row(f"{select} WHERE NOT {self.is_recent}", _PURPOSE)
+        counts = ", ".join([f"count(DISTINCT {bucket})", f"count(*) FILTER ({is_whole})", *earlier])
+        select = f"SELECT {counts} FROM {self.rows} WHERE NOT {self.is_recent}"
+        seen, whole, *before = self.work.row(select, _PURPOSE)
         start, middle, end = (
-            math.floor(end) + count / self.baseline for end, count in zip(ends, counts, strict=True)
+            math.floor(end) + (rows / whole if whole else end % 1)
+            for end, rows in zip(ends, before, strict=True)
         )
         # The first and the last row of a whole day come a little after and before its ends.
-        slack = min(0.25, max(0.02, 3 * seen / self.baseline))
+        one_row = seen / self.baseline
+        slack = min(0.25, max(0.02, 3 * one_row))
         baseline, recent = (
             round(length) if length > 0.5 and abs(length - round(length)) <= slack else length
             for length in (middle - start, end - middle)
         )
         if self.options.baseline is not None:
             baseline = min(baseline, seen)
-        least = seen / self.baseline
-        return Clock(unit, bucket, baseline or least, recent or least)
+        return Clock(unit, bucket, baseline or one_row, recent or one_row)
 
     def volume(self) -> dict[str, Any]:
         """The rows a unit of time in each period, and the p-value of their difference."""

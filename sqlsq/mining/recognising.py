@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.layouts import (
     BasketLayout,
     LongLayout,
+    RowLayout,
     cell_layout,
     is_list,
     item_cell,
@@ -26,9 +27,10 @@ from sqlsq.mining.statements import sql
 from sqlsq.model.attributes import TEXTS, Family, family_of, may_be_identifier
 
 _NUMBERED = r"(id|no|nr|num|number|key|code|ref)"
+# A column such as sales or visits holds an amount, so those words need a number after them.
 _BASKET = re.compile(
-    rf".*(transaction|trans|txn|order|invoice|basket|receipt|ticket|cart|bill|session|visit|purchase"
-    rf"|sale)s?{_NUMBERED}?|tid"
+    rf".*(transaction|txn|order|invoice|basket|receipt|ticket|cart|session){_NUMBERED}?"
+    rf"|.*(trans|bill|visit|purchase|sale)s?{_NUMBERED}|tid"
 )
 _OWNER = re.compile(rf"(customer|client|member|user|visitor)|.*{_NUMBERED}")
 _ITEM = re.compile(
@@ -69,6 +71,14 @@ class Recogniser:
     notes: list[str]
 
     def layout(self) -> BasketLayout:
+        layout = self._without_key()
+        if isinstance(layout, RowLayout) and layout.columns[0].form == "cell":
+            taken = [column.name for column in layout.columns]
+            keys = (c.name for c in self.table.columns if c.name not in taken and self._is_key(c))
+            return replace(layout, key=next(keys, None))
+        return layout
+
+    def _without_key(self) -> BasketLayout:
         options = self.options
         if layout := named_layout(self.table, options.transaction, options.item):
             if given := [flag_of(options, name) for name in given_in(picked(ItemChoice, options))]:

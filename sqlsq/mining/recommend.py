@@ -59,8 +59,13 @@ class Recommender:
         """For baskets as (basket, item) rows."""
         work, run = self.work, {"run": self.run}
         held, stock = self._held(pairs), work.create("stock", sql("stock"), _PURPOSE, run)
-        evidence = f"(FROM {subquery('evidence', stock=stock)} WHERE {self.uses_rules})"
-        offers = work.create("offers", sql("offers", evidence=evidence, held=held), _PURPOSE, run)
+        order = "confidence DESC, lift DESC, count DESC, len(antecedent), antecedent, place"
+        select = (
+            f"SELECT *, row_number() OVER (ORDER BY {order}) AS rule"
+            f" FROM {subquery('evidence', stock=stock)} WHERE {self.uses_rules}"
+        )
+        rules = work.create("rules", select, _PURPOSE, run)
+        offers = work.create("offers", sql("offers", rules=rules, held=held), _PURPOSE)
         parts = held.rows * _RULES_PER_ITEM // batch_items(work) + 1
         if parts > 1:
             # Sorted, so that each batch reads only its own rows.
@@ -73,6 +78,7 @@ class Recommender:
                 "recommend",
                 held=held,
                 part=f"part = {part}" if parts > 1 else "true",
+                rules=rules,
                 offers=offers,
                 stock=stock,
                 fills=not self.has_values,

@@ -108,9 +108,9 @@ class ChangeRun(MinedRun):
                 lambda p: Figure("-") if p is None else p_value(p),
             )
         )
+        series.append(words("segment", itemgetter("text")))
         if function != "count":
             series.append(words("why", lambda part: _cause(part, details)))
-        series.append(words("segment", itemgetter("text")))
         hint = "A segment's *contribution* is its part of the change." + _HINTS[function]
         footnote = "A row counts in the first segment that holds it, so the contributions add up."
         return Section("rules", "The segments", [Listing(series, parts, footnote=footnote)], hint)

@@ -154,8 +154,14 @@ class ItemRulesRun(MinedRun):
         rules, is_tested = self._shown(rules), "significance" in details
         which = f"with the highest {self.record.parameters.get('sort') or 'lift'}"
         which = which.replace("highest p_value", "lowest p")
-        if "varied" in details:
-            which = "strongest, each of another set of items"
+        footnote = self._footnote(
+            "rules", len(rules), "strongest" if "varied" in details else which
+        )
+        if footnote and len(rules) == details.get("varied"):
+            footnote = (
+                f"Each set of items is shown once. All {details['rules']:,} rules are in"
+                f" sq.associations."
+            )
 
         def measure(name: str, digits: int, whole: float | None = None) -> Series:
             return Series(name, itemgetter(name), partial(figure, digits=digits), whole)
@@ -172,7 +178,7 @@ class ItemRulesRun(MinedRun):
         listing = Listing(
             series,
             rules,
-            footnote=self._footnote("rules", len(rules), which),
+            footnote=footnote,
             noun="rules",
             anchor="rule",
             items=lambda rule: [*rule["antecedent"], *rule["consequent"]],

@@ -1,10 +1,11 @@
 """Frequent itemsets beside mlxtend and pyfim: equal results, time, peak memory, and scaling.
 
-    python tests/benchmarks/associations.py DATA [--only peers|scale|alarms] [--repeats 3]
+    python tests/benchmarks/associations.py DATA [--only peers|defaults|scale|alarms] [--repeats 3]
 
 DATA holds baskets/groceries.csv, baskets/T10I4D100K.dat and tables/mushroom.csv. Each side runs in
 a process of its own, from loaded data to itemsets: for sqlsq a table in a database file, to a
-committed run; for the peers a list of lists, to their result in memory. Exits 1 below a floor.
+committed run; for the peers a list of lists, to their result in memory. `defaults` times a run
+with no options, rules included. Exits 1 below a floor.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import importlib.util
 import statistics
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from harness import alone, measured, median_run
@@ -118,6 +120,31 @@ def peers(database, arguments):
     return equal and statistics.geometric_mean(speedups) >= 3 and min(speedups) >= 1 / 1.5
 
 
+def by_default(database, name):
+    import sqlsq
+    import sqlsq.runs.associations
+
+    with sqlsq.connect(database) as db:
+        run, seconds, peak = measured(lambda: db.associate(name))
+        db.drop(run.name)
+    return run.record.details, seconds, peak
+
+
+def defaults(database, arguments):
+    """Within the time allowed or, on a slow machine, quicker than mlxtend's itemsets alone."""
+    passed = True
+    for name, allowed in (("groceries", 2), ("T10I4D100K", 5)):
+        details, seconds, peak = median_run(arguments.repeats, by_default, database, name)
+        support = details["min_support"]
+        _, peer, _ = alone(with_mlxtend, arguments.data, name, support)
+        print(
+            f"{name}: {details['rules']:,} rules at support {support:.3g} in {seconds:.2f} s"
+            f" (at most {allowed}), peak {peak:.0f} MB; mlxtend's fpgrowth {peer:.2f} s"
+        )
+        passed &= seconds <= allowed or seconds < peer
+    return passed
+
+
 def multiply(database, copies):
     import duckdb
 
@@ -144,26 +171,50 @@ def scale(database, arguments):
 
 
 def alarms(database, arguments):
-    """How often anomalies finds something in rows that never change."""
+    """How often something is found where there is nothing to find."""
     import sqlsq
 
-    raised = 0
+    def draw(trial, what, values):
+        return f"md5_number_lower('{trial} {what} ' || i) % {values}"
+
+    periods, raised = {"time": "day", "since": 25}, Counter()
     with sqlsq.connect() as db:
         for trial in range(arguments.trials):
-            cells = ", ".join(
-                f"md5_number_lower('{trial} {column} ' || i) % {values} AS c{column}"
-                for column, values in enumerate((2, 3, 4, 5, 8, 90))
-            )
-            rows = f"SELECT i % 30 AS day, {cells} FROM range(3000) t(i)"
-            db.session.execute(f"CREATE OR REPLACE TABLE t AS {rows}", "make the rows")
-            raised += bool(db.anomalies("t", time="day", since=25, seed=trial).records())
-    print(f"False alarms at 0.05: {raised} of {arguments.trials} trials")
+            sizes = enumerate((2, 3, 4, 5, 8, 90))
+            cells = ", ".join(f"{draw(trial, n, values)} AS c{n}" for n, values in sizes)
+            amount = f"100 / (1 + {draw(trial, 'amount', 1000)}) ** 0.5 AS amount"
+            tables = {
+                "t": (
+                    f"SELECT {draw(trial, 'day', 30)} AS day, {cells}, {amount} FROM range(3000)"
+                    f" t(i)"
+                ),
+                "b": "SELECT i // 50 AS basket, i % 50 AS item FROM range(100000) t(i)"
+                f" WHERE {draw(trial, 'b', '(3 + i % 50)')} = 0 OR item = 0",
+            }
+            for name, rows in tables.items():
+                db.session.execute(f"CREATE OR REPLACE TABLE {name} AS {rows}", "make the rows")
+            metric = ("count", "sum(amount)", "avg(amount)")[trial % 3]
+            runs = {
+                "anomalies": db.anomalies("t", **periods, ignore="amount", seed=trial),
+                "anomalies --metric": db.anomalies("t", **periods, metric=metric),
+                "associate": db.associate("b"),
+                "sequences": db.sequences("t", entity="c5", time="day", item="c4", max_gap=1),
+            }
+            for command, run in runs.items():
+                is_surge = run.record.details.get("volume", {}).get("is_strange")
+                raised[command] += bool(run.records() or is_surge)
+                db.drop(run.name)
+    for command, times in raised.items():
+        print(f"False alarms of {command} at 0.05: {times} of {arguments.trials} trials")
     # Three standard errors above the nominal rate.
-    return raised <= 0.05 * arguments.trials + 3 * (0.05 * 0.95 * arguments.trials) ** 0.5
+    return (
+        max(raised.values())
+        <= 0.05 * arguments.trials + 3 * (0.05 * 0.95 * arguments.trials) ** 0.5
+    )
 
 
 def main():
-    parts = {"peers": peers, "scale": scale, "alarms": alarms}
+    parts = {"peers": peers, "defaults": defaults, "scale": scale, "alarms": alarms}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=parts)

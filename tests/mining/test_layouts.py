@@ -39,7 +39,7 @@ def test_order_lines_under_other_names_and_with_several_candidates(db):
 
 
 def test_a_table_with_one_row_an_order_is_no_order_lines(db):
-    cells = "i AS order_id, i % 20 AS age, 'p' || i % 3 AS product"
+    cells = "i AS order_id, i % 20 AS sales, 'p' || i % 3 AS product"
     execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(300) t(i)")
     assert item_counts(db, "t")["product=p0"] == 100
 

@@ -133,7 +133,7 @@ def test_the_exported_query_recommends_the_same(db, layout):
         ),
         "counts": (f"SELECT basket AS id, {counts} FROM baskets GROUP BY 1", {}),
         "cells": (
-            "SELECT min(item) AS x, max(item) AS y FROM baskets GROUP BY basket",
+            "SELECT basket AS id, min(item) AS x, max(item) AS y FROM baskets GROUP BY basket",
             {"item": ["x", "y"]},
         ),
         "lists": ("SELECT basket AS id, list(item) AS goods FROM baskets GROUP BY 1", {}),

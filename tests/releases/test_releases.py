@@ -32,5 +32,6 @@ def test_it_opens_whole_and_classifies(fixture, tmp_path, cli):
     assert len({run.kind for run in runs}) == 5
     for run in runs:
         assert run.run in cli.ok("rules", path, run.run).stdout
-    assert cli.json("recommend", path, "nine-baskets")
+    assert cli.json("recommend", path, "nine-baskets")["recommendations"]
+    cli.ok("reproduce", path, "baskets")
     cli.ok("induce", path, "iris")
