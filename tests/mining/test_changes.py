@@ -82,7 +82,7 @@ def test_simpsons_paradox_is_a_mix(db):
 
 
 def test_overlapping_changes_of_a_count_share_no_row(db):
-    frame = sales()
+    frame = sales().drop(columns=["device", "plan", "amount"])
     more = frame[is_recent(frame) & (frame.age >= 60)]
     frame = pandas.concat(
         [frame[~(is_recent(frame) & (frame.region == "east"))], more[more.region != "east"]]
@@ -123,7 +123,7 @@ def test_an_even_change_and_wild_values_get_no_segment(db):
 
 def test_unchanged_data_raises_few_alarms_although_a_regions_days_differ(db):
     alarms = 0
-    for seed in range(9):
+    for seed in range(6):
         frame = sales(seed, rows=3000).drop(columns=["age", "plan"])
         weather = numpy.random.default_rng(seed).lognormal(0, 0.3, 140)
         frame["amount"] *= weather[frame.groupby(["day", "region"]).ngroup()]

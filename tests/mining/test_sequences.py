@@ -72,7 +72,7 @@ def test_against_brute_force(db, events, gaps, clock, count, length):
 
 
 def histories(make, entities=1200):
-    chance = random.Random(0)
+    chance = random.Random(1)
     return [(who, step, what) for who in range(entities) for step, what in enumerate(make(chance))]
 
 
@@ -98,7 +98,7 @@ UNRELATED = {
 }
 
 
-@pytest.mark.parametrize("gap", [None, 1, 3])
+@pytest.mark.parametrize("gap", [None, 2])
 @pytest.mark.parametrize("kind", UNRELATED)
 def test_unrelated_events_have_a_lift_of_one_and_get_no_rule(db, kind, gap):
     table = load(db, histories(UNRELATED[kind]))

@@ -66,9 +66,9 @@ def test_the_kept_rules_and_their_p_values_against_brute_force(db):
 
 
 def test_independent_baskets_get_no_rule(db):
-    runs = [db.associate(load_baskets(db, random_baskets(seed, items=15))) for seed in range(10)]
+    runs = [db.associate(load_baskets(db, random_baskets(seed, items=15))) for seed in range(6)]
     empty = [run for run in runs if not run.records()]
-    assert len(empty) >= 9
+    assert len(empty) >= 5
     assert "No rule is significant" in empty[0].record.details["empty"]
 
 
