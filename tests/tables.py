@@ -20,6 +20,19 @@ def create_planted(db, rows, seed=1, name="planted_rows"):
     return name
 
 
+def create_drawn(db, columns, rows, name="t"):
+    """A table of `columns` over the row number `i`. `u(i, 'salt')` is a draw between 0 and 1."""
+    execute(
+        db, "CREATE OR REPLACE MACRO u(i, salt) AS (md5_number(salt || i) % 1000000)::INT / 1e6"
+    )
+    execute(db, f"CREATE OR REPLACE TABLE {name} AS SELECT {columns} FROM range({rows}) r(i)")
+    return name
+
+
+def notes(run):
+    return " ".join(run.record.details["notes"])
+
+
 def texts(run):
     return [rule.text for rule in run.rules]
 

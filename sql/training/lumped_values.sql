@@ -6,10 +6,13 @@ WITH lumped AS (
     FROM @sample AS sample JOIN @levels AS levels ON levels.value = sample.@value
     WHERE slot = @slot AND code = @other
 ), centred AS (
-    SELECT value, copies, (outcome - avg(outcome) OVER ()) / stddev_pop(outcome) OVER () AS z FROM lumped
+    SELECT value, copies, outcome - sum(copies * outcome) OVER () / sum(copies) OVER () AS gap FROM lumped
+), scaled AS (
+    SELECT value, copies, gap / nullif(sqrt(sum(copies * gap * gap) OVER () / sum(copies) OVER ()), 0) AS z FROM centred
 ), by_value AS (
-    SELECT sum(copies) AS copies, sum(z) * sum(z) - sum(z * z) AS products, count(*) * (count(*) - 1) AS pairs
-    FROM centred
+    SELECT sum(copies) AS copies, sum(copies * z) ** 2 - sum(copies * z * z) AS products,
+           sum(copies) * (sum(copies) - 1) AS pairs
+    FROM scaled
     GROUP BY value
 )
 SELECT count(*), coalesce(sum(copies), 0), sum(products) / sqrt(2 * nullif(sum(pairs), 0)) FROM by_value

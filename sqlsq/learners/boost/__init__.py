@@ -33,14 +33,12 @@ _ROUNDING_LOSS = 0.005
 def boost(training: Training) -> Model:
     classes = len(training.classes) if training.event is None else 1
     most = min(training.settings.max_rules or _BOOST_RULES_A_CLASS * classes, MOST_RULES)
-    style = Style(
-        most,
-        rounds=14,
-        evidence=0.25,
-        readability=2e-6,
-        ridge=8,
-        offers=6,
-    )
+    style = Style(most, rounds=14, evidence=0.25, readability=2e-6, ridge=8, offers=6)
+    if classes > 1:
+        # Only the likeliest class is read off, and that bears more rules than a risk does.
+        style = replace(style, evidence=0.1, ridge=3)
+    elif not training.is_number:
+        style = replace(style, evidence=1 / 3, ridge=14)
     return _learn(training, style, is_scorecard=False)
 
 
@@ -49,12 +47,7 @@ def scorecard(training: Training) -> Model:
     usual = max(_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS * classes)
     most = training.settings.max_rules or training.settings.size or usual
     style = Style(
-        min(most, MOST_RULES),
-        rounds=7,
-        evidence=0.5,
-        readability=3e-5,
-        ridge=4,
-        offers=6,
+        min(most, MOST_RULES), rounds=7, evidence=0.5, readability=3e-5, ridge=4, offers=6
     )
     return _learn(training, style, is_scorecard=True)
 

@@ -21,7 +21,7 @@ _LONGEST_STEP = 2.5
 _LAST_REFITS = 2
 # Only a rule that beats chance outright shows that the table is more than noise.
 _FIRST_EVIDENCE = 1.15
-_MOST_SCORES_AT_ONCE = 32
+_MOST_SCORES_AT_ONCE, _MOST_SIMPLER_RULES = 32, 30
 _CHANCE_OF_A_BIT = 2 * math.log(2)
 
 
@@ -98,6 +98,7 @@ class Ensemble:
             if done == 1 and (settings.budget or settings.min_precision):
                 self._aim(settings.budget, settings.min_precision)
         if len(self.scores) == 1:
+            self._simplify(self.scores[0])
             self._settle(self.scores[0])
         for _ in range(0 if self._training.is_number else _LAST_REFITS):
             self._refit(chooses=False)
@@ -113,6 +114,16 @@ class Ensemble:
             )
             score.is_spent = max(moves) < 0.25 and score.weights.keys() == earlier.keys()
             self._trace(score, earlier)
+
+    def _simplify(self, score: Score) -> None:
+        """Offers the rules' own conditions. The gradients no longer point to an effect that longer
+        rules have shared out among them.
+        """
+        strongest = sorted(score.numbers, key=lambda body: -abs(score.weights[body]))
+        singles = {(c,): None for body in strongest for c in body if (c,) not in score.weights}
+        if singles:
+            self._enrol((score, body, 0.0) for body in [*singles][:_MOST_SIMPLER_RULES])
+            self._refit(chooses=True)
 
     def _settle(self, score: Score) -> None:
         """Moves the thresholds. Two rules that stood on either side of one edge then become one."""
@@ -205,7 +216,7 @@ class Ensemble:
         heuristic, offers = self._heuristic(), self._style.offers
         width = training.settings.beam or 1
         if len(self.scores) > 1:
-            offers, width = max(2, offers // 2), max(1, width // 2)
+            width = max(1, width // 2)
         beam = [self._node(score.label, (), side) for score in scores for side in (1, -1)]
         for _ in range(longest_rule(training)):
             found = score_premises(self.loss.rows, beam, heuristic, None, "attribute", offers)
@@ -279,7 +290,8 @@ class Ensemble:
                 if at and (weight or not chooses):
                     fit.toggle(at)
             if chooses:
-                self._choose(score, fit)
+                price = self._price(score.label)
+                fit.choose([price * self._costs.of_rule(b) for b in score.weights], price / 1000)
         self._keep_limits(fits)
         dismissed = []
         for score, fit in zip(self.scores, fits, strict=True):
@@ -325,20 +337,6 @@ class Ensemble:
             matrix[at][at] += ridge + 1e-7 * matrix[at][at] + 1e-9
         score.curvatures = matrix
         return Quadratic(matrix, targets)
-
-    def _choose(self, score: Score, fit: Quadratic) -> None:
-        """Adds or drops whichever rule helps most, until none does."""
-        price = self._price(score.label)
-        prices = [price * self._costs.of_rule(body) for body in score.weights]
-        for _ in range(4 * len(prices)):
-            changes = (
-                ((prices[at] - fit.worth(at)) * (1 if at in fit.chosen else -1), -at)
-                for at in range(1, len(prices))
-            )
-            help, negated = max(changes, default=(0, 0))
-            if help <= price / 1000:
-                break
-            fit.toggle(-negated)
 
     def _keep_limits(self, fits: list[Quadratic]) -> None:
         """Drops the rules that are worth least for their length."""

@@ -18,7 +18,6 @@ WEIGHT_GRAIN = 2.0**-20
 # A row whose gradient for a class is below this share of its weight has nothing to teach about it.
 _SETTLED = 0.002
 # A row that is far off has next to no curvature, and would pull its score further than this.
-
 _FARTHEST_PULL = 5
 
 

@@ -33,6 +33,28 @@ class Quadratic:
         row = self._rows[at]
         return row[-1] ** 2 / abs(row[at]) if abs(row[at]) > 1e-12 else 0.0
 
+    def worth_beside(self, at: int, newcomer: int) -> float:
+        """What a chosen entry would add if another were chosen too."""
+        row, new = self._rows[at], self._rows[newcomer]
+        share = row[newcomer] / new[newcomer]
+        return (row[-1] - share * new[-1]) ** 2 / (share * row[newcomer] - row[at])
+
+    def choose(self, prices: Sequence[float], least_help: float) -> None:
+        """Adds or drops whichever entry helps most. If none does, swaps one for another."""
+        for _ in range(4 * len(prices)):
+            profits = {at: self.worth(at) - prices[at] for at in range(1, len(prices))}
+            helps = {(at,): -p if at in self.chosen else p for at, p in profits.items()}
+            if max(helps.values(), default=0) <= least_help:
+                helps = {
+                    (new, old): profits[new] + prices[old] - self.worth_beside(old, new)
+                    for new in sorted(profits.keys() - self.chosen)
+                    for old in sorted(self.chosen - {0})
+                }
+            if max(helps.values(), default=0) <= least_help:
+                return
+            for at in max(helps, key=helps.__getitem__):
+                self.toggle(at)
+
     def toggle(self, at: int) -> None:
         """Chooses the entry, or takes it out again."""
         pivot, sign = self._rows[at][at], -1 if at in self.chosen else 1
