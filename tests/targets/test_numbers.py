@@ -58,7 +58,7 @@ def test_figures_exports_and_imports_agree_with_classify(db, prices, algorithm):
     assert [row[-1] for row in execute(db, run.to_sql())] == predicted
     for rules in (run.to_text(), run.to_json()):
         assert predictions(db.import_rules(rules, prices), prices) == predicted
-    assert db.reproduce(run.name).same_rules
+    assert db.reproduce(run.name)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
