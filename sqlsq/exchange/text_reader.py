@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 
+from sqlsq.exchange.disjunctions import DisjunctionReader
 from sqlsq.exchange.drafts import (
     Draft,
     DraftCombination,
@@ -17,7 +18,7 @@ from sqlsq.exchange.drafts import (
 from sqlsq.exchange.printout import rule_lines
 from sqlsq.model.attributes import TEXTS, Attribute
 from sqlsq.model.conditions import Condition
-from sqlsq.model.parsing import AND, OPERATOR, OR, SPELLINGS, ConditionReader, Written, check_size
+from sqlsq.model.parsing import OPERATOR, OR, SPELLINGS, Written, check_size
 from sqlsq.model.rules import AllOf, Body, Term, WeightedSum, all_of
 from sqlsq.model.scanner import ARROW, NUMBER, VOTE, Mistake, keyword
 
@@ -29,12 +30,6 @@ _LINE_END = r";?[^\S\n]*+(?:(?:#|--)[^\n]*+)?(?:\n|\Z)"
 # As in THEN play = yes. It stops short of an ELSE IF in the same line.
 _NAMED_TARGET = r"""(?:E?"(?:[^"\n]|"")*+"|\w(?:(?!\s(?:else\s|--))[^\n=<>'"#]){0,200}+)"""
 _RULE_NUMBER = rf"(?:rule\s)?\d++(?:[.):](?=\s)|(?=\s++{keyword('if|else|always')}))"
-_DEEPEST_PARENTHESES = 100
-# Multiplying parentheses out can make a short text very long.
-_MOST_MULTIPLIED_OUT = 200_000
-
-# One side of an OR: the line where it starts, and its conditions.
-_Alternative = tuple[int, list[Condition]]
 
 
 def read_text(text: str, draft: Draft, first_line: int = 1) -> None:
@@ -46,7 +41,7 @@ def read_text(text: str, draft: Draft, first_line: int = 1) -> None:
         raise draft.refusal(reader.line, mistake) from None
 
 
-class _TextReader(ConditionReader):
+class _TextReader(DisjunctionReader):
     def __init__(self, text: str, first_line: int, draft: Draft) -> None:
         super().__init__(text, draft.has_column, first_line)
         self.draft = draft
@@ -114,7 +109,7 @@ class _TextReader(ConditionReader):
         elif self._sees_sum():
             body = self._sum()
         else:
-            (_, first), *others = self._disjunction(depth=0)
+            (_, first), *others = self.disjunction()
             self.expect(_THEN, "AND, OR or THEN")
             return [(start, all_of(each)) for start, each in [(line, first), *others]]
         if self.take(OR):
@@ -122,47 +117,16 @@ class _TextReader(ConditionReader):
         self.expect(_THEN, "THEN")
         return [(line, body)]
 
-    def _disjunction(self, depth: int) -> list[_Alternative]:
-        alternatives = self._conjunction(depth)
-        size = _size(alternatives)
-        while self.take(OR):
-            more = self._conjunction(depth)
-            alternatives += more
-            size += _size(more)
-            _check_multiplied_out(size)
-        return alternatives
-
-    def _conjunction(self, depth: int) -> list[_Alternative]:
-        """Multiplied out: (a OR b) AND c gives a AND c, and b AND c."""
-        alternatives = self._factor(depth)
-        while self.take(AND):
-            factor = self._factor(depth)
-            size = _size(alternatives) * len(factor) + _size(factor) * len(alternatives)
-            _check_multiplied_out(size)
-            alternatives = [(line, a + b) for line, a in alternatives for _, b in factor]
-            check_size(len(alternatives[0][1]))
-        return alternatives
-
-    def _factor(self, depth: int) -> list[_Alternative]:
-        if not self.take(r"\("):
-            conditions = self._conditions()
-            return [(self.line, conditions)]
-        if depth == _DEEPEST_PARENTHESES:
-            raise Mistake(f"parentheses are nested more than {depth} deep, the limit.")
-        alternatives = self._disjunction(depth + 1)
-        self.expect(r"\)", "a closing parenthesis")
-        return alternatives
-
     def _checklist(self) -> Body:
         needed = self.expect(r"\d++", "a whole number")
         self.expect(keyword("of") + r"(?:\s*+:)?", "'of'")
         is_enclosed = self.take(r"\(")
-        conditions = [single(self._conditions())]
+        conditions = [single(self.stored_conditions())]
         # The printout has one condition a line, and no commas.
         while self.take(",") or (
             self.sees(r"\n", in_line=True) and not self.sees(rf"{_THEN}|\)|\Z|{keyword('if|else')}")
         ):
-            conditions.append(single(self._conditions()))
+            conditions.append(single(self.stored_conditions()))
             check_size(len(conditions))
         if is_enclosed:
             self.expect(r"\)", "a closing parenthesis")
@@ -208,12 +172,11 @@ class _TextReader(ConditionReader):
             return attribute, typical
         if not self.take(r"\["):
             return self.draft.number_attribute(self.name(_AFTER_A_TERM)), None
-        condition = single(self._conditions())
+        condition = single(self.stored_conditions())
         self.expect(r"\]", "a closing bracket")
         return condition, None
 
-    def _conditions(self) -> list[Condition]:
-        """One condition as it is typed, which may be stored as several."""
+    def stored_conditions(self) -> list[Condition]:
         return [condition for written in self.condition() for condition in self._stored(written)]
 
     def _stored(self, written: Written) -> list[Condition]:
@@ -261,15 +224,3 @@ class _TextReader(ConditionReader):
             raise Mistake(
                 f"the target is '{draft.target}' on line {draft.target_line}, not '{name}'."
             )
-
-
-def _size(alternatives: Sequence[_Alternative]) -> int:
-    return sum(len(conditions) for _, conditions in alternatives)
-
-
-def _check_multiplied_out(conditions: int) -> None:
-    if conditions > _MOST_MULTIPLIED_OUT:
-        raise Mistake(
-            f"multiplied out, this rule has more than {_MOST_MULTIPLIED_OUT:,} conditions, the"
-            " limit. Use IN (a, b) for the values of one column."
-        )
