@@ -1,5 +1,6 @@
 """The last passes over a source: exact counts for every rule, and how the model does."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -22,6 +23,8 @@ from sqlsq.rows.population import Population
 
 # Risks that are not sums of weights may all differ, and are told apart this finely.
 _RISK_STEPS = 10_000
+# Up to so many, grouping rows by the rules that fire costs less than spelling every vote in SQL.
+_FEW_FIRINGS = 100_000
 
 
 def counted(counting: Counting, model: Model, finish: Finish) -> tuple[Model, list[Evaluation]]:
@@ -77,11 +80,17 @@ def _count_verdicts(counting: Counting, model: Model, by_rule: list[Tally]) -> l
         is_list = model.resolution is Resolution.FIRST_MATCH
         by_decider = by_rule if is_list else counting.by_decider(model)
         return [regrouped(tally, partial(_verdict_of, model)) for tally in by_decider]
-    if model.resolution is Resolution.COVERED_ROWS:
+    firings = sum(size.rows for tally in by_rule for size in tally.values())
+    has_few_patterns = firings <= _FEW_FIRINGS and model.resolution is not Resolution.SUMMED_WEIGHTS
+    if has_few_patterns or model.resolution is Resolution.COVERED_ROWS:
         by_fired = counting.by_fired(model)
         patterns = (fired for tally in by_fired for fired, _ in tally)
         found = verdicts_of(counting.population.engine.session, model, patterns)
-        return [regrouped(tally, found.__getitem__) for tally in by_fired]
+        rounded = {
+            fired: (label, risk and math.floor(risk * _RISK_STEPS + 0.5) / _RISK_STEPS)
+            for fired, (label, risk) in found.items()
+        }
+        return [regrouped(tally, rounded.__getitem__) for tally in by_fired]
     votes = FlatVotes(model, counting.predicates)
     cells: dict[str, exp.Expr] = {"label": exp.cast(votes.verdict(), "INT", copy=False)}
     if model.event is None:

@@ -71,6 +71,11 @@ def verdicts_of(
 ) -> dict[Fired, tuple[int | None, float | None]]:
     """The winning class and the risk for each list of fired rules. The model need not be stored."""
     purpose = "add up the votes"
+    # Under another resolution, each rule votes as a combination of its own.
+    combinations = model.combinations or [
+        Combination((number,), rule.weights, rule.counts)
+        for number, rule in enumerate(model.rules, start=1)
+    ]
     votes = [
         {
             "rules": each.rules,
@@ -78,7 +83,7 @@ def verdicts_of(
             "count": spell(each.counts.get(label, 0)),
             "weight": spell(each.weights.get(label, 0)),
         }
-        for each in model.combinations
+        for each in combinations
         for label in {*each.weights, *each.counts}
     ]
     with Scratch(session) as scratch:
