@@ -1,0 +1,193 @@
+"""The stored macros sq.classify and sq.matches, against `classify` and the stored predicates."""
+
+import gzip
+import random
+
+import duckdb
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sqlsq
+from sqlsq.db.statements import identifier
+from sqlsq.learners.registry import LEARNERS
+from sqlsq.model.attributes import spell
+from sqlsq.model.rules import Resolution
+from tests.exchange.models import create_awkward, models, stored
+from tests.support import DATA, ROOT, execute
+
+
+def added_by_macro(client, run, table, macro="sq.classify(?, ?)"):
+    return [row[-4:] for row in client.execute(f"FROM {macro}", [run, table]).fetchall()]
+
+
+def nearly(share):
+    return None if share is None else pytest.approx(share, rel=1e-12)
+
+
+def added_by_classify(run, table):
+    width = len(execute(run, f"DESCRIBE {identifier(table)}"))
+    relation = run.classify(table, force=True)
+    names = [name.removeprefix("sq_") for name in relation.columns[width:]]
+    rows = [dict(zip(names, row[width:], strict=True)) for row in relation.fetchall()]
+    return [
+        (
+            None if row["prediction"] is None else spell(row["prediction"]),
+            nearly(row.get("probability")),
+            nearly(row.get("risk")),
+            row["rules"],
+        )
+        for row in rows
+    ]
+
+
+def agreed(run, table):
+    """The macro's predictions, once all that it adds has been seen to equal `classify`."""
+    found = added_by_macro(run.session.connection, run.name, identifier(table))
+    assert found == added_by_classify(run, table)
+    return [row[0] for row in found]
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    with sqlsq.connect(threads=1) as db:
+        create_awkward(db)
+        yield db
+
+
+@pytest.mark.parametrize("resolution", Resolution)
+@settings(max_examples=settings().max_examples // 10)
+@given(st.data())
+def test_any_model_on_any_type(awkward, resolution, data):
+    run = stored(awkward, data.draw(models(resolution)), "odd table")
+    agreed(run, "odd table")
+    predicates = execute(awkward, "SELECT rule, predicate FROM sq.rules WHERE run = ?", [run.name])
+    by_predicate = " UNION ALL ".join(
+        f'SELECT id, {rule} FROM "odd table" WHERE {predicate}' for rule, predicate in predicates
+    )
+    matches = execute(awkward, """SELECT id, rule FROM sq.matches(?, '"odd table"')""", [run.name])
+    assert sorted(matches) == sorted(execute(awkward, by_predicate))
+
+
+@pytest.fixture(scope="module")
+def flowers():
+    with sqlsq.connect(threads=1) as db:
+        db.load(DATA / "iris.tab")
+        execute(db, "CREATE TABLE two AS FROM iris WHERE species <> 'setosa' LIMIT 90")
+        execute(db, "CREATE TABLE gaps AS FROM iris")
+        execute(
+            db,
+            "UPDATE gaps SET petal_width = [NULL, 'nan'::DOUBLE][1 + rowid % 9] WHERE rowid"
+            " % 9 < 2",
+        )
+        yield db
+
+
+@pytest.mark.parametrize("algorithm", LEARNERS)
+def test_every_algorithm(flowers, algorithm):
+    limits = {"max_rules": 6, "max_iterations": 2}
+    limits = {name: limits[name] for name in limits.keys() & LEARNERS[algorithm].defaults}
+    run = flowers.induce("two", algorithm=algorithm, **limits)
+    assert len(set(agreed(run, "gaps"))) >= 2
+
+
+@pytest.mark.parametrize("options", [{"max_rules": 8}, {"algorithm": "sq-pruned"}])
+def test_a_number_to_its_last_digit(flowers, options):
+    flowers_times = "SELECT * REPLACE (sepal_length * 12345.678 AS sepal_length) FROM iris"
+    run = flowers.induce(flowers_times, target="sepal_length", **options)
+    assert len(set(agreed(run, "gaps"))) > 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("HUGEINT", [-(2**100) - 1, -(2**100), 2**100, 2**100 + 1]),
+        ("UHUGEINT", [0, 2**127 - 1, 2**127, 2**127 + 1]),
+        ("DECIMAL(38, 30)", ["-1." + "0" * 29 + "2", "-1." + "0" * 29 + "1", "-0.5", "0.5"]),
+        ("TIMESTAMP_NS", [f"2020-01-01 00:00:00.{n}" for n in ("0", "000000001", "0000009", "1")]),
+        ("DATE", ["-infinity", "0044-03-15 (BC)", "12000-01-01", "infinity"]),
+        ("TIME", ["00:00:00", "08:00:00.5", "08:00:01", "24:00:00"]),
+    ],
+)
+def test_neighbouring_values_are_told_apart(db, kind, values):
+    cells = [*map(str, values)]
+    execute(db, f"CREATE TABLE t AS SELECT unnest(?)::{kind} AS x, unnest(range(4)) AS y", [cells])
+    rules = (
+        f"IF x <= '{cells[0]}' THEN 0\nIF x = '{cells[1]}' THEN 1\nIF x > '{cells[2]}' THEN"
+        f" 3\nELSE 2"
+    )
+    assert agreed(db.import_rules(rules, "t"), "t") == ["0", "1", "2", "3"]
+
+
+@pytest.mark.parametrize("terms", [33])
+def test_a_long_sum_rounds_alike_on_its_boundary(db, terms):
+    draw = random.Random(terms)
+    tenths = [draw.choice([1, 2, 3, 7]) for _ in range(terms)]
+    cells = ", ".join(f"(md5_number(i || ':{at}') % 2)::INT AS x{at}" for at in range(terms))
+    execute(db, f"CREATE TABLE t AS SELECT {cells}, i % 2 AS y FROM range(600) r(i)")
+    body = " + ".join(f"0.{tenth} * x{at}" for at, tenth in enumerate(tenths))
+    steps = (sum(tenths) // 2 + step for step in range(6, -6, -1))
+    rules = [f"IF {body} >= {step / 10} THEN {step % 2}" for step in steps]
+    assert {"0", "1"} <= set(agreed(db.import_rules("\n".join(rules), "t"), "t"))
+
+
+def test_columns_are_found_by_name_whatever_else_the_source_has(db):
+    execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'a', 'p'), (5, 'b', 'n')) v(run, value, y)")
+    run = db.import_rules("IF run <= 2 AND value = a THEN p\nELSE n", "t", name="it's")
+    execute(
+        db,
+        "CREATE VIEW cells AS SELECT [1] AS source, 'a'::ENUM('a') AS VALUE, {'a': 1} AS store,"
+        " 1 AS names, unnest([1.5, 2.01]) AS RUN",
+    )
+    assert agreed(run, "cells") == ["p", "n"]
+    execute(db, "CREATE VIEW empty AS FROM t LIMIT 0")
+    assert added_by_macro(db.session.connection, run.name, "empty") == []
+
+
+@pytest.mark.parametrize(
+    ("collation", "equal"), [("NOCASE", "1100"), ("NOACCENT", "1010"), ("NOCASE.NOACCENT", "1111")]
+)
+def test_text_is_compared_by_its_collation(db, collation, equal):
+    execute(db, f"CREATE TABLE t (c VARCHAR COLLATE {collation}, y INT)")
+    execute(db, "INSERT INTO t VALUES ('e', 1), ('E', 0), ('é', 0), ('É', 0)")
+    assert "".join(agreed(db.import_rules("IF c = e THEN 1\nELSE 0", "t"), "t")) == equal
+
+
+def test_an_edited_vote_shows_at_once(db):
+    execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n')) v(x, y)")
+    run = db.import_rules("IF x <= 2 THEN p +2\nALWAYS n +1", "t")
+    assert agreed(run, "t") == ["p", "n"]
+    execute(db, "UPDATE sq.stored_votes SET weight = 3 WHERE rule = 2 AND class = 'n'")
+    assert agreed(run, "t") == ["n", "n"]
+
+
+@pytest.mark.parametrize(
+    ("run", "source", "cause"),
+    [
+        ("other", "FROM t", "no classifier 'other'"),
+        ("r", "SELECT y FROM t", "no column 'x'"),
+        ("r", "SELECT x::VARCHAR AS x FROM t", "is VARCHAR, but was INTEGER"),
+    ],
+)
+def test_what_does_not_fit_is_refused(db, run, source, cause):
+    execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n')) v(x, y)")
+    db.import_rules("IF x <= 2 THEN p\nELSE n", "t", name="r")
+    for macro in ("classify", "matches"):
+        with pytest.raises(duckdb.Error, match=cause):
+            execute(db, f"WITH new AS ({source}) SELECT count(*) FROM sq.{macro}('{run}', new)")
+
+
+def test_a_migrated_file_under_another_name(tmp_path):
+    path = tmp_path / "old.duckdb"
+    path.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.duckdb.gz").read_bytes()))
+    with sqlsq.connect(path, threads=1) as db:
+        db.induce("iris")
+        runs = execute(db, "SELECT run, source FROM sq.runs WHERE kind = 'classifier'")
+        expected = {(run, table): added_by_classify(db.run(run), table) for run, table in runs}
+    with duckdb.connect(config={"threads": 1}) as client:
+        client.execute(f"ATTACH '{path}' AS other (READ_ONLY)")
+        for (run, table), rows in expected.items():
+            from_outside = "other.sq.classify(?, ?, store := 'other.sq')"
+            assert added_by_macro(client, run, f"other.{identifier(table)}", from_outside) == rows
+        client.execute("USE other")
+        assert added_by_macro(client, run, identifier(table)) == rows
