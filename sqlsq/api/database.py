@@ -68,6 +68,7 @@ class Database:
     note = _Method(lambda: sqlsq.api.notebook.note)
     run = _Method(lambda: sqlsq.runs.base.open_run)
     classifier = _Method(lambda: sqlsq.runs.classifier.classifier)
+    monitor = _Method(lambda: sqlsq.runs.classifier.monitor)
     recommend = _Method(lambda: sqlsq.runs.item_rules.recommend)
     drop = _Method(lambda: sqlsq.api.stored.drop)
     reproduce = _Method(lambda: sqlsq.api.stored.reproduce)

@@ -42,6 +42,7 @@ def report(session: Session, options: Reporting) -> Report:
     """One self-contained page on a run of any kind. `dialect` is that of the SQL that it shows."""
     run = open_run(session, options.run)
     summary = run.summary_of(MOST_ROWS)
+    summary = replace(summary, sections=[*summary.sections, *run.page_sections])
     if run.has_sql_to_show:
         dialect = dialect_named(options.dialect or "duckdb").name
         # A query may quote a row, and a folder's path is of this machine.

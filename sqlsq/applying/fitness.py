@@ -33,14 +33,8 @@ def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit 
     """None unless more of the column is missing or unknown than training lets one expect."""
     if not new.rows or not trained.rows:
         return None
-    known = trained.values or {}
-    # A row has a new value about as often as a training row had a value of its own.
-    unique = sum(rows == 1 for rows in known.values())
-    expected_unknown = (trained.unlisted + unique) / trained.rows
-    # A column of numbers may have become wider since, as from 1 to 1.0.
-    same = folded if attribute.family in NUMBERS else str
-    seen = set(map(same, known))
-    unknown = {value: rows for value, rows in (new.values or {}).items() if same(value) not in seen}
+    known, expected_unknown = trained.values or {}, trained.unknown_share
+    unknown = unknown_values(attribute, trained, new)
     unknown_rows = sum(unknown.values()) + new.unlisted
     causes = []
     if _has_risen(new.missing, new.rows, trained.missing_share):
@@ -51,7 +45,7 @@ def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit 
     if _has_risen(unknown_rows, new.rows, expected_unknown):
         causes.append(
             f"has a value that the run never saw in {_part(unknown_rows, new.rows)}:"
-            f" {_beside_known(unknown, known)}"
+            f" {beside_known(unknown, known)}"
         )
     usable = new.rows - new.missing - unknown_rows
     expected = new.rows * (1 - trained.missing_share - expected_unknown)
@@ -59,6 +53,14 @@ def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit 
     is_broken = is_telling and usable <= _BROKEN_SHARE * expected
     text = f"The column '{attribute.name}' {', and '.join(causes)}."
     return Misfit(text, is_broken) if causes else None
+
+
+def unknown_values(attribute: Attribute, trained: Census, new: Census) -> dict[str, int]:
+    """With their rows, commonest first."""
+    # A column of numbers may have become wider since, as from 1 to 1.0.
+    same = folded if attribute.family in NUMBERS else str
+    seen = set(map(same, trained.values or {}))
+    return {value: rows for value, rows in (new.values or {}).items() if same(value) not in seen}
 
 
 def sentinel_misfits(
@@ -112,7 +114,7 @@ def _part(count: int, rows: int) -> str:
     return f"{count:,} of {plural(rows, 'row')} ({_percent(count / rows)})"
 
 
-def _beside_known(unknown: Iterable[str], known: Iterable[str]) -> str:
+def beside_known(unknown: Iterable[str], known: Iterable[str]) -> str:
     alike = {folded(value): value for value in known}
 
     def shown(value: str) -> str:

@@ -1,7 +1,10 @@
-"""The commands that apply a stored classifier: classify, explain and evaluate."""
+"""The commands that apply a stored classifier: classify, explain, evaluate and monitor."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
+
+import typer
 
 from sqlsq.cli.shell import Shell, SqlShell
 from sqlsq.cli.show_explanation import show_explanations
@@ -9,10 +12,13 @@ from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import picked
 from sqlsq.core.presentation import figure
 from sqlsq.runs.base import RunOption
+from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.runs.classifier.applying import Classify, Evaluate, Explain
+from sqlsq.runs.classifier.monitoring import Monitor
 from sqlsq.runs.classifier.summary import evaluation_summary
 
 _ROWS_SHOWN = 50
+_ALARM = 3
 
 
 def classify(shell: SqlShell, options: Classify, *, run: RunOption = None) -> None:
@@ -62,6 +68,24 @@ def explain(shell: SqlShell, options: Explain, *, run: RunOption = None) -> None
 
 
 def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> None:
+    with _storing_if_possible(shell, run, "evaluation") as classifier:
+        evaluation = classifier.evaluate(**vars(options))
+        summary = evaluation_summary(classifier.record, classifier.model, evaluation)
+    shell.out.document(summary.data)
+    shell.out.summary(summary)
+
+
+def monitor(shell: SqlShell, options: Monitor, *, run: RunOption = None) -> None:
+    with _storing_if_possible(shell, run, "check") as classifier:
+        found = classifier.monitor(**vars(options))
+    shell.out.document(found.to_dict())
+    shell.out.summary(found.summary())
+    if found.alarms:
+        raise typer.Exit(_ALARM)
+
+
+@contextmanager
+def _storing_if_possible(shell: SqlShell, run: str | None, noun: str) -> Iterator[ClassifierRun]:
     with picked(Shell, shell).open() as database:
         run = database.classifier(run).name
     with ExitStack() as stack:
@@ -69,11 +93,5 @@ def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> No
             database = stack.enter_context(shell.open(write=True))
         except SqlsqError:
             database = stack.enter_context(shell.open())
-            shell.out.note(
-                f"{shell.db} cannot be written just now, so this evaluation is not stored."
-            )
-        classifier = database.classifier(run)
-        evaluation = classifier.evaluate(**vars(options))
-        summary = evaluation_summary(classifier.record, classifier.model, evaluation)
-    shell.out.document(summary.data)
-    shell.out.summary(summary)
+            shell.out.note(f"{shell.db} cannot be written just now, so this {noun} is not stored.")
+        yield database.classifier(run)

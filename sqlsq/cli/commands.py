@@ -54,6 +54,12 @@ COMMANDS = {
         Command("classify", "cli.applying:classify", "Add a prediction and its rules to each row."),
         Command("explain", "cli.applying:explain", "Show why some rows get their prediction."),
         Command("export", "cli.exchange:export", "Write a run's rules as SQL, text or JSON."),
+        Command(
+            "monitor",
+            "cli.applying:monitor",
+            "Check whether the rules still fit new rows.",
+            "Labels are optional. It exits with 3 on an alarm.",
+        ),
     ],
     "Find patterns": [
         Command(

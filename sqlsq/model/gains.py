@@ -66,16 +66,16 @@ class Gains:
         return caught / self.events if self.events else None
 
 
-def interval(hits: float, rows: float) -> tuple[float, float]:
-    """Wilson's 95 % interval for a share.
+def interval(hits: float, rows: float, z: float = _Z) -> tuple[float, float]:
+    """Wilson's interval for a share: of 95 %, or of `z` standard errors.
 
     >>> [round(end, 2) for end in interval(8, 10)]
     [0.49, 0.94]
     """
     if not rows:
         return 0.0, 1.0
-    reach = _Z * math.sqrt(max(0, hits * (rows - hits) / rows) + _Z**2 / 4)
-    middle, whole = hits + _Z**2 / 2, rows + _Z**2
+    reach = z * math.sqrt(max(0, hits * (rows - hits) / rows) + z**2 / 4)
+    middle, whole = hits + z**2 / 2, rows + z**2
     return max(0.0, (middle - reach) / whole), min(1.0, (middle + reach) / whole)
 
 

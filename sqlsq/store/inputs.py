@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlsq.db.session import Session
 from sqlsq.store.readings import FileReading
@@ -30,6 +30,20 @@ class Census:
         """The rows whose value is too rare for `values`."""
         return 0 if self.values is None else self.rows - self.missing - sum(self.values.values())
 
+    @property
+    def unknown_share(self) -> float:
+        """A new row has a value that is not listed about as often as one here had its own."""
+        unique = sum(rows == 1 for rows in (self.values or {}).values())
+        return (self.unlisted + unique) / self.rows if self.rows else 0.0
+
+
+class Magnitude(NamedTuple):
+    """A column's numbers other than 0, and the sums of their logarithms and of those squared."""
+
+    rows: int
+    total: int
+    squares: int
+
 
 @dataclass(frozen=True)
 class RunInput:
@@ -37,13 +51,16 @@ class RunInput:
 
     reading: FileReading | None = None
     columns: Mapping[str, Census] = field(default_factory=dict)  # by lower-case name
+    magnitudes: Mapping[str, Magnitude] = field(default_factory=dict)  # likewise
 
 
 def store_input(session: Session, run: str, remembered: RunInput) -> None:
-    columns = {
+    columns: dict[str, dict[str, Any]] = {
         name: {"rows": census.rows, "missing": census.missing, "values": census.values}
         for name, census in remembered.columns.items()
     }
+    for name, magnitude in remembered.magnitudes.items():
+        columns[name]["magnitude"] = magnitude
     reading = remembered.reading and json.dumps(remembered.reading.to_record())
     insert_rows(
         session, "stored_inputs", run, [{"reading": reading, "columns": json.dumps(columns)}]
@@ -54,7 +71,11 @@ def load_input(session: Session, run: str) -> RunInput:
     for row in rows_of_run(session, "stored_inputs", run, "run"):
         reading = row["reading"] and FileReading.from_record(json.loads(row["reading"]))
         columns = json.loads(row["columns"])
-        return RunInput(reading, {name: _census(stored) for name, stored in columns.items()})
+        return RunInput(
+            reading,
+            {name: _census(stored) for name, stored in columns.items()},
+            {name: Magnitude(*c["magnitude"]) for name, c in columns.items() if "magnitude" in c},
+        )
     return RunInput()
 
 

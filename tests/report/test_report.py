@@ -149,3 +149,21 @@ def test_the_command(cli):
     )
     assert "FROM `flu`" in Path("r.html").read_text(encoding="utf-8")
     assert "--replace" in cli.refused("report", "db.duckdb", "--output", "r.html")
+
+
+def test_monitoring_shows_as_rates_over_time(db, visit):
+    execute(
+        db,
+        "CREATE TABLE t AS SELECT i % 3 AS week, ['<b>a', 'b'][i % 2 + 1] AS \"<i>x\", i % 2 AS y"
+        " FROM range(600) r(i)",
+    )
+    run = db.induce("t", ignore="week")
+    run.monitor('SELECT week, CASE WHEN week < 2 THEN "<i>x" END AS "<i>x" FROM t', by="week")
+    first = visit(db, run).locator("#monitoring figure").first
+    assert first.locator("figcaption").inner_text() == "<i>x: missing values"
+    assert first.locator("circle").all_text_contents() == [
+        "0: 0.0%",
+        "1: 0.0%",
+        "2: 100.0%, an alarm",
+    ]
+    assert first.locator("circle.alarm").count() == 1

@@ -23,6 +23,8 @@ from sqlsq.rows.options import DataOptions
 from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
 from sqlsq.runs.classifier.applying import Applicable
 from sqlsq.runs.classifier.exporting import Exportable
+from sqlsq.runs.classifier.monitoring import Monitored
+from sqlsq.runs.classifier.monitoring_summary import Monitoring
 from sqlsq.runs.classifier.new_rows import input_of
 from sqlsq.runs.classifier.plane import plane_details
 from sqlsq.runs.classifier.summary import classifier_summary
@@ -46,7 +48,7 @@ class Induce(Naming, Settings, DataOptions, OnSource):
     engine: EngineOption = None
 
 
-class ClassifierRun(Applicable, Exportable):
+class ClassifierRun(Applicable, Exportable, Monitored):
     """It reads the stored rules each time, so it sees what SQL has changed in them."""
 
     options = Induce
@@ -101,6 +103,13 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
 def classifier(session: Session, name: str | None = None) -> ClassifierRun:
     """The classifier of that name, or else the latest."""
     return ClassifierRun(session, find_run(session, name, ["classifier"]))
+
+
+def monitor(
+    session: Session, /, source: Source, run: str | None = None, **options: Any
+) -> Monitoring:
+    """The `monitor` of the classifier of that name, or else of the latest."""
+    return classifier(session, run).monitor(source, **options)
 
 
 def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit) -> ClassifierRun:

@@ -68,13 +68,14 @@ def evaluation_on(
     is_seen = _is_seen(run, engine, table, evaluation.rows, where)
     if is_seen:
         events.note(f"The run learned from {table.name}, so these figures flatter it.")
-    # The condition itself may quote a row, and a report shows this name.
-    source = (
-        table.name
-        if where is None
-        else f"{table.name}, part {hashlib.sha256(where.encode()).hexdigest()[:4]}"
-    )
-    return replace(evaluation, source=source, is_seen=is_seen)
+    return replace(evaluation, source=source_name(table, where), is_seen=is_seen)
+
+
+def source_name(table: Table, where: str | None) -> str:
+    """The condition itself may quote a row, and a report shows this name."""
+    if where is None:
+        return table.name
+    return f"{table.name}, part {hashlib.sha256(where.encode()).hexdigest()[:4]}"
 
 
 def training_population(run: StoredClassifier, engine: Engine, table: Table) -> Population | None:

@@ -10,6 +10,7 @@ from sqlglot import exp
 from sqlsq.applying.binding import bind
 from sqlsq.applying.census import census_of
 from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
+from sqlsq.applying.magnitudes import magnitudes_of
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
@@ -29,11 +30,12 @@ from sqlsq.store.readings import FileReading, combined, file_readings
 
 
 def input_of(population: Population, model: Model) -> RunInput:
-    """What a new run remembers. It takes one scan of the columns that its rules test."""
+    """What a new run remembers. It scans the columns that its rules test."""
     engine, table = population.engine, population.original or population.table
     rows = trees.select([exp.Star()], trees.table(*table.path), trees.both(population.filters()))
     reading = _reading_behind(engine.session, table) if isinstance(engine, LocalEngine) else None
-    return RunInput(reading, census_of(engine, rows, model.attributes))
+    tested = model.attributes
+    return RunInput(reading, census_of(engine, rows, tested), magnitudes_of(engine, rows, tested))
 
 
 def _reading_behind(session: Session, table: Table) -> FileReading | None:

@@ -1,0 +1,186 @@
+import gzip
+
+import pytest
+
+import sqlsq
+from sqlsq import SqlsqError
+from tests.support import DATA, ROOT, execute
+from tests.tables import create_planted, recount
+
+RULES = """IF tenure <= 11 AND plan = basic THEN leaves
+ELSE IF tickets > 6 AND rating <= 3.95 THEN leaves
+ELSE IF spend > 250 AND payment IS NULL THEN leaves
+ELSE IF income <= 30000 AND region = r3 THEN leaves
+ELSE stays
+"""
+
+
+@pytest.fixture(scope="module")
+def shop():
+    with sqlsq.connect(threads=1) as db:
+        create_planted(db, 4000, name="old")
+        execute(db, "CREATE TABLE new AS SELECT *, age % 3 AS week FROM planted(6000, 2)")
+        db.import_rules(RULES, "old", name="churn")
+        yield db
+
+
+def alarms(found):
+    return {(check.subject, check.measure) for check in found.alarms}
+
+
+def changed(replacement):
+    return f"SELECT * REPLACE ({replacement}) FROM new"
+
+
+def test_a_renamed_category_is_named(shop):
+    found = shop.monitor(changed("replace(plan, 'basic', 'starter') AS plan"), "churn")
+    assert alarms(found) == {("plan", "unknown"), ("rule 1", "firing")}
+    assert "never saw: 'starter'. Much rarer than in training: 'basic'." in found.causes[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        changed("NULL::DOUBLE AS rating"),
+        changed("rating::VARCHAR AS rating"),
+        "SELECT * EXCLUDE (rating) FROM new",
+    ],
+)
+def test_a_column_gone_missing_is_named(shop, rows):
+    assert alarms(shop.monitor(rows, "churn")) >= {("rating", "missing"), ("rule 2", "firing")}
+
+
+def test_a_changed_unit_is_named_without_labels(shop):
+    found = shop.monitor(
+        "SELECT * EXCLUDE (class) REPLACE (income / 1000 AS income) FROM new", "churn"
+    )
+    assert alarms(found) == {("income", "magnitude"), ("rule 4", "firing")}
+    assert "'income' are about 1,000 times smaller" in found.causes[0]
+    assert "precision" not in {check.measure for check in found.checks}
+
+
+def test_a_decayed_rule_is_named_in_its_period(shop):
+    rows = changed(
+        "CASE WHEN week = 2 AND tickets > 6 AND x1 < 0.5 THEN 'stays' ELSE class END AS class"
+    )
+    [alarm] = shop.monitor(rows, "churn", by="week").alarms
+    assert (alarm.period, alarm.subject, alarm.measure) == ("2", "rule 2", "precision")
+
+
+def test_a_renamed_class_is_named(shop):
+    found = shop.monitor(changed("upper(class) AS class"), "churn")
+    assert "'STAYS' (it knows 'stays')" in found.causes[0]
+
+
+@pytest.mark.parametrize("resolution", ["first-match", "summed-counts"])
+def test_the_figures_are_those_of_plain_counts(shop, resolution):
+    text = (
+        RULES
+        if resolution == "first-match"
+        else f"resolution: {resolution}\n" + RULES.replace("ELSE IF", "IF")
+    )
+    run = shop.import_rules(text, "old")
+    assert run.record.resolution == resolution
+    run.monitor("new")
+    stored = "SELECT observed FROM sq.monitoring WHERE run = ? AND measure = ? ORDER BY rule"
+    firing, precision = (
+        [x for (x,) in execute(shop, stored, [run.name, m])] for m in ("firing", "precision")
+    )
+    counts = recount(shop, run, "new")
+    assert firing[:4] == [covered / 6000 for covered, _ in counts[:4]]
+    assert precision == [correct / covered for covered, correct in counts]
+
+
+def test_fresh_rows_seldom_raise_an_alarm_even_for_overfitted_rules(db):
+    run = db.induce(create_planted(db, 500), algorithm="cn2", max_rules=12)
+    create_planted(db, 20_000, seed=3, name="fresh")
+    trials = [run.monitor("fresh", where=f"rowid // 1000 = {trial}") for trial in range(20)]
+    assert sum(bool(found.alarms) for found in trials) <= 1
+    assert not run.monitor("fresh").alarms
+
+
+def test_a_sure_but_small_change_is_no_alarm_and_counts_are_observations(db):
+    def table(name, a_yes, a_no):
+        rows = f"('a', 'yes', {a_yes}), ('a', 'no', {a_no}), ('b', 'no', 9000000), ('b', 'yes', 9)"
+        execute(db, f"CREATE TABLE {name} AS FROM (VALUES {rows}) t(x, y, n)")
+        return name
+
+    rules = "IF x = a THEN yes\nELSE no\n"
+    run = db.import_rules(rules, table("t", 900_000, 100_000), target="y", count="n")
+    assert not run.monitor(table("slight", 960_000, 140_000)).alarms
+    assert alarms(run.monitor(table("large", 600_000, 400_000))) == {("rule 1", "precision")}
+
+
+def test_rows_of_one_group_are_no_independent_evidence(db):
+    rows = (
+        "SELECT i // 50 AS who, (hash({} + i // 50) % 10)::INT AS x, x > 6 AS y FROM range(5000)"
+        " r(i)"
+    )
+    execute(db, f"CREATE TABLE t AS {rows.format(0)}")
+    run = db.import_rules("IF x > 6 THEN true\nELSE false\n", "t", target="y", group="who")
+    skewed = (
+        "SELECT * REPLACE (CASE WHEN who < 20 THEN 9 ELSE x END AS x, who < 20 OR y AS y) FROM t"
+    )
+    assert not run.monitor(skewed).alarms
+    assert run.monitor(f"SELECT x, y FROM ({skewed})").alarms
+
+
+@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
+def test_a_number_is_checked_by_each_rules_mean(db, algorithm):
+    execute(
+        db,
+        "CREATE TABLE t AS SELECT ['a', 'b', 'c'][i % 3 + 1] AS k,"
+        " 1e9 + 100 * (k = 'a')::INT + hash(i) % 4999 / 100 AS y FROM range(1800) r(i)",
+    )
+    run = db.induce("FROM t LIMIT 900", algorithm=algorithm)
+    assert not run.monitor("FROM t OFFSET 900").alarms
+    found = run.monitor("SELECT k, CASE WHEN k = 'a' THEN y + 40 ELSE y END AS y FROM t")
+    assert {check.measure for check in found.alarms} == {"mean"}
+    [(mean,)] = execute(db, "SELECT avg(y) + 40 FROM t WHERE k = 'a'")
+    assert max(check.observed for check in found.alarms) == pytest.approx(mean, abs=1e-3)
+
+
+def test_periods_build_a_history_and_are_replaced(shop):
+    run = shop.import_rules(RULES, "old")
+
+    def periods_after(rows, by):
+        execute(shop, f"CREATE OR REPLACE VIEW today AS {rows}")
+        run.monitor("today", by=by)
+        stored = (
+            "SELECT period FROM sq.monitoring WHERE run = ? AND rule = 5 AND measure = 'firing'"
+        )
+        return [period for (period,) in execute(shop, stored, [run.name])]
+
+    assert periods_after("FROM new WHERE week > 0", "week * 5") == ["5", "10"]
+    assert periods_after("FROM new WHERE week < 2", "week * 5") == ["0", "5", "10"]
+    assert periods_after("FROM new", "nullif(week > 0, true)") == ["(none)", "false"]
+    assert periods_after("FROM new", None) == [None]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"by": "x1 + x2"}, "too many periods"),
+        ({"by": "1; DROP TABLE new"}, "--by takes one SQL expression"),
+        ({"by": "[week]"}, "a date, a number or a text"),
+        ({"where": "week > 9"}, "new has no row that passes --where"),
+    ],
+)
+def test_bad_input_is_refused(shop, options, cause):
+    with pytest.raises(SqlsqError, match=cause):
+        shop.monitor("new", "churn", **options)
+
+
+def test_a_run_of_the_first_release_is_monitored_and_an_alarm_exits_3(cli, tmp_path):
+    old = tmp_path / "old.duckdb"
+    old.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.duckdb.gz").read_bytes()))
+    for run in ("sq", "cn2-unordered", "boost", "hct", "sphere", "held out"):
+        assert not cli.json("monitor", old, DATA / "iris.tab", "--run", run)["alarm"]
+    millimetres = "SELECT * REPLACE (petal_length * 10 AS petal_length) FROM iris"
+    result = cli("monitor", old, millimetres, "--run", "typed")
+    assert result.exit_code == 3
+    assert "'petal_length' are about 10 times larger" in result.stdout
+    cli.ok("sql", old, "DELETE FROM iris WHERE sepal_length > 7")
+    result = cli("monitor", old, millimetres, "--run", "typed")
+    assert result.exit_code == 3
+    assert "only its rules can raise an alarm" in result.stderr
