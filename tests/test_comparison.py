@@ -1,6 +1,10 @@
+import shlex
+
 import pytest
 
 from sqlsq import SqlsqError
+from sqlsq.runs.comparison.standings import Standings
+from sqlsq.store.comparisons import FoldResult
 from tests.support import DATA, execute
 from tests.tables import create_planted
 
@@ -31,8 +35,55 @@ def test_a_fold_is_what_induce_gives_on_the_other_folds_alone(db):
         ({"folds": 1}, "--folds is from 2 to 7"),
         ({"folds": 2, "fold_column": "nudnosci"}, "not both"),
         ({"algorithms": ["sq-pruned", "sq"], "beam": 2}, "sq cannot honour --beam"),
+        ({"sweep": "size"}, "--sweep is OPTION=V1,V2"),
+        ({"sweep": "seed=1,2"}, "cannot vary 'seed'"),
+        ({"sweep": "size=3,many"}, "--size is a whole number from 1 up, not 'many'"),
+        ({"sweep": "size=0"}, "--size is a whole number from 1 up, not 0"),
+        ({"sweep": "size=3", "size": 4}, "either --size or a --sweep of it"),
+        ({"sweep": "beam=1,2", "algorithms": "sq"}, "sq cannot honour --beam"),
+        ({"sweep": {"size": range(1, 30), "beam": range(1, 30)}}, "841 combinations"),
     ],
 )
 def test_a_comparison_that_cannot_be_made_is_refused(db, options, cause):
     with pytest.raises(SqlsqError, match=cause):
         db.compare(DATA / "flu.csv", **options)
+
+
+def test_a_sweep_tries_every_combination_that_an_algorithm_honours(db):
+    sweep = {"beam": [1, None], "negation": [True, False]}
+    run = db.compare(DATA / "lenses.csv", ["aq", "sq"], folds=2, sweep=sweep)
+    assert list(run.summary) == [
+        *("aq --beam 1", "aq --beam 1 --no-negation", "aq", "aq --no-negation"),
+        *("sq", "sq --no-negation"),
+    ]
+    db.compare("lenses", "aq", folds=2, beam=1, negation=False, name="alone")
+    folds = "SELECT fold, accuracy, conditions FROM sq.comparisons WHERE "
+    swept = "parameters->>'beam' = '1' AND (parameters->>'negation') = 'false'"
+    assert execute(db, folds + swept) == execute(db, folds + "run = 'alone'")
+    assert db.reproduce(run.name)
+
+
+def test_the_printed_command_learns_the_choice(cli):
+    common = ("--ignore", "sepal_width", "--where", "sepal_length > 4.5")
+    sweep = ("--sweep", "max-rules=1,2,9", "--folds", 4)
+    result = cli.ok("compare", "db.duckdb", DATA / "iris.tab", *common, *sweep)
+    assert "sq-pruned --max-rules 2 (" in result.stdout
+    command = shlex.split(result.stderr.splitlines()[-1].partition(": sqlsq ")[2])
+    parameters = cli.json(*command)["parameters"]
+    assert [parameters[name] for name in ("max_rules", "ignore", "where")] == [
+        2,
+        [common[1]],
+        common[3],
+    ]
+
+
+def test_the_choice_is_the_smallest_that_is_not_clearly_worse():
+    # The first trails the best by a little in every fold, and the second by more in only some.
+    scores = {2: [0.59, 0.79, 0.88], 5: [0.55, 0.83, 0.86], 9: [0.60, 0.80, 0.90]}
+    results = [
+        FoldResult("a", fold, "", 9, score, score, 0.5, 1, size, 0, "", parameters={"size": size})
+        for size, own in scores.items()
+        for fold, score in enumerate(own)
+    ]
+    standings = Standings(results, has_budget=False)
+    assert (standings.best, standings.choice) == ("a --size 9", "a --size 5")

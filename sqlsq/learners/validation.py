@@ -1,25 +1,26 @@
-"""Cross-validation: fits each algorithm to all folds but one, and tests it on that one."""
+"""Cross-validation: fits each contestant to all folds but one, and tests it on that one."""
 
 import hashlib
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 from sqlsq.db.scratch import Scratch
+from sqlsq.learners.contestants import Contestant
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.model.evaluation import NumberEvaluation
 from sqlsq.model.text import model_digest
 from sqlsq.rows.population import Population
 from sqlsq.store.comparisons import FoldResult
 from sqlsq.training.folds import Fold, dealt_folds, folds_by_column
-from sqlsq.training.options import OPERATING_POINTS, Settings
+from sqlsq.training.options import OPERATING_POINTS
 from sqlsq.training.splitting import surveyed
 
 
 def cross_validate(
     population: Population,
-    contestants: Mapping[str, Settings],
+    contestants: Sequence[Contestant],
     count: int | None,
     fold_column: str | None,
     notes: list[str],
@@ -37,23 +38,17 @@ def cross_validate(
         else:
             folds = folds_by_column(population, fold_column)
         rounds = list(product(contestants, folds))
-        for done, (algorithm, fold) in enumerate(rounds):
-            session.events.progress(f"{algorithm}, fold {fold.value}", done / len(rounds))
+        for done, (each, fold) in enumerate(rounds):
+            session.events.progress(f"{each.name}, fold {fold.value}", done / len(rounds))
             began = time.perf_counter()
             with session.events.collecting(notes):
-                fitted = fit(fold.population, algorithm, contestants[algorithm])
-            results.append(
-                _result(
-                    algorithm, contestants[algorithm], fold, fitted, time.perf_counter() - began
-                )
-            )
+                fitted = fit(fold.population, each.algorithm, each.settings)
+            results.append(_result(each, fold, fitted, time.perf_counter() - began))
             fingerprint.update(fitted.fingerprint.encode())
     return results, fingerprint.hexdigest()[:16]
 
 
-def _result(
-    algorithm: str, settings: Settings, fold: Fold, fitted: Fit, seconds: float
-) -> FoldResult:
+def _result(contestant: Contestant, fold: Fold, fitted: Fit, seconds: float) -> FoldResult:
     model, test = fitted.model, fitted.evaluations[1]
     figures: dict[str, Any]
     if isinstance(test, NumberEvaluation):
@@ -65,7 +60,7 @@ def _result(
             "mae": test.mae,
         }
     else:
-        has_point = any(getattr(settings, option) for option in OPERATING_POINTS)
+        has_point = any(getattr(contestant.settings, option) for option in OPERATING_POINTS)
         caught = test.recall if has_point else test.gains and test.gains.caught()
         figures = {
             name: getattr(test, name) or 0.0
@@ -73,7 +68,8 @@ def _result(
         }
         figures |= {"auc": test.auc, "caught": caught}
     return FoldResult(
-        algorithm=algorithm,
+        algorithm=contestant.algorithm,
+        parameters=contestant.swept,
         fold=fold.number,
         fold_value=fold.value,
         rows=test.rows,

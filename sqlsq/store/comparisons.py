@@ -1,29 +1,12 @@
 """The folds of a cross-validation, as rows of sq.stored_comparisons."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from sqlsq.db.session import Session
 from sqlsq.store.runs import insert_rows, rows_of_run
-
-# In the order of the fields of FoldResult.
-_COLUMNS = (
-    "algorithm",
-    "fold",
-    "fold_value",
-    "rows",
-    "accuracy",
-    "balanced_accuracy",
-    "baseline",
-    "rules",
-    "conditions",
-    "seconds",
-    "digest",
-    "auc",
-    "caught",
-    "r2",
-    "mae",
-)
 
 
 @dataclass(frozen=True)
@@ -42,16 +25,16 @@ class FoldResult:
     seconds: float
     digest: str
     auc: float | None = None
-    caught: float | None = (
-        None  # by the flagged rows, or without an operating point by the riskiest tenth
-    )
+    # By the flagged rows, or without an operating point by the riskiest tenth.
+    caught: float | None = None
     r2: float | None = None
     mae: float | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)  # the swept values
 
 
 def store_folds(session: Session, run: str, results: Sequence[FoldResult]) -> None:
     rows = (
-        {"position": at} | dict(zip(_COLUMNS, astuple(result), strict=True))
+        vars(result) | {"position": at, "parameters": json.dumps(result.parameters)}
         for at, result in enumerate(results)
     )
     insert_rows(session, "stored_comparisons", run, rows)
@@ -59,4 +42,5 @@ def store_folds(session: Session, run: str, results: Sequence[FoldResult]) -> No
 
 def load_folds(session: Session, run: str) -> list[FoldResult]:
     rows = rows_of_run(session, "stored_comparisons", run, "position")
-    return [FoldResult(*(row[name] for name in _COLUMNS)) for row in rows]
+    parsed = (row | {"parameters": json.loads(row["parameters"])} for row in rows)
+    return [FoldResult(*(row[each.name] for each in fields(FoldResult))) for row in parsed]
