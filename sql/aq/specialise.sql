@@ -1,11 +1,14 @@
 -- Specialises complexes, each against the nearest negative that it covers.
 -- Takes the tables that create_rivals.sql makes, and the rows that pass some selectors: @passing_own
--- and @passing_offered. $1, $2 and $3 list a complex, its seed and one of its selectors.
+-- and @passing_offered. $1 lists each complex's seed, and $2 its selectors.
 -- Returns for each complex its negative's rank and id, the selectors that this offers, and for each
 -- of them the weight that is left of the positives and of the negatives.
-WITH own AS NOT MATERIALIZED (
-    SELECT unnest($1::VARCHAR::INTEGER[]) AS complex, unnest($2::VARCHAR::INTEGER[]) AS seed,
-           unnest($3::VARCHAR::BIGINT[]) AS selector
+WITH own AS MATERIALIZED (
+    SELECT complex, seed, unnest(selectors) AS selector
+    FROM (
+        SELECT unnest(range(len(seeds))) AS complex, unnest(seeds) AS seed, unnest(lists) AS selectors
+        FROM (SELECT $1::VARCHAR::INTEGER[] AS seeds, $2::VARCHAR::BIGINT[][] AS lists)
+    )
 ), covered AS MATERIALIZED (
     SELECT complex, seed, word, w, positives & bits AS positives, negatives & bits AS negatives
     FROM (

@@ -12,7 +12,7 @@ from sqlsq.search.premises import class_totals
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
-_MOST_STARS_TOGETHER = 48
+_MOST_STARS_TOGETHER = 36
 # With more cells than this in all stars' rows, a statement's overhead no longer matters.
 _MOST_CELLS_TOGETHER = 2_000_000
 
@@ -40,7 +40,7 @@ class _Cover:
         self._stars: dict[int, Star] = {}  # by their seed's id
 
     def next_complex(self, label: int) -> Found:
-        [seed] = self._counter.next_seeds([label], 1)
+        seed = self._counter.next_seed(label)
         if seed not in self._stars:
             self._grow([seed, *self._seeds_ahead(seed)])
         star = self._stars.pop(seed)

@@ -14,7 +14,12 @@ from sqlsq.training.workspace import Training
 
 _ROWS_OF_A_WORD = 126
 _TABLES = ("places", "planes", "seeds", "negatives", "sides")
-_NEXT_DIGIT = "CASE (code >> (digit - 1)) & 1 WHEN 1 THEN so_far | zero ELSE so_far & zero END"
+# From the lowest digit up. Starting from no row finds the smaller codes, and from all also the
+# equal.
+_COMPARE = (
+    "list_reduce(zeros, lambda so_far, zero, digit:"
+    " if((code >> (digit - 1)) & 1 = 1, so_far | zero, so_far & zero), ({})::HUGEINT)"
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,11 @@ class StarCounter:
         self._run("create_planes", "index the rows", digits=digits)
         passing = {
             f"passing_{asked}": statement(
-                "aq/passing", **self._slots, asked=asked, step=_NEXT_DIGIT
+                "aq/passing",
+                **self._slots,
+                asked=asked,
+                below=_COMPARE.format(0),
+                up_to=_COMPARE.format(-1),
             )
             for asked in ("own", "offered")
         }
@@ -48,6 +57,14 @@ class StarCounter:
     def _run(self, name: str, purpose: str, **slots: object) -> list[Row]:
         query = statement(f"aq/{name}", **self._slots, **slots)
         return self._training.session.rows(query, purpose)
+
+    def next_seed(self, label: int) -> int:
+        uncovered = f"SELECT id FROM {self._training.table} WHERE uncovered AND y = {label}"
+        query = (
+            f"SELECT min([draw, id])[2] FROM {self._slots['places']} JOIN ({uncovered}) USING (id)"
+        )
+        [(seed,)] = self._training.counts(query, "draw a seed")
+        return int(seed)
 
     def next_seeds(self, labels: Iterable[int], depth: int) -> list[int]:
         classes = ", ".join(map(str, labels))
@@ -66,17 +83,12 @@ class StarCounter:
 
     def specialise(self, prepared: Prepared, asked: Sequence[tuple[Seed, StarComplex]]) -> None:
         """Fills in each complex's `nearest` and `offers`, in one statement."""
-        parts = [
-            (at, seed.id, selector)
-            for at, (seed, each) in enumerate(asked)
-            for selector in each.selectors or [everything(seed.cells[0])]
-        ]
-        found = prepared.rows(
-            self._specialise, "specialise the star", [*map(list, zip(*parts, strict=True))]
-        )
-        for at, rank, row, selectors, p, n in found:
+        seeds = [seed.id for seed, _ in asked]
+        selectors = [[*each.selectors] or [everything(seed.cells[0])] for seed, each in asked]
+        found = prepared.rows(self._specialise, "specialise the star", [seeds, selectors])
+        for at, rank, row, offered, p, n in found:
             _, each = asked[at]
-            each.nearest, each.offers = Negative(rank, row), (selectors, p, n)
+            each.nearest, each.offers = Negative(rank, row), (offered, p, n)
 
     def uncovered_in(self, complexes: Sequence[StarComplex], label: int) -> list[float]:
         """The weight of the class's uncovered rows in each."""
