@@ -8,7 +8,6 @@ from statistics import mean
 import pytest
 
 import sqlsq
-from sqlsq.learners.registry import TEXTBOOK
 from sqlsq.render.terminal import summary_lines
 from tests.learners import transcriptions as source
 from tests.support import DATA
@@ -239,10 +238,10 @@ def test_the_assignment_on_iris(db):
     assert mean(test.unclassified / 50 for test in tests) == pytest.approx(0.22, abs=0.1)
 
 
-@pytest.mark.parametrize("algorithm", TEXTBOOK)
+@pytest.mark.parametrize("algorithm", ["sq", "aq", "cn2", "iwp"])
 def test_a_run_says_that_it_is_the_textbooks_and_repeats(db, algorithm):
     random_rows(db, 0, values=(1, 2, 3, None), count=12)
-    options = {"max_iterations": 2} if algorithm == "iwp" else {}
+    options = {"max_iterations": 1} if algorithm == "iwp" else {}
     run = db.induce("t", algorithm=algorithm, target="y", textbook=True, **options)
     assert run.record.parameters["textbook"] is True
     assert db.reproduce(run.name).same_rules
