@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import sqlsq.api.ad_hoc
     import sqlsq.api.arguing
     import sqlsq.api.describing
+    import sqlsq.api.diff
     import sqlsq.api.exchange
     import sqlsq.api.formulas
     import sqlsq.api.notebook
@@ -65,6 +66,7 @@ class Database:
     anomalies = _Method(lambda: sqlsq.runs.anomalies.anomalies)
 
     runs = _Method(lambda: sqlsq.api.notebook.runs)
+    diff = _Method(lambda: sqlsq.api.diff.diff)
     note = _Method(lambda: sqlsq.api.notebook.note)
     run = _Method(lambda: sqlsq.runs.base.open_run)
     classifier = _Method(lambda: sqlsq.runs.classifier.classifier)

@@ -85,6 +85,7 @@ COMMANDS = {
     "Keep track of runs": [
         Command("runs", "cli.runs:runs", "List the stored runs, with their scores and options."),
         Command("note", "cli.runs:note", "Set a run's note.", "An empty TEXT removes it."),
+        Command("diff", "cli.diffing:diff", "Show what differs between two runs."),
         Command("rules", "cli.runs:rules", "Print a stored run."),
         Command(
             "report", "cli.reporting:report", "Write a run as one web page that works offline."

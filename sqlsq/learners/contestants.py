@@ -130,7 +130,7 @@ def _contestant(algorithm: str, given: Settings, values: dict[str, Any]) -> Cont
         honours.discard("m")
     swept = {name: value for name, value in values.items() if name in honours}
     # Only the slow algorithms need --force, and the others may run beside them.
-    asked = replace(given, **{"force": given.force and "force" in honours} | swept)
+    asked = replace(replace(given, force=given.force and "force" in honours), **swept)
     # As the settings hold them: 10% is 0.1.
     swept = {name: getattr(asked, name) for name in swept}
     return Contestant(algorithm, swept, with_defaults(algorithm, asked))

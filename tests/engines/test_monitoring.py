@@ -26,3 +26,12 @@ def test_an_engine_finds_what_duckdb_finds(db, backend, target, algorithm):
     assert [vars(c) for c in there.checks] == [pytest.approx(vars(c)) for c in here.checks]
     assert there.causes[1:] == here.causes[1:]
     assert {"tier", "k", "vip"} <= {check.subject for check in there.alarms}
+
+
+def test_an_engine_finds_the_rows_that_change(db, backend):
+    execute(db, "CREATE TABLE moved AS SELECT i AS k, i % 5 = 0 AS y FROM range(100) t(i)")
+    backend.copy(db.session.connection, "moved")
+    runs = [db.import_rules(f"IF k > {k} THEN true\n", "moved").name for k in (89, 79)]
+    found = db.diff(*runs, on="moved", engine=backend.url).rows
+    assert found.moves == db.diff(*runs, on="moved").rows.moves == [(None, "true", 10, 0, 2)]
+    assert {row["k"] for row in found.examples} == set(range(80, 90))
