@@ -87,6 +87,12 @@ def test_covered_rows_resolve_as_in_duckdb(db, backend, awkward):
     assert verdicts(remote.classify(awkward, probabilities=True, engine=backend.url)) == expected
 
 
+def test_the_grid_of_a_plane_is_counted_as_in_duckdb(db, backend, awkward):
+    rules = "IF price - 2 * ratio >= 1 THEN plain\nELSE Zed\n"
+    local, remote = (db.import_rules(rules, awkward, engine=url) for url in (None, backend.url))
+    assert remote.record.details["plane"] == local.record.details["plane"]
+
+
 def test_every_command_works_on_the_engine(cli, db, backend, awkward, monkeypatch):
     monkeypatch.setenv("SQLSQ_ENGINE", backend.url)
     store = "runs.duckdb"
