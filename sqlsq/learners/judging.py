@@ -9,9 +9,8 @@ from sqlsq.model.gains import Band
 from sqlsq.training.workspace import Training
 
 HELD_BACK = 0.3
-# The precision on the held-back rows must reach the minimum with this many standard errors to
-# spare.
-_CAUTION = 0.5
+# The held-back rows must reach the least precision with this many standard errors to spare.
+_CAUTION = 1
 
 
 def is_judged(training: Training) -> bool:

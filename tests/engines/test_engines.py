@@ -76,6 +76,39 @@ def test_the_same_rules_and_verdicts_as_in_duckdb(db, backend, awkward, options)
     assert exported == [row[:2] for row in expected]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "flag", "budget": "20%", "group": "Mixed Case", "holdout": 100},
+        {"target": "flag", "algorithm": "scorecard", "time": "seen", "holdout": "1/4"},
+        {"target": "amount", "weight": "ratio", "holdout": "1/4"},
+        {"target": "amount", "algorithm": "sq-pruned"},
+    ],
+    ids=["tiers", "points", "amounts", "segments"],
+)
+def test_events_and_numbers_are_as_in_duckdb(db, backend, options):
+    execute(db, AWKWARD)
+    amount = """price::DOUBLE * 7 + if("Class" = 'Zed', 20, 0) + id % 9 / 10 AS amount"""
+    flag = "price > 4.5 AND id % 3 > 0 OR ratio > 0.8 AND id % 4 = 0 AS flag"
+    execute(db, f"CREATE TABLE amounts AS SELECT * REPLACE ({flag}), {amount} FROM awkward")
+    backend.copy(db.session.connection, "amounts")
+    local, remote = (db.induce("amounts", engine=url, **options) for url in (None, backend.url))
+    assert remote.to_text().splitlines()[1:] == local.to_text().splitlines()[1:]
+    assert remote.model.rule_count
+    # Engines round a double's last digit in their own ways, so a mean may differ by that much.
+    figures = (
+        "SELECT coalesce(auc, r2), coalesce(recall, mae) FROM sq.evaluations WHERE run = ? ORDER"
+        " BY part"
+    )
+    assert execute(db, figures, [remote.name]) == [
+        pytest.approx(row, rel=1e-9) for row in execute(db, figures, [local.name])
+    ]
+    expected = verdicts(local.classify("amounts"))
+    assert verdicts(remote.classify("amounts", engine=backend.url)) == expected
+    exported = sorted((row[0], row[-1]) for row in backend.rows(remote.to_sql(backend.dialect)))
+    assert exported == [row[:2] for row in expected]
+
+
 def test_covered_rows_resolve_as_in_duckdb(db, backend, awkward):
     rules = (
         "resolution: covered-rows\nIF price > 3 OR flag = true THEN plain\nIF ratio <= 0.5 THEN"
@@ -254,6 +287,6 @@ class TestPostgres:
             return result
 
         monkeypatch.setattr(PostgresEngine, "local_query", then_drop)
-        with pytest.raises(sqlsq.SqlsqError, match="count the rules in PostgreSQL"):
+        with pytest.raises(sqlsq.SqlsqError, match="in PostgreSQL: terminating connection"):
             db.induce("steady", engine=postgres.url)
         assert db.runs() == []

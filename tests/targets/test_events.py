@@ -100,6 +100,11 @@ def test_a_scorecards_whole_points_are_the_model(db):
     assert {"a > 16", "b > 14", "c <= 5"} <= {t.split(" THEN")[0][3:] for t in texts(run)}
 
 
+def test_a_scorecard_has_no_rule_beside_its_opposite(db):
+    create_drawn(db, f"{NUMBERS}, u(i, 'y') < if(a > 14, 0.4, 0.005) AS y", 4000, "steep")
+    assert db.induce("steep", algorithm="scorecard").model.condition_count == 1
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_noise_gets_no_rule(db, algorithm):
     create_drawn(db, f"{NUMBERS}, u(i, 'y') < 0.1 AS y", 4000, "noise")

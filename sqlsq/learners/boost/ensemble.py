@@ -18,6 +18,7 @@ from sqlsq.training.workspace import Training
 
 # A rule's log-odds move at most this far in a round: the approximation holds no further.
 _LONGEST_STEP = 2.5
+_STRONG_WEIGHT = 1.5
 _LAST_REFITS = 2
 # Only a rule that beats chance outright shows that the table is more than noise.
 _FIRST_EVIDENCE = 1.15
@@ -333,10 +334,13 @@ class Ensemble:
             for g, row in zip(gradients, matrix, strict=True)
         ]
         ridge = self._ridge(score.label)
-        for at in range(1, len(matrix)):
-            matrix[at][at] += ridge + 1e-7 * matrix[at][at] + 1e-9
+        for at, body in enumerate(score.numbers, start=1):
+            # A strong rule is pulled less. Otherwise near copies of it would pay, by sharing the
+            # pull.
+            pull = ridge / (1 + (score.weights[body] / _STRONG_WEIGHT) ** 2)
+            matrix[at][at] += pull + 1e-7 * matrix[at][at] + 1e-9
         score.curvatures = matrix
-        return Quadratic(matrix, targets)
+        return Quadratic(matrix, targets, ridge)
 
     def _keep_limits(self, fits: list[Quadratic]) -> None:
         """Drops the rules that are worth least for their length."""
