@@ -74,10 +74,13 @@ def test_numbers_change_by_an_amount(db):
 def test_the_command_prints_and_mined_runs_differ_too(cli):
     for name, count in (("few", 3), ("many", 2)):
         cli.ok("associate", "db.duckdb", DATA / "flu.csv", "--min-count", count, "--name", name)
-    few, many = (run["rules"] for run in cli.json("runs", "db.duckdb")["runs"])
+    few, many = (
+        {str([rule["antecedent"], rule["consequent"]]) for rule in run["rules"]}
+        for run in (cli.json("rules", "db.duckdb", name) for name in ("few", "many"))
+    )
     found = cli.json("diff", "db.duckdb", "few", "many")
     assert found["options"] == {"min_count": [3, 2]}
-    assert found["rule_counts"] == {"added": many - few}
+    assert found["rule_counts"] == {"added": len(many - few), "removed": len(few - many)}
     assert "--on is for two classifiers" in cli.refused(
         "diff", "db.duckdb", "few", "many", "--on", "flu"
     )

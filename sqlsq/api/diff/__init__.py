@@ -18,7 +18,7 @@ from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.runs.classifier.disagreement import disagreement
 from sqlsq.runs.mined import MinedRun
 
-_MOST_MINED_RULES = 1000
+_MOST_MINED_RULES = 1000  # of each kind of change
 _ITEM_RULE = "array_to_string(antecedent, ', ') || ' -> ' || array_to_string(consequent, ', ')"
 _DATA = ("source", "training_rows", "fingerprint", "version", "engine")
 _SCORES = ("accuracy", "balanced_accuracy", "auc", "flagged", "precision", "recall", "r2", "mae")
