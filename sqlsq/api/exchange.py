@@ -21,7 +21,7 @@ class Export:
 
 @takes(Exporting)
 def export(session: Session, options: Exporting) -> Export:
-    """A run's rules as `sql`, `text` or `json`. They also go to a `view` or to `output`."""
+    """A run's rules as `sql`, `dbt`, `text` or `json`. They also go to a `view` or to `output`."""
     name = options.run
     if name is None:
         latest_first = all_runs(session)[::-1]

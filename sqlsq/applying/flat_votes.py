@@ -115,8 +115,7 @@ class FlatVotes:
                 exp.Sub(this=o, expression=dialect.greatest([v.copy() for v in odds])) for o in odds
             )
             return [call("EXP", dialect.greatest([gap, number(_LEAST_EXPONENT)])) for gap in gaps]
-        counts, scale = _whole_votes(model, lambda voter: voter.counts)
-        evidence = [_divided(count, scale) for count in self._sums(counts)]
+        evidence = self._summed_counts()
         if default := model.waiting_default:
             is_idle = exp.EQ(this=top(), expression=number(0))
             own = model.rules[default - 1].counts
@@ -124,8 +123,27 @@ class FlatVotes:
                 case([(is_idle.copy(), dialect.double(float(own.get(label, 0))))], summed)
                 for label, summed in enumerate(evidence)
             ]
+        return self._smoothed(evidence)
+
+    def voted_evidence(self) -> list[exp.Expr]:
+        """`evidence` where some rule votes. If it can, it names each vote only once."""
+        model = self.model
+        if model.resolution is not Resolution.SUMMED_WEIGHTS:
+            return self._smoothed(self._summed_counts())
+        votes = max(sum(map(abs, own.values())) for own in self._votes) / self.scale
+        shift = max(map(abs, model.shifts.values()), default=0)
+        # Beyond this, a quotient of two such powers could underflow.
+        if votes * abs(model.scale) + shift > -_LEAST_EXPONENT / 2:
+            return self.evidence(self.class_sums())
+        return [call("EXP", self._log_odds(*each).this) for each in enumerate(self.class_sums())]
+
+    def _summed_counts(self) -> list[exp.Expr]:
+        counts, scale = _whole_votes(self.model, lambda voter: voter.counts)
+        return [_divided(count, scale) for count in self._sums(counts)]
+
+    def _smoothed(self, counts: list[exp.Expr]) -> list[exp.Expr]:
         prior = SMOOTHING_ROWS / len(counts)
-        return [exp.Add(this=part, expression=dialect.double(prior)) for part in evidence]
+        return [exp.Add(this=part, expression=self.dialect.double(prior)) for part in counts]
 
     def _log_odds(self, label: int, votes: exp.Expr) -> exp.Expr:
         odds, double = _divided(votes.copy(), self.scale), self.dialect.double

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-_LONGEST_CHAIN = 16
+_LONGEST_CHAIN = 16  # the stored macros add up a sum in the same order
 
 
 def column(name: str, table: str | None = None) -> exp.Expr:
@@ -60,12 +60,17 @@ def either(tests: Iterable[exp.Expr]) -> exp.Expr:
 
 
 def total(terms: Sequence[exp.Expr]) -> exp.Expr:
-    """A sum. A long one is balanced, because engines limit the depth of an expression."""
-    if len(terms) <= _LONGEST_CHAIN:
-        return _chain(exp.Add, terms) or number(0)
-    half = len(terms) // 2
-    left, right = (exp.Paren(this=total(part)) for part in (terms[:half], terms[half:]))
-    return exp.Add(this=left, expression=right)
+    return balanced(exp.Add, terms) if terms else number(0)
+
+
+def balanced(operator: type[exp.Expr], operands: Sequence[exp.Expr]) -> exp.Expr:
+    """A chain such as a + b + c. A long one is halved: engines limit the depth of an expression."""
+    if len(operands) <= _LONGEST_CHAIN:
+        return _chain(operator, operands) or exp.Null()
+    half = len(operands) // 2
+    parts = (operands[:half], operands[half:])
+    left, right = (exp.Paren(this=balanced(operator, part)) for part in parts)
+    return operator(this=left, expression=right)
 
 
 def _chain(operator: type[exp.Expr], operands: Sequence[exp.Expr]) -> exp.Expr | None:

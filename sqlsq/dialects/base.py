@@ -15,7 +15,7 @@ from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.moments import OddMoment
-from sqlsq.db.trees import call, case, lookup, number, quoted, sql_of, verbatim
+from sqlsq.db.trees import balanced, call, case, lookup, number, quoted, sql_of, verbatim
 from sqlsq.dialects import Names
 from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, spell
 from sqlsq.model.conditions import Condition
@@ -233,6 +233,9 @@ class Dialect:
         """The result that stands beside the first of the largest values."""
         ifs = [exp.If(this=v.copy(), true=end) for v, end in zip(values, results, strict=True)]
         return exp.Case(this=self.greatest(values), ifs=ifs)
+
+    def joined(self, texts: Sequence[exp.Expr]) -> exp.Expr:
+        return balanced(exp.DPipe, texts)
 
     def without_nulls(self, array: exp.Expr) -> exp.Expr:
         return exp.ArrayCompact(this=array)

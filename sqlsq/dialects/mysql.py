@@ -1,5 +1,6 @@
 """MySQL and MariaDB, which have no NaN and no infinity."""
 
+from collections.abc import Sequence
 from datetime import date, time
 
 from sqlglot import exp
@@ -53,6 +54,10 @@ class MySQL(Dialect):
             return verbatim(f"_utf8mb4 X'{text.encode().hex()}'")
         plain = exp.Literal.string(text)
         return plain if text.isascii() else verbatim(f"_utf8mb4 {self.sql(plain)}")
+
+    def joined(self, texts: Sequence[exp.Expr]) -> exp.Expr:
+        """Its || means OR."""
+        return call("CONCAT", *texts)
 
     def comparable(self, attribute: Attribute, column: exp.Expr) -> exp.Expr:
         """The usual collations ignore letter case, accents and trailing spaces. Bytes do not."""

@@ -11,10 +11,11 @@ Lines = list[str]
 
 _WIDTH = 88
 _WIDEST_BRANCH = 110
-_CHAINS: dict[type[exp.Expr], str] = {exp.And: "AND", exp.Add: "+"}
+_CHAINS: dict[type[exp.Expr], str] = {exp.And: "AND", exp.Add: "+", exp.DPipe: "||"}
 _INFIXES: dict[type[exp.Expr], str] = {
     exp.Sub: "-",
     exp.Mul: "*",
+    exp.Div: "/",
     exp.Mod: "%",
     exp.GT: ">",
     exp.GTE: ">=",

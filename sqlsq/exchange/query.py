@@ -1,10 +1,14 @@
 """A model as one SELECT that adds a prediction to a table's rows."""
 
+import re
+from collections.abc import Sequence
+
 import sqlglot
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
 
 from sqlsq.applying.classification import free_names
+from sqlsq.applying.flat_columns import COLUMNS
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
@@ -14,20 +18,31 @@ from sqlsq.exchange.layout import SqlLayout, between, indented
 from sqlsq.model.rules import Model
 from sqlsq.model.text import RESOLUTION_TEXT
 
+_JINJA_OPENING = re.compile(r"\{(?=[{%#])")
 
-def select_sql(model: Model, table: Table, dialect: Dialect) -> str:
-    """It reads `table.query` or else `table.path`. No other column has its new column's name."""
-    predicates = Predicates(dialect, dialect.exported_column)
-    votes = FlatVotes(model, predicates, readable=True)
-    [name] = free_names(table, ["prediction"])
-    # The name stays bare so that it follows the engine's own letter case.
-    added = between("", SqlLayout(dialect).lines(votes.prediction()), f" AS {name}")
-    remarks = [f"/* {text} */" for text in (RESOLUTION_TEXT[model.resolution], *votes.remarks)]
+
+def select_sql(model: Model, table: Table, dialect: Dialect, more: Sequence[str] = ()) -> str:
+    """It reads `table.query` or else `table.path`, and adds the prediction and `more` columns."""
+    return f"{_select_list(model, table, dialect, more)}\nFROM {_source(table, dialect)}"
+
+
+def dbt_model(model: Model, table: Table, dialect: Dialect, more: Sequence[str] = ()) -> str:
+    """The same query over the dbt model of the table's name. Jinja leaves the rules as they are."""
+    select_list = _JINJA_OPENING.sub("{{ '{' }}", _select_list(model, table, dialect, more))
+    return f"{select_list}\nFROM {{{{ ref({table.path[-1]!r}) }}}}"
+
+
+def _select_list(model: Model, table: Table, dialect: Dialect, more: Sequence[str]) -> str:
+    votes = FlatVotes(model, Predicates(dialect, dialect.exported_column), readable=True)
+    prediction = votes.prediction()
     # Some clients split a script at every semicolon, even inside a comment.
-    remarks = [remark.replace(";", ",") for remark in remarks]
-    return "\n".join(
-        ["SELECT *,", *indented([*remarks, *added]), f"FROM {_source(table, dialect)}"]
-    )
+    remarks = [RESOLUTION_TEXT[model.resolution], *votes.remarks]
+    lines = [f"/* {remark.replace(';', ',')} */" for remark in remarks]
+    values = [prediction, *(COLUMNS[name](votes) for name in more)]
+    # The names stay bare so that they follow the engine's own letter case.
+    for value, name in zip(values, free_names(table, ["prediction", *more]), strict=True):
+        lines += between("", SqlLayout(dialect).lines(value), f" AS {name},")
+    return "\n".join(["SELECT *,", *indented(lines)]).removesuffix(",")
 
 
 def _source(table: Table, dialect: Dialect) -> str:

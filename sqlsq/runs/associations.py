@@ -98,6 +98,8 @@ class AssociationRun(ItemRulesRun):
     def exported(self, options: Exporting) -> str:
         if options.format != "sql":
             return super().exported(options)
+        if options.with_:
+            raise SqlsqError(f"--with is for a classifier, and '{self.name}' holds associations.")
         query = self.to_sql(options.dialect or "duckdb", options.table, names=options.names)
         if options.view is not None:
             with self.session.writing():

@@ -3,7 +3,7 @@
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -30,6 +30,7 @@ from sqlsq.store.runs import (
 )
 
 SHOWN_ROWS = 20
+_MORE_COLUMNS = ("probability", "risk", "rules")
 RunArgument = Annotated[str | None, Option("A run; default the latest.", "RUN")]
 RunOption = Annotated[str | None, Option("The run to use; default the latest.", "RUN")]
 DialectOption = Annotated[str | None, Option(f"{', '.join(DIALECTS)}. Default duckdb.", "NAME")]
@@ -53,7 +54,7 @@ class Naming(Options):
 class Exporting(Options):
     run: RunArgument = None
     _: KW_ONLY
-    format: Annotated[Literal["sql", "text", "json"], Option("What to write.")] = "sql"
+    format: Annotated[Literal["sql", "text", "json", "dbt"], Option("What to write.")] = "sql"
     dialect: DialectOption = None
     table: Annotated[
         str | None, Option("The table to classify; default the run's source.", "T")
@@ -61,6 +62,10 @@ class Exporting(Options):
     names: Annotated[
         Names | None, Option("plain leaves simple names unquoted, as is usual for snowflake.")
     ] = None
+    with_: Annotated[
+        Sequence[str],
+        Option(f"Add these columns: {','.join(_MORE_COLUMNS)}.", "COLUMNS", flag="--with"),
+    ] = ()
     view: Annotated[str | None, Option("Store the query in DB, as a view.", "NAME")] = None
     output: Annotated[str | os.PathLike[str] | None, Option("Write to this file.", "FILE")] = None
     replace: Replace = False
@@ -68,13 +73,27 @@ class Exporting(Options):
     def _check(self) -> None:
         super()._check()
         refuse_both(self, "view", "output")
-        for name in ("dialect", "table", "names", "view") if self.format != "sql" else ():
+        self.with_ = more_columns(self.with_)
+        of_a_query = () if self.format == "dbt" else ("dialect", "table", "names", "with_")
+        for name in (*of_a_query, "view") if self.format != "sql" else ():
             if name in given_in(self):
                 raise SqlsqError(f"{flag_of(self, name)} is for --format sql, not {self.format}.")
         if self.view is not None and (self.dialect or "duckdb").lower() != "duckdb":
             raise SqlsqError(
                 f"--view makes a view in DuckDB, so it cannot be in the dialect {self.dialect}."
             )
+
+
+def more_columns(given: str | Sequence[str]) -> tuple[str, ...]:
+    """
+    >>> more_columns("risk, rules"), more_columns(["risk", "rules,risk"])
+    (('risk', 'rules'), ('risk', 'rules'))
+    """
+    listed = given if isinstance(given, str) else ",".join(given)
+    names = tuple(dict.fromkeys(listed.lower().replace(",", " ").split()))
+    for name in (name for name in names if name not in _MORE_COLUMNS):
+        raise SqlsqError(f"--with takes {', '.join(_MORE_COLUMNS)}, not {name!r}.")
+    return names
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,13 @@ from sqlsq.db.statements import identifier
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Resolution
+from tests.exchange.engines import nearly
 from tests.exchange.models import create_awkward, models, stored
 from tests.support import DATA, ROOT, execute
 
 
 def added_by_macro(client, run, table, macro="sq.classify(?, ?)"):
     return [row[-4:] for row in client.execute(f"FROM {macro}", [run, table]).fetchall()]
-
-
-def nearly(share):
-    return None if share is None else pytest.approx(share, rel=1e-12)
 
 
 def added_by_classify(run, table):

@@ -11,6 +11,7 @@ import sqlglot
 
 import sqlsq
 from sqlsq.engines.postgres import PostgresEngine
+from tests.exchange.engines import more_by_classify
 from tests.learners.test_pruned import PLANTED, attributes_by_rule
 from tests.support import SQLSQ, documented_commands, execute
 from tests.tables import create_planted, recount, stored_counts
@@ -74,6 +75,9 @@ def test_the_same_rules_and_verdicts_as_in_duckdb(db, backend, awkward, options)
     assert verdicts(remote.classify(awkward, probabilities=True, engine=backend.url)) == expected
     exported = sorted((row[0], row[-1]) for row in backend.rows(remote.to_sql(backend.dialect)))
     assert exported == [row[:2] for row in expected]
+    with_, more = more_by_classify(local, awkward)
+    rows = backend.rows(remote.to_sql(backend.dialect, with_=with_))
+    assert [tuple(row[-len(with_) :]) for row in sorted(rows, key=lambda row: row[0])] == more
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import sqlsq
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Resolution
-from tests.exchange.engines import classified
+from tests.exchange.engines import classified, more_by_classify
 from tests.exchange.models import create_awkward, models, stored
 from tests.servers import mysql_server
 from tests.support import execute
@@ -60,6 +60,12 @@ def test_any_model_predicts_as_classify_does(mysql, awkward, resolution, data):
     found = mysql(f"SET time_zone = '+05:30'; {query}")
     expected = ["NULL" if c is None else c.encode().hex().upper() for c in classified(run, table)]
     assert [cell for (cell,) in found] == expected
+    with_, more = more_by_classify(run, table)
+    found = mysql(
+        f"SELECT {', '.join(with_)}, id FROM ({run.to_sql('mysql', with_=with_)}) AS s ORDER BY id"
+    )
+    shares = ([None if cell == "NULL" else float(cell) for cell in row[:-2]] for row in found)
+    assert [(*own, row[-2]) for own, row in zip(shares, found, strict=True)] == more
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from datetime import date, time
 from decimal import Decimal
 from uuid import UUID
 
+import pytest
+
 from sqlsq.db.statements import identifier
 from tests.support import execute
 
@@ -47,15 +49,23 @@ class Engines:
             for row in rows:
                 copy.write_row(row)
 
-    def predictions(self, run, dialect):
+    def added(self, run, dialect, with_=()):
         engines = {
             "duckdb": self.db.session.connection,
             "sqlite": self.sqlite,
             "postgres": self.postgres,
         }
-        rows = engines[dialect].execute(run.to_sql(dialect, self.table)).fetchall()
-        assert {len(row) for row in rows} == {self.width + 1}
-        return [row[-1] for row in sorted(rows, key=lambda row: row[0])]
+        rows = engines[dialect].execute(run.to_sql(dialect, self.table, with_=with_)).fetchall()
+        assert {len(row) for row in rows} == {self.width + 1 + len(with_)}
+        return [row[self.width :] for row in sorted(rows, key=lambda row: row[0])]
+
+    def predictions(self, run, dialect):
+        return [prediction for (prediction,) in self.added(run, dialect)]
+
+    def agree_on_more(self, run):
+        with_, expected = more_by_classify(run, self.table)
+        for dialect in ("duckdb", "sqlite", "postgres"):
+            assert [row[1:] for row in self.added(run, dialect, with_)] == expected, dialect
 
     def agreed(self, run):
         """What `classify` predicts, once every engine has been seen to predict the same."""
@@ -70,3 +80,18 @@ class Engines:
 def classified(run, table):
     at = -3 if run.model.event is None else -4
     return [row[at] for row in sorted(run.classify(table).fetchall(), key=lambda row: row[0])]
+
+
+def nearly(share):
+    return None if share is None else pytest.approx(share, rel=1e-12, abs=1e-300)
+
+
+def more_by_classify(run, table):
+    """The columns that the run can add to an export, and their values by the first column."""
+    relation = run.classify(table)
+    with_ = [name for name in ("probability", "risk", "rules") if name in relation.columns]
+    places = [*map(relation.columns.index, with_)]
+    return with_, [
+        (*(nearly(row[at]) for at in places[:-1]), ",".join(map(str, row[places[-1]])))
+        for row in sorted(relation.fetchall(), key=lambda row: row[0])
+    ]

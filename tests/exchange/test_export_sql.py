@@ -15,7 +15,7 @@ from sqlsq.dialects import DIALECTS
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import UNPRINTABLE
-from tests.exchange.engines import Engines, classified
+from tests.exchange.engines import Engines, classified, more_by_classify
 from tests.exchange.models import CLASSES, create_awkward, models, stored
 from tests.support import DATA, execute
 
@@ -52,8 +52,9 @@ def test_any_model_predicts_alike_everywhere_and_after_a_round_trip(awkward, res
     db, table = awkward.db, awkward.table
     run = stored(db, data.draw(models(resolution)), table)
     expected = awkward.agreed(run)
+    awkward.agree_on_more(run)
     for dialect in ("spark", "mysql", "snowflake", "bigquery"):
-        assert_one_select(run.to_sql(dialect), dialect)
+        assert_one_select(run.to_sql(dialect, with_="rules"), dialect)
     again = db.import_rules(run.to_text(), table, where="id % 3 = 0")
     assert classified(again, table) == expected
 
@@ -66,6 +67,7 @@ def test_every_algorithm_on_a_real_table(db, postgres, algorithm):
     run = db.induce("t", algorithm=algorithm, holdout="1/2", **limits)
     expected = engines.agreed(run)
     assert len(set(expected)) >= 3
+    engines.agree_on_more(run)
     for rules in (run.to_text(), run.to_json()):
         assert classified(db.import_rules(rules, "t"), "t") == expected
 
@@ -87,6 +89,38 @@ def test_every_algorithm_on_awkward_tables(postgres, algorithm, seed, classes):
         table = create_awkward(db, "other rows", seed=seed)
         expected = Engines(db, table, postgres).agreed(run)
         assert classified(db.import_rules(run.to_json(), table), table) == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"algorithm": "boost", "max_rules": 4, "class_weight": "balanced"},
+        {"algorithm": "scorecard", "budget": "10%"},
+        {"algorithm": "aq"},
+        {"cost": 5},
+        {"target": "sepal_length", "max_rules": 4},
+    ],
+    ids=str,
+)
+def test_risks_and_the_rules_of_a_number(db, postgres, options):
+    db.load(DATA / "iris.tab")
+    engines = engines_of(
+        db, postgres, "SELECT * REPLACE (species = 'virginica' AS species) FROM iris"
+    )
+    run = db.induce("t", **options)
+    engines.agree_on_more(run)
+    for dialect in ("snowflake", "bigquery"):
+        assert_one_select(run.to_sql(dialect, with_=more_by_classify(run, "t")[0]), dialect)
+
+
+def test_more_columns_in_a_view_and_where_there_are_none(cli):
+    cli.ok("induce", "a.duckdb", DATA / "iris.tab")
+    cli.ok("export", "a.duckdb", "--view", "v", "--with", "rules,probability")
+    with duckdb.connect("a.duckdb", read_only=True) as client:
+        assert client.sql("FROM v").columns[-3:] == ["prediction", "rules", "probability"]
+    assert "no event" in cli.refused("export", "a.duckdb", "--with", "risk")
+    assert "not 'score'" in cli.refused("export", "a.duckdb", "--with", "rules,score")
+    assert "not text" in cli.refused("export", "a.duckdb", "--with", "rules", "--format", "text")
 
 
 def test_a_missing_value_gets_the_default(db, postgres):
@@ -113,6 +147,7 @@ def test_a_model_of_only_a_default_or_of_nothing(db, postgres, resolution):
     heading = f"resolution: {resolution.value}\n"
     run = db.import_rules(heading + "ALWAYS n" + " +1" * is_weighted, "t")
     assert engines.agreed(run) == ["n"] * 3
+    engines.agree_on_more(run)
     for dialect in DIALECTS:
         assert_one_select(run.to_sql(dialect), dialect)
     assert engines.agreed(db.import_rules(heading, "t")) == ["p" if is_weighted else None] * 3

@@ -1,5 +1,6 @@
-"""A classifier as SQL, as a view, as text and as JSON."""
+"""A classifier as SQL, as a view, as a dbt model, as text and as JSON."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,31 +13,67 @@ from sqlsq.dialects import Names, dialect_named
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
 from sqlsq.dialects.predicates import DUCKDB
-from sqlsq.exchange.query import select_sql, translated
+from sqlsq.exchange.query import dbt_model, select_sql, translated
 from sqlsq.exchange.writing import json_text, model_document, model_text
 from sqlsq.model.rules import Model
-from sqlsq.runs.base import Exporting
+from sqlsq.runs.base import Exporting, more_columns
 from sqlsq.runs.classifier.stored import StoredClassifier
 
 
 class Exportable(StoredClassifier):
-    export_formats = ("sql", "text", "json")
+    export_formats = ("sql", "text", "json", "dbt")
 
     def exported(self, options: Exporting) -> str:
-        if options.format != "sql":
+        if options.format in ("text", "json"):
             return self.to_text() if options.format == "text" else self.to_json()
+        table, with_ = options.table, options.with_
         if options.view is not None:
-            self.create_view(options.view, options.table, replace=options.replace)
-        return self.to_sql(options.dialect or "duckdb", options.table, names=options.names)
+            self.create_view(options.view, table, replace=options.replace, with_=with_)
+        write = self.to_sql if options.format == "sql" else self.to_dbt
+        return write(options.dialect or "duckdb", table, names=options.names, with_=with_)
 
     def to_sql(
-        self, dialect: str = "duckdb", table: str | None = None, *, names: Names | None = None
+        self,
+        dialect: str = "duckdb",
+        table: str | None = None,
+        *,
+        names: Names | None = None,
+        with_: Sequence[str] = (),
     ) -> str:
-        """One `SELECT *, … AS prediction FROM table`, by default over the run's own source."""
-        model, source = self._exported_over(table, dialect_named(dialect, names))
-        return select_sql(model, source, dialect_named(dialect, names, source.path))
+        """One `SELECT *, … AS prediction FROM table`, by default over the run's own source.
 
-    def create_view(self, name: str, table: str | None = None, *, replace: bool = False) -> None:
+        `with_` adds any of the columns probability, risk and rules.
+        """
+        model, source = self._exported_over(table, dialect_named(dialect, names))
+        spelling = dialect_named(dialect, names, source.path)
+        return select_sql(model, source, spelling, more_columns(with_))
+
+    def to_dbt(
+        self,
+        dialect: str = "duckdb",
+        table: str | None = None,
+        *,
+        names: Names | None = None,
+        with_: Sequence[str] = (),
+    ) -> str:
+        """The query of `to_sql` as a dbt model, which selects from `ref(table)`."""
+        if table is None and self.record.query:
+            raise SqlsqError(
+                f"The run '{self.name}' learned from a query. Name the dbt model that has its"
+                " columns with --table."
+            )
+        model, source = self._exported_over(table, dialect_named(dialect, names))
+        spelling = dialect_named(dialect, names, source.path)
+        return dbt_model(model, source, spelling, more_columns(with_))
+
+    def create_view(
+        self,
+        name: str,
+        table: str | None = None,
+        *,
+        replace: bool = False,
+        with_: Sequence[str] = (),
+    ) -> None:
         """Stores the query of `to_sql` as a view, through which any DuckDB client can classify."""
         session = self.session
         with session.writing():
@@ -46,7 +83,7 @@ class Exportable(StoredClassifier):
                 found = self._table_for_view(table)
                 schema = new_table_path(session, name)[1]
                 model, source = bind(self.model, found), self._as_seen_from(found, schema)
-            query = select_sql(model, source, DUCKDB)
+            query = select_sql(model, source, DUCKDB, more_columns(with_))
             write_table(session, name, query, replace=replace, sources=[source], kind="VIEW")
 
     def to_text(self) -> str:
