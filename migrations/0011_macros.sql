@@ -1,4 +1,4 @@
--- Classifying in plain SQL.
+-- Classifying in plain SQL, and how much each column matters.
 --
 -- A macro finds names in its caller's database, not in its own, so each name is built from `store`.
 -- It also sees its caller's CTEs, so they all start with sq_ and hide no table of the user's.
@@ -307,3 +307,10 @@ SELECT sq_rows.* EXCLUDE ("sq row"), verdict.prediction, verdict.probability, ve
 FROM sq_rows JOIN sq_fired USING ("sq row") JOIN sq_verdicts AS verdict ON verdict.fired = sq_fired.fired
 ORDER BY "sq row";
 COMMENT ON MACRO TABLE sq.classify IS 'The source''s rows with prediction (as text), probability, risk and rules, by the votes as they are stored now.';
+
+CREATE VIEW sq.importances AS
+SELECT run, own->>'attribute' AS attribute, score, (own->>'lost')::DOUBLE AS lost
+FROM (SELECT run, details->>'$.importance.score' AS score, unnest(details->'$.importance.columns[*]') AS own
+      FROM stored_runs)
+ORDER BY run, lost DESC, attribute;
+COMMENT ON VIEW sq.importances IS 'How much of its score (auc, accuracy or r2) a classifier loses in training when a column''s conditions are answered by another row.';

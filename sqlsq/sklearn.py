@@ -41,8 +41,9 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
     options of `Database.induce`, with None for the algorithm's default. `nominal` takes names or
     positions, `random_state` is the seed, and `n_jobs` is the number of threads, by default all.
 
-    After `fit`, `rules_` holds the rules and `notes_` says what was left out. The estimator keeps
-    no rows and no connection: each call works in a database of its own, in memory.
+    After `fit`, `rules_` holds the rules and `notes_` says what was left out.
+    `feature_importances_` are the columns' shares of the score that is lost without each.
+    The estimator keeps no rows and no connection: each call works in a database of its own.
     """
 
     algorithm: str | None = None
@@ -86,6 +87,8 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
             run = db.induce(table, **roles, **self._options(X, features))
             self._record, self._model, self._scores = run.record, run.model, run.evaluations
             self.rules_, self.notes_ = run.rules, run.notes
+            lost = np.array([max(run.importances.get(name, 0.0), 0.0) for name in self._names])
+            self.feature_importances_ = lost / (lost.sum() or 1)
         self._is_fitted = True
 
     def to_sql(self, dialect: str = "duckdb", table: str = "data") -> str:

@@ -130,3 +130,10 @@ def test_in_a_pipeline_and_a_grid_search(customers):
 def test_an_option_that_the_algorithm_lacks_is_refused(customers):
     with pytest.raises(ValueError, match="cannot honour --beam"):
         quick(beam=2).fit(*customers)
+
+
+def test_feature_importances_are_shares_by_position():
+    X = np.random.default_rng(0).random((300, 3))
+    importances = RuleClassifier().fit(X, (X[:, 2] > 0.5) & (X[:, 0] > 0.1)).feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[2] > importances[0] > importances[1] == 0

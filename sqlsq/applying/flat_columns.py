@@ -33,9 +33,12 @@ def rules(votes: FlatVotes) -> exp.Expr:
     model, text = votes.model, votes.dialect.text
     if model.resolution.one_rule_decides:
         decider = votes.deciding_rule(lambda at: text(str(at)))
-        return decider if _has_default(votes) else call("COALESCE", decider, text(""))
+        is_sure = any(rule.is_default for rule in model.rules)
+        return decider if is_sure else call("COALESCE", decider, text(""))
     marks = [
-        case([(votes.predicates.body(rule.body), text(f",{at}"))], text(""))
+        text(f",{at}")
+        if rule.is_default
+        else case([(votes.predicates.body(rule.body), text(f",{at}"))], text(""))
         for at, rule in model.voting_rules
     ]
     fired = call("SUBSTR", votes.dialect.joined(marks), number(2)) if marks else text("")
@@ -67,12 +70,8 @@ def _share(
     evidence = votes.voted_evidence()
     part = exp.Paren(this=chosen(lambda label: evidence[label].copy()))
     share = exp.Div(this=part, expression=exp.Paren(this=total(evidence)), typed=True)
-    if _has_default(votes) and unvoted is None:
+    if any(rule.is_default for _, rule in model.voting_rules):
         return share
     bodies = (votes.predicates.body(rule.body) for _, rule in model.voting_rules)
     fired = total([case([(body, number(1))], number(0)) for body in bodies])
     return case([(exp.GT(this=fired, expression=number(0)), share)], unvoted)
-
-
-def _has_default(votes: FlatVotes) -> bool:
-    return any(rule.is_default for rule in votes.model.rules)

@@ -10,32 +10,47 @@ from sqlsq.applying.counting import evaluated
 from sqlsq.applying.covered_rows import with_stated_votes
 from sqlsq.applying.ranking import Finish
 from sqlsq.applying.tallies import Counting
-from sqlsq.core.errors import listing
+from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
 from sqlsq.exchange.assembly import assemble
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.reading import draft_of
 from sqlsq.learners.fitting import Fit, count_model
-from sqlsq.model.attributes import TEXTS, Attribute, spell
+from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
 from sqlsq.model.conditions import one_of
 from sqlsq.model.rules import Model, Resolution, conditions_in, parts_of
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import name_text, value_text
 from sqlsq.rows.options import DataOptions
-from sqlsq.rows.population import Population, population_of
+from sqlsq.rows.population import Population, Split, population_of
+from sqlsq.training.importance import ROWS_TO_SCORE
 from sqlsq.training.profile import Profile
+from sqlsq.training.sampling import draw_sample
 from sqlsq.training.splitting import surveyed, with_split
 from sqlsq.training.target import with_target_kind
 
 IMPORT = "import"  # in the place of an algorithm's name
 
 
-def count_imported(engine: Engine, draft: Draft, options: DataOptions) -> tuple[Model, Fit]:
-    """The model as the file states it, and with fresh counts."""
+def count_imported(
+    engine: Engine, draft: Draft, options: DataOptions, split_by: Columns | None = None
+) -> tuple[Model, Fit]:
+    """The model as the file states it, and with fresh counts.
+
+    `split_by` are the columns of a run whose split followed from those alone, as in 0.1.0.
+    """
     tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
     options = replace(options, target=options.target or _stated_target(draft), use=sorted(tested))
     population, _ = population_of(engine, draft.table, options)
+    if split_by:
+        known = {attribute.name for attribute in split_by.candidates}
+        for name in sorted(tested - known):
+            raise SqlsqError(
+                f"The held-out rows of the earlier run depend on its columns, and '{name}' is none"
+                " of them. Give --holdout to hold out other rows."
+            )
+        population = replace(population, columns=split_by, split=Split())
     voted = {name.lower() for rule in draft.rules for name, _ in rule.votes or ()}
     if (draft.is_number or voted == {population.columns.target.name.lower()}) and not draft.classes:
         population = replace(
@@ -88,7 +103,9 @@ def _count(population: Population, profile: Profile, stated: Model) -> Fit:
         parts = {held: evaluation.part for held, evaluation in enumerate(evaluations)}
         evaluations = evaluated(Counting(population), model, parts)
     details = {"attributes": [attribute.name for attribute in model.attributes], "notes": []}
-    return Fit(population, model, evaluations, profile.fingerprint, details)
+    name = population.engine.scratch.name("sample")
+    sample = draw_sample(population, profile, ROWS_TO_SCORE, name)
+    return Fit(population, model, evaluations, profile.fingerprint, details, sample)
 
 
 def _unseen_values(population: Population, draft: Draft) -> list[str]:

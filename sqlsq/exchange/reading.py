@@ -3,15 +3,20 @@
 import json
 import os
 import re
+from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.presentation import printable
 from sqlsq.db.catalog import Table
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.json_reader import read_json
 from sqlsq.exchange.text_reader import read_text
+from sqlsq.store.runs import RunRecord
 
 LARGEST_FILE = 64 * 2**20
+_OPENS_AS_JSON = re.compile(r"\s*+(\[\s*+)?\{")
 
 
 def file_text(file: str | os.PathLike[str]) -> str:
@@ -30,10 +35,24 @@ def file_text(file: str | os.PathLike[str]) -> str:
         raise SqlsqError(f"{file}, line {line}: the text is not UTF-8. Save it as that.") from error
 
 
+def exported_from(text: str, runs: Iterable[RunRecord]) -> RunRecord | None:
+    """The one of these runs that a file names in its title, if any."""
+    if not _OPENS_AS_JSON.match(text):
+        title = text.lstrip("# \r\n")
+        return next(
+            (r for r in runs if title.startswith(printable(f"Run {r.run}: {r.algorithm} "))), None
+        )
+    try:
+        named = itemgetter("run", "algorithm")(json.loads(text))
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return None
+    return next((run for run in runs if (run.run, run.algorithm) == named), None)
+
+
 def draft_of(text: str, origin: str, table: Table) -> Draft:
     """`origin` names the text in messages."""
     draft, text = Draft(origin, table), re.sub("\r\n?", "\n", text)
-    (read_json if re.match(r"\s*+(\[\s*+)?\{", text) else read_text)(text, draft)
+    (read_json if _OPENS_AS_JSON.match(text) else read_text)(text, draft)
     if not draft.rules and draft.resolution is None:
         raise SqlsqError(f"{origin} holds no rule. One looks like this: IF age > 30 THEN yes")
     return draft

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 from sqlsq.training.options import Settings
 from sqlsq.training.profile import Profile
+from sqlsq.training.sampling import Sample
 from sqlsq.training.workspace import Training, prepare
 
 # A column that alone gives the class of this many rows, this surely, may be a result of it.
@@ -33,12 +35,15 @@ class Fit:
     evaluations: Sequence[Any]  # all of one kind of AnyEvaluation
     fingerprint: str
     details: dict[str, Any]
+    sample: Sample  # its table lasts as long as the scratch space that it was drawn into
 
 
-def fit(population: Population, algorithm: str, settings: Settings) -> Fit:
-    """`settings` must have the algorithm's defaults filled in."""
+def fit(
+    population: Population, algorithm: str, settings: Settings, lasting: Scratch | None = None
+) -> Fit:
+    """`settings` must have the algorithm's defaults filled in. `lasting` keeps the sample."""
     session, learner = population.engine.session, learner_of(algorithm, settings)
-    with Scratch(session) as scratch:
+    with nullcontext(lasting) if lasting else Scratch(session) as scratch:
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
         model = _search(training, algorithm)
     model, evaluations = count_model(training.population, training.profile, model, training.finish)
@@ -51,7 +56,8 @@ def fit(population: Population, algorithm: str, settings: Settings) -> Fit:
         "ranks": training.finish.ranks,
         **training.details,
     }
-    return Fit(training.population, model, evaluations, training.profile.fingerprint, details)
+    fingerprint = training.profile.fingerprint
+    return Fit(training.population, model, evaluations, fingerprint, details, training.sample)
 
 
 def count_model(

@@ -34,6 +34,7 @@ from sqlsq.store.columns import columns_record
 from sqlsq.store.evaluations import store_evaluations
 from sqlsq.store.inputs import store_input
 from sqlsq.store.runs import find_run
+from sqlsq.training.importance import importance_details
 from sqlsq.training.options import Settings
 
 ALGORITHMS = ", ".join(LEARNERS)
@@ -95,7 +96,7 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
         for note in notes:
             session.events.note(note)
         settings = LEARNERS[algorithm].gather(population, settings)
-        fitted = fit(population, algorithm, settings)
+        fitted = fit(population, algorithm, settings, engine.scratch)
         fitted.details["notes"][:0] = notes
         return store_fit(new, algorithm, honoured(algorithm, settings), fitted)
 
@@ -120,6 +121,7 @@ def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit
     store_input(session, new.draft, input_of(population, fitted.model))
     data = parameters_of(population.options) | {"target": target.name}
     derived = {"columns": columns_record(population.columns), "split": split.to_record()}
+    derived |= importance_details(session, new.draft, fitted.model, fitted.sample)
     record = new.store(
         algorithm,
         {"algorithm": algorithm, **data, **settings},

@@ -101,7 +101,11 @@ def _is_seen(
         return where is None or not _is_unseen_part(run, engine, table, where)
     own_rows = sum(each.rows for each in run.evaluations if each.part != "test")
     may_be = rows == own_rows or run.record.parameters["where"] is not None or where is not None
-    if not may_be or not all(table.find_column(each.name) for each in run.columns.used):
+    return may_be and has_own_data(run, engine, table)
+
+
+def has_own_data(run: StoredClassifier, engine: Engine, table: Table) -> bool:
+    if not all(table.find_column(each.name) for each in run.columns.used):
         return False
     try:
         return training_population(run, engine, table) is not None

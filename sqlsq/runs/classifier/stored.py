@@ -8,6 +8,7 @@ from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Model
 from sqlsq.runs.base import Run
+from sqlsq.runs.classifier.of_columns import importances
 from sqlsq.runs.classifier.rule_table import RuleTable
 from sqlsq.store.classifiers import load_model
 from sqlsq.store.columns import stored_columns
@@ -32,6 +33,11 @@ class StoredClassifier(Run):
         Each is an `Evaluation`, or for a number a `NumberEvaluation`.
         """
         return load_evaluations(self.session, self.name, self.model)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """The AUC, accuracy or R² that the rules lose without each column, largest first."""
+        return importances(self.record)
 
     @property
     def input(self) -> RunInput:

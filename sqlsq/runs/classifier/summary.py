@@ -1,7 +1,6 @@
 """A classifier's rules, and how well they do."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +14,7 @@ from sqlsq.model.attributes import spell
 from sqlsq.model.covers import continues_a_cover, has_covers
 from sqlsq.model.evaluation import AnyEvaluation, Evaluation, NumberEvaluation, share
 from sqlsq.model.gains import interval
-from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution, Rule, parts_of
+from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution, Rule
 from sqlsq.model.text import (
     RESOLUTION_TEXT,
     body_parts,
@@ -26,7 +25,6 @@ from sqlsq.model.text import (
 )
 from sqlsq.render.plots import Plot, Point, amount_axis, amount_text, category_colour, share_axis
 from sqlsq.render.summary import (
-    Bars,
     Listing,
     Matrix,
     Phrase,
@@ -36,6 +34,7 @@ from sqlsq.render.summary import (
     Words,
     words,
 )
+from sqlsq.runs.classifier.of_columns import column_sections, importances
 from sqlsq.runs.classifier.of_events import (
     calibration,
     calibration_section,
@@ -83,7 +82,7 @@ def classifier_summary(record: RunRecord, model: Model, evaluations: Sequence[An
     if model.attributes:
         drawings += [
             effects_section(model, train) if model.is_number else _plot(model),
-            _usage(model),
+            *column_sections(record, model),
         ]
     has_points = model.scale != 1 and model.event is not None
     return Summary(
@@ -113,6 +112,7 @@ def classifier_summary(record: RunRecord, model: Model, evaluations: Sequence[An
         ],
         data={
             "rules": RuleTable.of(model).records(),
+            "importances": importances(record),
             "evaluations": [evaluation.to_dict() for evaluation in evaluations],
         },
     )
@@ -316,14 +316,6 @@ def _plot(model: Model) -> Section:
     plot = Plot(x, y, points, legend=[*map(spell, model.classes)])
     hint = "Each dot is a rule, and the best are at the top right. Click one to find it above."
     return Section("plot", "Coverage against precision", [plot], hint, is_narrow=True)
-
-
-def _usage(model: Model) -> Section:
-    rules = Counter({attribute.name: 0 for attribute in model.attributes})
-    for rule in model.rules:
-        rules.update({part.attribute.name for part in parts_of(rule.body)})
-    bars, hint = Bars(rules.most_common()), "How many rules test each column."
-    return Section("usage", "Columns that the rules use", [bars], hint, is_narrow=True)
 
 
 def _totals(evaluations: Sequence[Any]) -> list[Section]:
