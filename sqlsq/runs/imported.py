@@ -84,7 +84,7 @@ def _earlier_run(session: Session, text: str, options: Import) -> ClassifierRun 
             raise SqlsqError(f"Give either --like or {flag_of(options, name)}, not both.")
         return classifier(session, options.like)
     record = exported_from(text, (run for run in all_runs(session) if run.kind == "classifier"))
-    return record and ClassifierRun(session, record)
+    return ClassifierRun(session, record) if record else None
 
 
 def _is_on_its_rows(run: ClassifierRun, engine: Engine, draft: Draft, data: DataOptions) -> bool:

@@ -27,7 +27,7 @@ def importance_details(session: Session, run: str, model: Model, sample: Sample)
     if not model.attributes:
         return {}
     score, query = _scored(run, model, sample)
-    scores = dict(session.rows(query, "weigh the columns"))
+    scores: dict[int, Any] = dict(session.rows(query, "weigh the columns"))
     if scores[0] is None:
         return {}
     lost = [

@@ -6,7 +6,7 @@ from functools import partial
 from sqlsq.core.errors import listing
 from sqlsq.core.presentation import figure
 from sqlsq.model.rules import Model, parts_of
-from sqlsq.render.summary import Bars, Section
+from sqlsq.render.summary import Bars, Block, Section
 from sqlsq.store.runs import RunRecord
 
 _SCORES = {"auc": "AUC", "accuracy": "accuracy", "r2": "R²"}
@@ -29,6 +29,9 @@ def column_sections(record: RunRecord, model: Model) -> list[Section]:
         return [usage]
     score, text = _SCORES[record.details["importance"]["score"]], partial(figure, digits=3)
     largest = listing(f"{name} {text(amount)}" for name, amount in lost.items())
-    blocks = [Bars([*lost.items()], text), f"Lost in {score} without each column: {largest}."]
+    blocks: list[Block] = [
+        Bars([*lost.items()], text),
+        f"Lost in {score} without each column: {largest}.",
+    ]
     hint = "Its conditions are answered by another row, drawn at random from the training rows."
     return [Section("importance", "Columns that matter", blocks, hint, is_narrow=True), usage]
