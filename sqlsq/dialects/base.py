@@ -51,6 +51,7 @@ class Dialect:
     nanosecond_timestamp: str | None = None
     nan_families: frozenset[Family] = FLOATS  # the columns that can hold NaN
     has_double_literals = True  # whether 1e0 is a double, and not an exact number
+    fails_on_underflow = False  # where others round a tiny product to 0
     has_unicode_escapes = False
     has_values_lists = True  # as in WITH t (a, b) AS (VALUES (1, 2))
     character_function = "CHR"

@@ -27,6 +27,7 @@ class Postgres(Dialect):
     has_odd_dates = True
     nan_families = FLOATS | {Family.DECIMAL}
     has_double_literals = False
+    fails_on_underflow = True
 
     def quoted(self, name: str) -> str:
         plain = super().quoted(name)

@@ -21,6 +21,7 @@ _COMPARISONS: dict[Operator, type[exp.Expr]] = {
     Operator.ABOVE: exp.GT,
 }
 _LONGEST_CONJUNCTION = 100
+_LEAST_TO_SQUARE = 1e-150
 DUCKDB = DuckDB()
 
 
@@ -93,6 +94,9 @@ class Predicates:
             met, unmet = (self.dialect.double(term.at(x)) for x in (1, 0))
             return case([(self.condition(subject), met)], unmet)
         x: exp.Expr = exp.cast(self.column_of(subject), "DOUBLE", copy=False)
+        if term.centre == 0 and self.dialect.fails_on_underflow:
+            least = self.dialect.double(_LEAST_TO_SQUARE)
+            x = case([(exp.LT(this=exp.Abs(this=x.copy()), expression=least), number(0))], x)
         if term.centre is not None:
             centre = exp.paren(self.dialect.double(term.centre), copy=False)
             x = exp.paren(exp.Sub(this=x, expression=centre), copy=False)

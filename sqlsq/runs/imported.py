@@ -112,6 +112,8 @@ def _counted_like(
         data = replace(data, keep_copies=not split.has_copies)
     split_by = columns_now(run.columns, draft.table) if is_by_columns else None
     stated, fitted = count_imported(engine, draft, data, split_by)
+    # So that both runs show the same figures for each rule.
+    fitted.details["ranks"] = bool(run.record.details.get("ranks")) and stated.event is not None
     for held in (each for each in run.evaluations if each.part == "holdout"):
         if fitted.population.split == split and has_own_data(run, engine, draft.table):
             note = f"Tested on the held-out rows of '{run.name}', where that had {_score(held)}."
