@@ -63,7 +63,7 @@ def test_output_is_written_once(flu):
     ("options", "cause"),
     [
         (["--dialect", "postgre"], "Did you mean 'postgres'?"),
-        (["--format", "pmml"], "sql, text or json"),
+        (["--format", "pmml"], "sql, text, json or dbt"),
         (["--format", "text", "--dialect", "sqlite"], "--dialect is for --format sql"),
         (["--view", "v", "--dialect", "sqlite"], "view in DuckDB"),
         (["--view", "v", "--table", "absent"], "no table"),
