@@ -1,17 +1,20 @@
 -- Runs on the source's engine. Takes @rows that are near one threshold each: its number `cut`, its
 -- `side` (1 for <=, -1 for >), the `gain` if the rule takes the row, whether it `is_taken` now, and
 -- the row's value in the one of the columns @values that belongs to the threshold's attribute.
--- Returns, where a place at least as good as the present one exists, the values on its two sides.
-SELECT cut, @values, @next_values
+-- Returns, where a place at least as good as the present one exists, the values on the two sides of
+-- the best places. Those that trail the best only by chance count too, which leaves room for a round number.
+SELECT cut, @lowest, @highest_next
 FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY cut ORDER BY worth DESC, place) AS choice
+    SELECT *, MAX(worth) OVER (PARTITION BY cut) AS best
     FROM (
         SELECT cut, @values, @leads,
                ROW_NUMBER() OVER up_to AS place,
                COUNT(*) OVER (PARTITION BY cut) AS places,
                side * SUM(gain) OVER up_to
                    + CASE WHEN side < 0 THEN SUM(gain) OVER (PARTITION BY cut) ELSE 0 END
-                   - SUM(taken) OVER (PARTITION BY cut) AS worth
+                   - SUM(taken) OVER (PARTITION BY cut) AS worth,
+               SUM(GREATEST(gain, 0) - taken) OVER (PARTITION BY cut) AS perfect_worth,
+               SQRT(SUM(gain * gain) OVER (PARTITION BY cut)) AS chance
         FROM (
             SELECT cut, side, @values, SUM(gain) AS gain, SUM(gain * is_taken) AS taken
             FROM (@rows) AS near
@@ -20,6 +23,7 @@ FROM (
         ) AS by_value
         WINDOW up_to AS (PARTITION BY cut ORDER BY @order)
     ) AS swept
-    WHERE place < places AND worth >= 0
+    WHERE place < places
 ) AS ranked
-WHERE choice = 1
+WHERE best >= 0 AND worth >= best - LEAST(chance, perfect_worth - best) / 3
+GROUP BY cut

@@ -19,6 +19,7 @@ from sqlsq.model.gains import logistic
 from sqlsq.model.rules import ONE, ZERO, AllOf, Model, Rule
 
 _ORDERS_TRIED = 2000
+_HARDLY_RISKIER = 1.1
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,14 @@ def ranked_list(counting: Counting, model: Model, finish: Finish) -> tuple[Model
         return [regrouped(tally, decider) for tally in by_pattern]
 
     by_rule = tallies(order)[0]
-    if finish.keeps_flags or finish.budget:
-        flagged = sum(rules[at].label == event for at in order)
-        flagged = min(flagged, _within_budget(by_rule, range(len(order)), finish.budget))
-    else:
+    flagged = sum(rules[at].label == event for at in order)
+    if finish.budget:
+        # The exact counts may leave more room than a sample did, or less.
+        searched, flagged = flagged, _within_budget(by_rule, range(len(order)), finish.budget)
+        if 0 < searched < flagged and _only_filled_up(patterns, order[: searched + 1]):
+            del order[searched - 1]
+            flagged -= 1
+    elif not finish.keeps_flags:
         sums = _event_sums(model, by_rule, finish)
         likelier = [2 * events > size for events, size in (sums[at] for at in sorted(sums))]
         flagged = likelier.index(False) if False in likelier else len(likelier)
@@ -115,6 +120,14 @@ def ranked_list(counting: Counting, model: Model, finish: Finish) -> tuple[Model
         replace(rule, label=event if at < flagged else other) for at, rule in enumerate(kept)
     )
     return replace(model, rules=tuple(labelled)), tallies(order)
+
+
+def _only_filled_up(patterns: Mapping[int, tuple[float, float]], order: Sequence[int]) -> bool:
+    """Whether the last rule but one is a part of the last, and hardly riskier than all of that."""
+    *earlier, part, whole = order
+    rates = _rates(patterns, [part, whole], sum(1 << at for at in earlier))
+    is_part = all(bits >> whole & 1 for bits in patterns if bits >> part & 1)
+    return is_part and rates[part] < _HARDLY_RISKIER * rates[whole]
 
 
 def with_falling_risk(model: Model) -> Model:

@@ -77,7 +77,8 @@ def moved(
         rows=rows,
         values=", ".join(names),
         order=", ".join(f"{name} ASC" for name in names),
-        next_values=", ".join(f"next_{name}" for name in names),
+        lowest=", ".join(f"MIN({name})" for name in names),
+        highest_next=", ".join(f"MAX(next_{name})" for name in names),
         leads=", ".join(f"LEAD({name}) OVER up_to AS next_{name}" for name in names),
     )
     new = {}
