@@ -13,7 +13,6 @@ import typer.main
 import sqlsq
 from sqlsq.cli.commands import app
 from tests.support import DATA, ROOT, documented_commands
-from tests.tables import create_planted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -44,8 +43,10 @@ def test_the_readmes_assignment_and_the_prompt_run(cli):
 
 def test_the_readme_shows_the_rules_that_are_learned(cli):
     shown = re.search(r"```text\n\$ sqlsq (.*?)\n.*?\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
-    with sqlsq.connect("shop.duckdb") as db:
-        create_planted(db, 100_000, name="customers")
+    with sqlsq.connect("bank.duckdb") as db:
+        db.sql(
+            f"{(DATA / 'payments.sql').read_text()} CREATE TABLE payments AS FROM payments(200000)"
+        )
     learned = cli.ok(*shown[1].split()).stdout
     # The sample, and so a threshold's last digit, follows DuckDB's hash, which may change.
     assert attributes_named(shown[2]) == attributes_named(learned)
