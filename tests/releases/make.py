@@ -35,11 +35,16 @@ def fill(db):
         typed = Path(folder, "typed.txt")
         typed.write_text("IF petal_length <= 2.5 THEN setosa\nELSE virginica\n")
         db.import_rules(typed, source="iris", name="typed")
+    db.induce("iris", target="sepal_length", weight="sepal_width", name="number", note="A note")
+    db.induce("iris", only_class="virginica", budget="20%", holdout=50, name="event").monitor(
+        "iris"
+    )
     db.compare("iris", folds=2, name="comparison")
     baskets = sqlsq.ReadOptions(baskets=True)
     db.associate("data/nine-baskets.csv", reading=baskets, min_count=2, name="baskets")
     db.sequences("visits", entity="patient", time="day", item="symptom", name="sequences")
     db.anomalies("visits", time="day", since=25, ignore=["patient"], name="anomalies")
+    db.anomalies("visits", time="day", since=25, metric="avg(patient)", name="changes")
 
 
 def observed(db):

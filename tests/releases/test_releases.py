@@ -29,7 +29,7 @@ def test_it_opens_whole_and_classifies(fixture, tmp_path, cli):
     for view, rows in then["views"].items():
         # A later release may add columns.
         assert [{key: row[key] for key in rows[0]} for row in now["views"][view]] == rows, view
-    assert len({run.kind for run in runs}) == 5
+    assert len({run.kind for run in runs}) >= 5
     for run in runs:
         assert run.run in cli.ok("rules", path, run.run).stdout
     assert cli.json("recommend", path, "nine-baskets")["recommendations"]
