@@ -80,6 +80,8 @@ def test_the_printed_command_learns_the_choice(cli):
 def test_the_choice_is_the_smallest_that_is_not_clearly_worse():
     # The first trails the best by a little in every fold, and the second by more in only some.
     scores = {2: [0.59, 0.79, 0.88], 5: [0.55, 0.83, 0.86], 9: [0.60, 0.80, 0.90]}
+    # This one is so erratic that its own spread would excuse it.
+    scores[1] = [0.6, 0.8, 0.1]
     results = [
         FoldResult("a", fold, "", 9, score, score, 0.5, 1, size, 0, "", parameters={"size": size})
         for size, own in scores.items()

@@ -73,7 +73,9 @@ class Standings:
         best, own = self._values(self.best, self.score), self._values(name, self.score)
         gaps = [self._sign * (best[fold] - own[fold]) for fold in best if fold in own]
         gap = spread_of(gaps or [math.inf])
-        return gap.mean > _CLEARLY * gap.deviation / math.sqrt(len(gaps) or 1)
+        # Its own erratic scores are no excuse.
+        deviation = min(gap.deviation, self.spreads[self.best][self.score].deviation)
+        return gap.mean > _CLEARLY * deviation / math.sqrt(len(gaps) or 1)
 
     def _values(self, name: str, measure: str) -> dict[int, float]:
         values = ((each.fold, getattr(each, measure)) for each in self.folds[name])

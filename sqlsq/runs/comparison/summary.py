@@ -48,10 +48,11 @@ def comparison_summary(record: RunRecord, standings: Standings) -> Summary:
     folds, rows = len(standings.folds[best]), plural(record.training_rows, "row")
     score, title = standings.score, _SCORES[standings.score]
     text = _score_text(score)
-    verdict = f"By {title}, the best is {best}, and each smaller model is clearly worse."
+    measure = title if title.isupper() else title.lower()
+    verdict = f"By {measure}, the best is {best}, and each smaller model is clearly worse."
     if choice != best:
         verdict = (
-            f"By {title}, the best is {best}. The smallest that is not clearly worse is {choice}."
+            f"By {measure}, the best is {best}. The smallest that is not clearly worse is {choice}."
         )
     contestants = [
         {"algorithm": own[0].algorithm, "name": name, "parameters": own[0].parameters}
