@@ -196,7 +196,7 @@ WITH RECURSIVE sq_run AS MATERIALIZED (
 ), sq_totals AS (
     SELECT id, rule, form, threshold, coalesce(CASE
         WHEN depth = 0 THEN list_reduce(parts, lambda so_far, part: so_far + part)
-        ELSE list_reduce(
+        WHEN depth > 0 THEN list_reduce(
             list_resize([list_transform(stretches, lambda ends: list_reduce(
                 list_append(parts[ends[1]:ends[2]], 0), lambda so_far, part: so_far + part
             ))], depth + 1),

@@ -150,6 +150,14 @@ def test_text_is_compared_by_its_collation(db, collation, equal):
     assert "".join(agreed(db.import_rules("IF c = e THEN 1\nELSE 0", "t"), "t")) == equal
 
 
+@pytest.mark.parametrize("resolution", Resolution)
+def test_a_default_rule_and_no_rule_at_all(db, resolution):
+    execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n'), (6, 'n')) v(x, y)")
+    two, one = (" +2", " +1") if resolution is Resolution.SUMMED_WEIGHTS else ("", "")
+    for rules in (f"IF x <= 2 THEN p{two}\nALWAYS n{one}", ""):
+        agreed(db.import_rules(f"resolution: {resolution.value}\n{rules}", "t"), "t")
+
+
 def test_an_edited_vote_shows_at_once(db):
     execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n')) v(x, y)")
     run = db.import_rules("IF x <= 2 THEN p +2\nALWAYS n +1", "t")

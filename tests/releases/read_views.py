@@ -17,7 +17,9 @@ with duckdb.connect(sys.argv[1], read_only=True) as client:
             "SELECT count(*), count(prediction) FROM sq.classify(?, ?)", [run, source]
         ).fetchall()
         counted = client.execute(
-            "SELECT sum(rows), sum(rows - unclassified) FROM sq.evaluations WHERE run = ?", [run]
+            "SELECT sum(rows), sum(rows - coalesce(unclassified, 0)) FROM sq.evaluations"
+            " WHERE run = ?",
+            [run],
         ).fetchall()
-        assert found == counted
+        assert found == counted, (run, found, counted)
         assert client.execute("FROM sq.matches(?, ?)", [run, source]).fetchall()
