@@ -1,6 +1,6 @@
 """`RuleClassifier` and `RuleRegressor`, scikit-learn estimators. They need the extra `sklearn`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
@@ -15,21 +15,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from sqlsq.api.database import Database, connect
+from sqlsq.api.detached import Detached
 from sqlsq.applying.classification import free_names
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.statements import identifier
-from sqlsq.engines.frames import library_of, readable, with_empty_columns_as
+from sqlsq.engines.frames import library_of, readable
 from sqlsq.engines.sources import reading_table
 from sqlsq.model.attributes import family_of
-from sqlsq.runs.classifier import ClassifierRun
-from sqlsq.store.classifiers import store_model
-from sqlsq.store.evaluations import store_evaluations
-from sqlsq.store.runs import add_run
 from sqlsq.training.options import Search
 
 _TARGET_NAMES = {"class": "class", "number": "value"}
+_PREDICTION = slice(1)
 _OWN_PARAMETERS = ("nominal", "random_state", "n_jobs")
 
 
@@ -43,7 +40,7 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
 
     After `fit`, `rules_` holds the rules and `notes_` says what was left out.
     `feature_importances_` are the columns' shares of the score that is lost without each.
-    The estimator keeps no rows and no connection: each call works in a database of its own.
+    The estimator keeps no rows and no connection: it works in a database of its own.
     """
 
     algorithm: str | None = None
@@ -78,14 +75,16 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
         given = {role: values for role, values in columns.items() if values is not None}
         for role in given.keys() - {"target"}:
             given[role] = _check_sample_weight(given[role], columns["target"], dtype=np.float64)
-        with self._database() as db:
+        with _as_value_error(), connect(threads=self._threads) as db:
             features = reading_table(Scratch(db.session), frame)
             self._names = [column.name for column in features.columns]
             names = free_names(features, [_TARGET_NAMES[kind], *list(given)[1:]])
             table = _side_by_side(db, features, dict(zip(names, given.values(), strict=True)))
             roles: dict[str, Any] = dict(zip(given, names, strict=True)) | {"target_kind": kind}
             run = db.induce(table, **roles, **self._options(X, features))
-            self._record, self._model, self._scores = run.record, run.model, run.evaluations
+            self._fitted = Detached(
+                run.record, run.model, run.evaluations, self._names, self._threads
+            )
             self.rules_, self.notes_ = run.rules, run.notes
             lost = np.array([max(run.importances.get(name, 0.0), 0.0) for name in self._names])
             self.feature_importances_ = lost / (lost.sum() or 1)
@@ -93,13 +92,13 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
 
     def to_sql(self, dialect: str = "duckdb", table: str = "data") -> str:
         """One SELECT that predicts the rows of `table`. It gives NULL where the rules abstain."""
-        with self._restored() as run:
-            return run.to_sql(dialect, table)
+        with self._applied() as fitted:
+            return fitted.run.to_sql(dialect, table)
 
     def to_text(self) -> str:
         """The rules in the form that `Database.import_rules` reads."""
-        with self._restored() as run:
-            return run.to_text()
+        with self._applied() as fitted:
+            return fitted.run.to_text()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -141,40 +140,19 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
             options["use"] = [c.name for c in features.columns if family_of(c.type)]
         return options | {"seed": int(seed), "nominal": nominal}
 
-    def _predicted(self, X: Any, wanted: Callable[[list[str]], list[str]]) -> list[Any]:
-        """Those of the columns that `classify` adds which are `wanted`, as arrays."""
-        with self._restored() as run:
-            session = run.session
-            table = _renamed(
-                run, reading_table(Scratch(session), self._frame(X, reset=False)), self._names
-            )
-            types = {attribute.name: attribute.type for attribute in self._model.attributes}
-            table = with_empty_columns_as(session, table, types)
-            result = run.classify(table, fallback="majority", probabilities=True)
-            added = result.project(
-                ", ".join(map(identifier, wanted(result.columns[len(self._names) :])))
-            )
-            return list(session.run("-- fetch", "classify", added.fetchnumpy).values())
+    def _predicted(self, X: Any, wanted: slice = _PREDICTION) -> list[Any]:
+        with self._applied() as fitted:
+            return fitted.classified(self._frame(X, reset=False), wanted)
+
+    @property
+    def _threads(self) -> int | None:
+        return self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
 
     @contextmanager
-    def _database(self) -> Iterator[Database]:
-        """scikit-learn and its users expect a ValueError for bad input."""
-        threads = self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
-        try:
-            with connect(threads=threads) as db:
-                yield db
-        except SqlsqError as error:
-            raise ValueError(str(error)) from error
-
-    @contextmanager
-    def _restored(self) -> Iterator[ClassifierRun]:
+    def _applied(self) -> Iterator[Detached]:
         check_is_fitted(self)
-        with self._database() as db:
-            with db.session.writing():
-                store_model(db.session, self._record.run, self._model)
-                store_evaluations(db.session, self._record.run, self._scores)
-                add_run(db.session, self._record)
-            yield ClassifierRun(db.session, self._record)
+        with _as_value_error():
+            yield self._fitted
 
 
 class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
@@ -196,18 +174,20 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
             {"target": stored[codes], "weight": sample_weight, "count": sample_count},
         )
         positions = {label: at for at, label in enumerate(stored.tolist())}
-        self._positions = np.array([positions[label] for label in self._model.classes])
+        self._positions = np.array([positions[label] for label in self._fitted.model.classes])
         return self
 
     def predict(self, X: Any) -> Any:
         """As `classify` does. Where the rules abstain, it is the commonest training class."""
-        [labels] = self._predicted(X, lambda added: added[:1])
-        return self.classes_[self._positions[pd.Index(self._model.classes).get_indexer(labels)]]
+        [labels] = self._predicted(X)
+        return self.classes_[
+            self._positions[pd.Index(self._fitted.model.classes).get_indexer(labels)]
+        ]
 
     def predict_proba(self, X: Any) -> Any:
         """The probabilities of `classify`, in the order of `classes_`."""
         # They follow the prediction, its probability and its rules.
-        by_class = self._predicted(X, lambda added: added[3 : 3 + len(self._model.classes)])
+        by_class = self._predicted(X, slice(3, 3 + len(self._positions)))
         probabilities = np.zeros((len(by_class[0]), len(self.classes_)))
         probabilities[:, self._positions] = np.column_stack(by_class)
         return probabilities
@@ -226,7 +206,16 @@ class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
-        return np.asarray(self._predicted(X, lambda added: added[:1])[0], dtype=np.float64)
+        return np.asarray(self._predicted(X)[0], dtype=np.float64)
+
+
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    """scikit-learn and its users expect one for bad input."""
+    try:
+        yield
+    except SqlsqError as error:
+        raise ValueError(str(error)) from error
 
 
 def _plain_names(count: int) -> list[str]:
@@ -238,12 +227,3 @@ def _side_by_side(db: Database, features: Table, added: dict[str, Any]) -> Table
     join = f"CREATE TEMP TABLE data AS FROM {features.sql} POSITIONAL JOIN {labels.sql}"
     db.session.execute(join, "put the classes beside the rows")
     return describe_table(db.session, "data", ("temp", "main", "data"))
-
-
-def _renamed(run: ClassifierRun, table: Table, names: list[str]) -> Table:
-    """Columns count by position, as everywhere in scikit-learn."""
-    if [column.name for column in table.columns] == names:
-        return table
-    rename = f"CREATE TEMP TABLE data AS FROM {table.sql} AS t({', '.join(map(identifier, names))})"
-    run.session.execute(rename, "name the columns")
-    return describe_table(run.session, table.name, ("temp", "main", "data"))

@@ -79,7 +79,7 @@ class Applicable(StoredClassifier):
             if not is_own:
                 new.report(_misfits(new, engine, table, rows, options.limit), options.force)
             rows = rows if options.limit is None else rows.limit(options.limit)
-            priors = self._priors() if options.fallback and not model.is_number else None
+            priors = self.priors if options.fallback and not model.is_number else None
             query = Classification(
                 engine, self.name, bind(model, table), shown, rows, priors, options.probabilities
             ).sql()
@@ -169,7 +169,9 @@ class Applicable(StoredClassifier):
     def _new_rows(self, model: Model) -> NewRows:
         return NewRows(self.session, model, self.columns, self.input)
 
-    def _priors(self) -> list[float]:
+    @property
+    def priors(self) -> list[float]:
+        """The classes' shares of the training rows."""
         train = self.evaluations[0]
         return [score.rows / train.rows for score in train.classes[: len(train.known_classes)]]
 
