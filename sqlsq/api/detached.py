@@ -70,7 +70,7 @@ def _restored(detached: Detached, process: int) -> ClassifierRun:
     """A forked `process` cannot use its parent's."""
     session, record = Session(threads=detached.threads), detached.record
     run = ClassifierRun(session, record)
-    weakref.finalize(run, lambda: os.getpid() == process and session.close())
+    weakref.finalize(run, lambda: session.close() if os.getpid() == process else None)
     with session.writing():
         store_model(session, record.run, detached.model)
         store_evaluations(session, record.run, detached.evaluations)

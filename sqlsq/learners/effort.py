@@ -1,4 +1,4 @@
-"""Refuses a classic learner at once where very many columns or classes would take it minutes.
+"""Refuses a learner at once where very many columns or classes would take it minutes.
 
 An estimate is in seconds on one core, for noisy rows. It follows from the table's shape alone, so
 the same table is refused on every machine.
@@ -47,7 +47,7 @@ def by_rules(statements: float, nodes: int = 1) -> Estimate:
 
 
 def by_tables(statements: float) -> Estimate:
-    """For criteria tables, which take so many statements for each class."""
+    """For a learner that takes so many statements for each class."""
     return lambda training: len(training.labels) * statements * _statement(training, 1)
 
 

@@ -58,12 +58,11 @@ _SAMPLED = _LIMITS | {"sample": 20_000, "class_weight": None}
 _CN2 = _SAMPLED | {"beam": 5, "max_conditions": 5, "significance": 0.05, "m": None}
 _ARGUED = _CN2 | {"heuristic": "m-estimate", "max_conditions": None, "arguments": None}
 _AIMED = _SAMPLED | dict.fromkeys((*OPERATING_POINTS, "size"))
-_ADDED = _AIMED | {"sample": 50_000, "beam": 4}
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
 _BEAM = by_rules(3, nodes=3)
 
 
-def _classic(
+def _bounded(
     function: str,
     defaults: Mapping[str, Any],
     effort: Estimate,
@@ -73,24 +72,29 @@ def _classic(
     return Learner(function, {**defaults, "force": False}, bins, gatherer, effort=effort)
 
 
+def _added(function: str, max_conditions: int, effort: Estimate) -> Learner:
+    defaults = _AIMED | {"sample": 50_000, "beam": 4, "max_conditions": max_conditions}
+    return replace(_bounded(function, defaults, effort, 64), takes_numbers=True)
+
+
 LEARNERS = {
     "sq-pruned": Learner(
         "pruned:learn", _AIMED | {"beam": 3, "tiers": True}, 32, takes_numbers=True
     ),
-    "sq": _classic("sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
-    "aq": _classic("aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
-    "cn2": _classic("cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "cn2:complete"),
-    "cn2-unordered": _classic(
+    "sq": _bounded("sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
+    "aq": _bounded("aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
+    "cn2": _bounded("cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "cn2:complete"),
+    "cn2-unordered": _bounded(
         "cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "cn2:complete"
     ),
-    "abcn2": _classic("abcn2:learn", _ARGUED, _BEAM, 32, "abcn2:gather"),
-    "scorecard": Learner("boost:scorecard", _ADDED | {"max_conditions": 3}, 64, takes_numbers=True),
-    "boost": Learner("boost:boost", _ADDED | {"max_conditions": 5}, 64, takes_numbers=True),
-    "hct": _classic("criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
-    "trg": _classic("criteria:trg", _CONCEPT, by_tables(5), 128),
-    "trs": _classic("criteria:trs", _CONCEPT, by_tables(5), 128),
-    "iwp": _classic("linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
-    "sphere": _classic("sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32),
+    "abcn2": _bounded("abcn2:learn", _ARGUED, _BEAM, 32, "abcn2:gather"),
+    "scorecard": _added("boost:scorecard", max_conditions=3, effort=by_tables(35)),
+    "boost": _added("boost:boost", max_conditions=5, effort=by_tables(100)),
+    "hct": _bounded("criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
+    "trg": _bounded("criteria:trg", _CONCEPT, by_tables(5), 128),
+    "trs": _bounded("criteria:trs", _CONCEPT, by_tables(5), 128),
+    "iwp": _bounded("linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
+    "sphere": _bounded("sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32),
 }
 
 

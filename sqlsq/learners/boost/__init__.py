@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 from decimal import Decimal
 
-from sqlsq.learners.boost.ensemble import Ensemble, Style
+from sqlsq.learners.boost.ensemble import Ensemble
+from sqlsq.learners.boost.pricing import Style
 from sqlsq.learners.judging import HELD_BACK, is_judged, judged_cut, too_few_to_judge
 from sqlsq.model.gains import Band
 from sqlsq.model.rules import (

@@ -1,0 +1,34 @@
+"""The rules that vote on one label, with their weights."""
+
+from dataclasses import dataclass, field
+
+from sqlsq.learners.boost.stepwise import rounded_weights
+from sqlsq.search.cuts import Conditions
+
+
+@dataclass
+class Score:
+    """The empty conjunction is the bias."""
+
+    label: int
+    weights: dict[Conditions, float]
+    numbers: dict[Conditions, int] = field(default_factory=dict)
+    curvatures: list[list[float]] = field(default_factory=list)  # in the order of `weights`
+    is_spent: bool = False
+
+    @property
+    def gain(self) -> float:
+        """What would be lost if all weights were rounded to 0."""
+        return self.rounding_loss(1e9)
+
+    def rounded(self, step: float, origin: float = 0.0) -> dict[Conditions, int]:
+        """The weights as whole numbers of steps."""
+        exact = [weight / step for weight in self.weights.values()]
+        return dict(
+            zip(self.weights, rounded_weights(self.curvatures, exact, origin)[0], strict=True)
+        )
+
+    def rounding_loss(self, step: float) -> float:
+        return (
+            rounded_weights(self.curvatures, [w / step for w in self.weights.values()])[1] * step**2
+        )
