@@ -183,13 +183,19 @@ def calibration_section(gains: Gains, rows_name: str) -> Section:
 def calibration(
     bands: Sequence[Band], predicted: str, actual: str, format: Format, opening: str
 ) -> Section:
-    """Rows of about the same score, in groups of about equal size."""
-    whole, so_far = sum(band.rows for band in bands), 0.0
+    """Rows of about the same score, in groups. Those of a rare event's few risky rows are
+    smaller.
+    """
+    bands = [band for band in bands if band.rows]
+    whole = sum(band.rows for band in bands)
+    least = min((band.score for band in bands), default=0)
+    excess = sum(band.rows * (band.score - least) for band in bands) or 1
     groups: dict[int, list[Band]] = defaultdict(list)
+    so_far = 0.0
     for band in bands:
-        if band.rows:
-            groups[int(_CALIBRATION_BANDS * (so_far + band.rows / 2) / whole)].append(band)
-            so_far += band.rows
+        share = band.rows * (1 / whole + (band.score - least) / excess) / 2
+        groups[int(_CALIBRATION_BANDS * (so_far + share / 2))].append(band)
+        so_far += share
     points = []
     for group in groups.values():
         rows = sum(band.rows for band in group)
