@@ -13,7 +13,9 @@ def original(tmp_path_factory):
         db.induce(DATA / "iris.tab", name="earlier")
         execute(db, "CREATE TABLE scored AS SELECT 'mine' AS whose")
         execute(db, "CREATE VIEW many AS SELECT iris.*, i FROM iris, range(2000) r(i)")
-        execute(db, "CREATE VIEW endless AS SELECT iris.*, i FROM iris, range(1e11::BIGINT) r(i)")
+        # Only its last column is slow, so that the check of the rules' columns ends.
+        slow = "md5(repeat(species || i, 2000)) AS slow"
+        execute(db, f"CREATE VIEW endless AS SELECT iris.*, {slow} FROM iris, range(40000) r(i)")
     return path
 
 
