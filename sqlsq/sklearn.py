@@ -186,6 +186,7 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Any:
         """The probabilities of `classify`, in the order of `classes_`."""
+        check_is_fitted(self)
         # They follow the prediction, its probability and its rules.
         by_class = self._predicted(X, slice(3, 3 + len(self._positions)))
         probabilities = np.zeros((len(by_class[0]), len(self.classes_)))

@@ -2,10 +2,11 @@
 -- `side` (1 for <=, -1 for >), the `gain` if the rule takes the row, whether it `is_taken` now, and
 -- the row's value in the one of the columns @values that belongs to the threshold's attribute.
 -- Returns, where a place at least as good as the present one exists, the values on the two sides of
--- the best places. Those that trail the best only by chance count too, which leaves room for a round number.
+-- the best place. Those that trail it by a @slack of what chance gives count too, which leaves room for a round number.
 SELECT cut, @lowest, @highest_next
 FROM (
-    SELECT *, MAX(worth) OVER (PARTITION BY cut) AS best
+    SELECT *, MAX(worth) OVER (PARTITION BY cut) AS best,
+           ROW_NUMBER() OVER (PARTITION BY cut ORDER BY worth DESC, place) AS choice
     FROM (
         SELECT cut, @values, @leads,
                ROW_NUMBER() OVER up_to AS place,
@@ -25,5 +26,5 @@ FROM (
     ) AS swept
     WHERE place < places
 ) AS ranked
-WHERE best >= 0 AND worth >= best - LEAST(chance, perfect_worth - best) / 3
+WHERE best >= 0 AND (choice = 1 OR worth > best - @slack * LEAST(chance, perfect_worth - best))
 GROUP BY cut

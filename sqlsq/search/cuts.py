@@ -68,6 +68,7 @@ def moved(
     cuts: list[Cut],
     rows: str,
     fetch: Callable[[str, str], list[Row]],
+    slack: float = 0,
 ) -> list[Conditions]:
     """The bodies with their thresholds in the best places. `rows` is what best_cuts.sql takes."""
     attributes = attributes_of(cuts)
@@ -75,6 +76,7 @@ def moved(
     query = statement(
         "training/best_cuts",
         rows=rows,
+        slack=slack,
         values=", ".join(names),
         order=", ".join(f"{name} ASC" for name in names),
         lowest=", ".join(f"MIN({name})" for name in names),
@@ -105,6 +107,7 @@ def settled_on_sample(
     bodies: Sequence[Conditions],
     gain: Callable[[int, str], str],
     stays: Collection[int] = (),
+    slack: float = 0,
 ) -> list[Conditions]:
     """`gain` is SQL for what a row gains if the rule with that index takes it, given SQL for
     whether it does now.
@@ -123,4 +126,4 @@ def settled_on_sample(
 
     union = " UNION ALL BY NAME ".join(near(at, cut) for at, cut in enumerate(cuts))
     query = f"WITH searched AS MATERIALIZED (SELECT * EXCLUDE (cells) FROM {rows.table}) {union}"
-    return moved(rows, bodies, cuts, query, rows.session.rows)
+    return moved(rows, bodies, cuts, query, rows.session.rows, slack)

@@ -14,6 +14,8 @@ from tests.support import DATA
 COMMIT = "write to the database"
 AROUND_THE_COMMIT = [(COMMIT, delay) for delay in (0, 0.001, 0.004, 0.015, 0.05)]
 
+pytestmark = pytest.mark.processes
+
 
 def assert_all_or_nothing(store, command, arguments, moments):
     before = contents(store)
@@ -47,8 +49,8 @@ def test_a_migration(tmp_path, monkeypatch):
     store, first = tmp_path / "old.duckdb", dict([*migrations.available().items()][:2])
     with monkeypatch.context() as patch:
         patch.setattr(migrations, "available", lambda: first)
-        with sqlsq.connect(store) as db:
-            db.load(DATA / "flu.csv")
+        with sqlsq.connect(store) as db, db.session.writing():
+            db.sql("CREATE TABLE mine AS SELECT 1 AS one")
     assert_all_or_nothing(store, "runs", [], [("apply migration 0004", 0)])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from operator import mul
 
 from sqlsq.core.errors import plural
@@ -21,6 +22,7 @@ from sqlsq.training.workspace import Training
 _LONGEST_STEP = 2.5
 _STRONG_WEIGHT = 1.5
 _LAST_REFITS = 2
+_SLACK_OF_A_THRESHOLD = 0.3
 _MOST_SCORES_AT_ONCE, _MOST_SIMPLER_RULES = 32, 30
 
 
@@ -98,7 +100,7 @@ class Ensemble:
             weight = constant(score.weights[bodies[at]])
             return self.loss.exact(f"(2 * {g} + if({is_taken}, 1, -1) * {h} * {weight}) * {weight}")
 
-        settled = settled_on_sample(self.loss.rows, bodies, gain)
+        settled = settled_on_sample(self.loss.rows, bodies, gain, slack=_SLACK_OF_A_THRESHOLD)
         if settled == bodies:
             return
         weights: dict[Conditions, float] = {(): score.weights[()]}
@@ -136,17 +138,16 @@ class Ensemble:
 
     def _refit(self, chooses: bool) -> None:
         """One Newton step for all weights. If it `chooses`, rules that do not pay lose theirs."""
-        sums = {(first, second): (g, h) for first, second, g, h in self.loss.products()}
+        products = self.loss.products()
+        sums = {(first, second): (g, h) for first, second, _, g, h in products}
+        rows = {(first, second): shared for first, second, shared, _, _ in products}
         fits = [self._quadratic(score, sums) for score in self.scores]
         for score, fit in zip(self.scores, fits, strict=True):
             for at, weight in enumerate(score.weights.values()):
                 if at and (weight or not chooses):
                     fit.toggle(at)
             if chooses:
-                price = self._pricing.price(score.label)
-                fit.choose(
-                    [price * self._pricing.costs.of_rule(b) for b in score.weights], price / 1000
-                )
+                fit.choose(self._prices(score, rows), self._pricing.price(score.label) / 1000)
         self._keep_limits(fits)
         dismissed = []
         for score, fit in zip(self.scores, fits, strict=True):
@@ -160,6 +161,22 @@ class Ensemble:
                     dismissed.append(score.numbers.pop(body))
         self.loss.dismiss(dismissed)
         self._rescore()
+
+    def _prices(self, score: Score, rows: Mapping[tuple[int, int], int]) -> list[float]:
+        """The opposite of an earlier rule says nothing new. It would gain by sharing the ridge."""
+        price, numbers = self._pricing.price(score.label), score.numbers.values()
+        sizes = {at: rows.get((at, at), 0) for at in numbers}
+        opposites = {
+            later
+            for earlier, later in combinations(numbers, 2)
+            if (earlier, later) not in rows and sizes[earlier] + sizes[later] == self.loss.size
+        }
+        return [
+            math.inf
+            if score.numbers.get(body) in opposites
+            else price * self._pricing.costs.of_rule(body)
+            for body in score.weights
+        ]
 
     def _stepped(self, old: float, new: float) -> float:
         if self._training.is_number:
@@ -194,7 +211,7 @@ class Ensemble:
             pull = ridge / (1 + (score.weights[body] / _STRONG_WEIGHT) ** 2)
             matrix[at][at] += pull + 1e-7 * matrix[at][at] + 1e-9
         score.curvatures = matrix
-        return Quadratic(matrix, targets, ridge)
+        return Quadratic(matrix, targets)
 
     def _keep_limits(self, fits: list[Quadratic]) -> None:
         """Drops the rules that are worth least for their length."""

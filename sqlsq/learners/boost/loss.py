@@ -46,6 +46,7 @@ class Loss:
         self._table = create(
             "scored", f"SELECT *, {zeros} FROM {training.table}", "start the scores"
         )
+        self.size = self._table.rows
         self._members = create(
             "members",
             "SELECT 0::BIGINT AS id, 0 AS rule, 0 AS label WHERE false",
@@ -129,8 +130,8 @@ class Loss:
         return {label: Slope(*each) for label, each in zip(self.labels, found, strict=True)}
 
     def products(self) -> list[Row]:
-        """For each two rules of one score: their numbers, and the gradient and curvature of
-        both.
+        """For each two rules of one score: their numbers, and their shared rows, gradient,
+        curvature.
         """
         g, h = (
             ("gs[label + 1]", "hs[label + 1]")

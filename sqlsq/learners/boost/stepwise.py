@@ -7,9 +7,6 @@ each other rule would add or each chosen one take away.
 from collections.abc import Sequence
 from operator import mul
 
-# An entry that others add up to keeps only a few ridges of its curvature, a small share of it.
-_RIDGES, _OWN_SHARE = 3.5, 0.25
-
 
 class Quadratic:
     """The gain of weights w is 2 b·w - w·A w. The first entry is the bias, and is always chosen.
@@ -22,13 +19,7 @@ class Quadratic:
     [0.5, 2.0]
     """
 
-    def __init__(
-        self, curvatures: Sequence[Sequence[float]], targets: Sequence[float], ridge: float = 0.0
-    ) -> None:
-        """`ridge` is the most of an entry's own curvature that only pulls it towards 0."""
-        self._least = [
-            min(_RIDGES * ridge, _OWN_SHARE * row[at]) for at, row in enumerate(curvatures)
-        ]
+    def __init__(self, curvatures: Sequence[Sequence[float]], targets: Sequence[float]) -> None:
         self._rows = [[*row, target] for row, target in zip(curvatures, targets, strict=True)]
         self.chosen: set[int] = set()
         self.toggle(0)
@@ -42,11 +33,6 @@ class Quadratic:
         row = self._rows[at]
         return row[-1] ** 2 / abs(row[at]) if abs(row[at]) > 1e-12 else 0.0
 
-    def is_redundant(self, at: int) -> bool:
-        """Whether other chosen entries add up to it. It then gains only by sharing their ridge."""
-        diagonal = self._rows[at][at]
-        return (-1 / diagonal if at in self.chosen else diagonal) < self._least[at]
-
     def worth_beside(self, at: int, newcomer: int) -> float:
         """What a chosen entry would add if another were chosen too."""
         row, new = self._rows[at], self._rows[newcomer]
@@ -57,11 +43,7 @@ class Quadratic:
         """Adds or drops whichever entry helps most. If none does, swaps one for another."""
         for _ in range(4 * len(prices)):
             profits = {at: self.worth(at) - prices[at] for at in range(1, len(prices))}
-            helps: dict[tuple[int, ...], float] = {
-                (at,): (-prices[at] if self.is_redundant(at) else profit)
-                * (-1 if at in self.chosen else 1)
-                for at, profit in profits.items()
-            }
+            helps = {(at,): -p if at in self.chosen else p for at, p in profits.items()}
             if max(helps.values(), default=0) <= least_help:
                 helps = {
                     (new, old): profits[new] + prices[old] - self.worth_beside(old, new)
