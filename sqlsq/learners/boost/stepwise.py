@@ -43,7 +43,9 @@ class Quadratic:
         """Adds or drops whichever entry helps most. If none does, swaps one for another."""
         for _ in range(4 * len(prices)):
             profits = {at: self.worth(at) - prices[at] for at in range(1, len(prices))}
-            helps = {(at,): -p if at in self.chosen else p for at, p in profits.items()}
+            helps: dict[tuple[int, ...], float] = {
+                (at,): -p if at in self.chosen else p for at, p in profits.items()
+            }
             if max(helps.values(), default=0) <= least_help:
                 helps = {
                     (new, old): profits[new] + prices[old] - self.worth_beside(old, new)

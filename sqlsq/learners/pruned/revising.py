@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from sqlsq.core.events import Step
 from sqlsq.db.statements import statement
@@ -13,6 +14,7 @@ from sqlsq.learners.pruned.pruning import (
     outputs_sql,
     prune,
 )
+from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.costs import Costs, fewest_rows, longest_rule
 from sqlsq.search.cuts import settled_on_sample
@@ -46,9 +48,41 @@ def polished(
 
 
 def with_settled_means(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
-    """Moves the thresholds of a list of means, and drops the rules that only patched up their
-    edges.
+    """Moves the thresholds of a list of means, and drops the rules that only patched their edges.
+
+    Two rules on either side of one edge hold each other in place, so it is tried with one too.
     """
+    rules, price = ledger.rules, ledger.price_of_a_bit(max(training.units))
+    alone = rules[:1] + [
+        rule
+        for before, rule in pairwise(rules)
+        if rule.body in ledger.objective.settled or not _is_near_copy(training, before, rule)
+    ]
+    ledgers = [ledger] if alone == rules else [ledger, ledger_of(training, ledger.objective, alone)]
+
+    def cost(settled: Ledger) -> float:
+        bits = sum(costs.of_rule(conditions_in(rule.body)) for rule in settled.rules)
+        return settled.loss + price * bits
+
+    return min((_settled(training, costs, each) for each in ledgers), key=cost)
+
+
+def _is_near_copy(training: Training, rule: Rule, other: Rule) -> bool:
+    """Whether they differ only in thresholds that are neighbours among the bins."""
+
+    def are_near(one: Condition, two: Condition) -> bool:
+        if not one.is_threshold or (one.attribute, one.operator) != (two.attribute, two.operator):
+            return one == two
+        low, high = sorted((one.value, two.value))
+        return (
+            sum(low < level.low <= high for level in training.codebook.levels(one.attribute)) <= 1
+        )
+
+    own, others = conditions_in(rule.body), conditions_in(other.body)
+    return len(own) == len(others) and all(map(are_near, own, others))
+
+
+def _settled(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
     rules, objective = ledger.rules, ledger.objective
 
     def gain(at: int, is_taken: str) -> str:
