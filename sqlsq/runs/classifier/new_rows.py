@@ -8,9 +8,8 @@ from typing import Any
 from sqlglot import exp
 
 from sqlsq.applying.binding import bind
-from sqlsq.applying.census import census_of
+from sqlsq.applying.census import census_and_magnitudes, census_of
 from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
-from sqlsq.applying.magnitudes import magnitudes_of
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
@@ -34,8 +33,7 @@ def input_of(population: Population, model: Model) -> RunInput:
     engine, table = population.engine, population.original or population.table
     rows = trees.select([exp.Star()], trees.table(*table.path), trees.both(population.filters()))
     reading = _reading_behind(engine.session, table) if isinstance(engine, LocalEngine) else None
-    tested = model.attributes
-    return RunInput(reading, census_of(engine, rows, tested), magnitudes_of(engine, rows, tested))
+    return RunInput(reading, *census_and_magnitudes(engine, rows, model.attributes))
 
 
 def _reading_behind(session: Session, table: Table) -> FileReading | None:
