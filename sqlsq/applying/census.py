@@ -43,7 +43,7 @@ def census_and_magnitudes(
 
 def _counted(
     engine: Engine, rows: exp.Select, attributes: Sequence[Attribute], numbers: Sequence[Attribute]
-) -> tuple[dict[str, Census], list[int | None]]:
+) -> tuple[dict[str, Census], Sequence[int | None]]:
     """The census, and the sums for the magnitudes of the `numbers`."""
     nominal = [at for at, attribute in enumerate(attributes) if not attribute.ordered]
     query = _query(engine, rows, attributes, nominal, numbers)
