@@ -21,7 +21,7 @@ for run in sys.argv[2:]:
 """
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_every_kind_of_run_repeats_in_a_new_process_until_a_cell_changes(tmp_path):
     path, typed = tmp_path / "db.duckdb", tmp_path / "typed.txt"
     typed.write_text("IF x > 0.5 THEN p\nELSE n\n")

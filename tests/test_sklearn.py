@@ -43,6 +43,7 @@ NOT_REPETITION = {
 }
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [RuleClassifier(beam=1, n_jobs=1), RuleRegressor(beam=1, max_conditions=1, n_jobs=1)],
     expected_failed_checks=lambda estimator: NOT_REPETITION,

@@ -19,6 +19,8 @@ from tests.exchange.engines import Engines, classified, more_by_classify
 from tests.exchange.models import CLASSES, create_awkward, models, stored
 from tests.support import DATA, execute
 
+pytestmark = pytest.mark.slow
+
 FEW = settings(max_examples=settings().max_examples // 8)
 
 

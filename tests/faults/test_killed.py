@@ -14,7 +14,7 @@ from tests.support import DATA
 COMMIT = "write to the database"
 AROUND_THE_COMMIT = [(COMMIT, delay) for delay in (0, 0.001, 0.004, 0.015, 0.05)]
 
-pytestmark = pytest.mark.processes
+pytestmark = pytest.mark.slow
 
 
 def assert_all_or_nothing(store, command, arguments, moments):

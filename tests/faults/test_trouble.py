@@ -11,6 +11,8 @@ import pytest
 from tests.faults.contents import contents
 from tests.support import DATA, SQLSQ, program
 
+pytestmark = pytest.mark.slow
+
 
 def start(*arguments, before=(), **options):
     command = [*before, *SQLSQ, *map(str, arguments)]
