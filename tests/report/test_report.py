@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import pytest
+
 from sqlsq.api import reporting
 from tests.support import DATA, execute
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "</pre></script><img src=//example.invalid/x onerror=alert(1)>&amp;{{ 7*7 }}"
 
