@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition
-from sqlsq.search.premises import by_attribute
+from sqlsq.search.premises import Heuristic, by_attribute
 from sqlsq.training.workspace import Training
 
+# Only a rule that beats chance outright shows that the table is more than noise.
+FIRST_EVIDENCE = 1.15
 _BITS_OF_A_RULE = 3.0
 _ROWS_OF_A_MEAN = 10
 _LONGEST_RULE = 30
@@ -54,3 +57,11 @@ def fewest_rows(training: Training) -> float:
     observations = sum(training.sample.observations.values())
     usual = min(_ROWS_OF_A_MEAN, observations / 10) if training.is_number else 0
     return max(usual, (training.settings.min_coverage or 0) * training.sample.weight_scale)
+
+
+def with_fewest_rows(training: Training, heuristic: Heuristic) -> Heuristic:
+    """It admits only the premises that leave a rule that many rows."""
+    if not (fewest := fewest_rows(training)):
+        return heuristic
+    measures = {**heuristic.measures, "size": "amount"}
+    return replace(heuristic, measures=measures, admit=f"{heuristic.admit} AND size >= {fewest}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlsq.learners.boost.loss import Loss
 from sqlsq.learners.boost.pricing import Pricing
 from sqlsq.learners.boost.score import Score
-from sqlsq.search.costs import fewest_rows, longest_rule
+from sqlsq.search.costs import longest_rule, with_fewest_rows
 from sqlsq.search.cuts import Conditions
 from sqlsq.search.premises import Heuristic, Node, constant, score_premises
 from sqlsq.training.workspace import Training
@@ -18,7 +18,10 @@ class Offering:
     def offers(self, scores: list[Score]) -> Iterator[tuple[Score, Conditions]]:
         """The best rules of each length for the gradients that are left, for and against."""
         training, by_label = self._training, {score.label: score for score in scores}
-        heuristic, offers = self._heuristic(), self._pricing.style.offers
+        heuristic, offers = (
+            with_fewest_rows(training, self._heuristic()),
+            self._pricing.style.offers,
+        )
         width = training.settings.beam or 1
         if len(self._loss.labels) > 1:
             width = max(1, width // 2)
@@ -65,8 +68,7 @@ class Offering:
         measures = {"g": loss.gradient, "h": loss.curvature}
         bits, pull = f"(bits + {self._pricing.costs.premise_sql})", "(g - drift * h)"
         admit = f"h > 0 AND h < all_h AND side * {pull} > 0"
-        if fewest := fewest_rows(training):
-            measures["size"], admit = "amount", f"{admit} AND size >= {fewest}"
+
         if training.is_number:
             # Judged by its own rows' scatter, one far value is no evidence.
             measures["scatter"] = loss.exact("g0 * g0 / amount")

@@ -4,11 +4,9 @@ import math
 from dataclasses import dataclass
 
 from sqlsq.learners.boost.loss import Slope
-from sqlsq.search.costs import Costs
+from sqlsq.search.costs import FIRST_EVIDENCE, Costs
 from sqlsq.training.workspace import Training
 
-# Only a rule that beats chance outright shows that the table is more than noise.
-_FIRST_EVIDENCE = 1.15
 _CHANCE_OF_A_BIT = 2 * math.log(2)
 
 
@@ -38,7 +36,7 @@ class Pricing:
 
     @property
     def evidence(self) -> float:
-        return self.style.evidence if self.has_beaten_chance else _FIRST_EVIDENCE
+        return self.style.evidence if self.has_beaten_chance else FIRST_EVIDENCE
 
     def _noise(self, label: int) -> float:
         """The gradient's variance for each unit of curvature. It falls as the rules come to fit."""
@@ -55,9 +53,14 @@ class Pricing:
 
     def _first_evidence(self, label: int) -> float:
         """Less where too few rows have the class to show that much."""
-        totals, units = self._training.totals, self._training.units
-        rows = min(totals[label], sum(totals) - totals[label]) / units[label]
-        return _FIRST_EVIDENCE if self._training.is_number else min(_FIRST_EVIDENCE, 0.03 * rows)
+        if self._training.is_number:
+            return FIRST_EVIDENCE
+        return min(FIRST_EVIDENCE, 0.03 * self._rarer_rows(label))
+
+    def _rarer_rows(self, label: int) -> float:
+        """The observations with the label, or without it if those are fewer."""
+        totals = self._training.totals
+        return min(totals[label], sum(totals) - totals[label]) / self._training.units[label]
 
     def ridge(self, label: int) -> float:
         training = self._training
@@ -65,10 +68,6 @@ class Pricing:
             return (
                 self.style.ridge * training.units[0] * min(1.0, self._noise(0) / training.units[0])
             )
-        rows = (
-            min(training.totals[label], sum(training.totals) - training.totals[label])
-            / training.units[label]
-        )
-        return min(self.style.ridge, 0.2 + rows / 25) * max(
+        return min(self.style.ridge, 0.2 + self._rarer_rows(label) / 25) * max(
             self._noise(label), 0.1 * min(training.units)
         )

@@ -22,7 +22,7 @@ from sqlsq.learners.pruned.revising import polished, with_settled_means
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
 from sqlsq.model.text import body_text
-from sqlsq.search.costs import Costs, fewest_rows, longest_rule
+from sqlsq.search.costs import FIRST_EVIDENCE, Costs, longest_rule, with_fewest_rows
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.search.objective import MeanLoss
 from sqlsq.search.premises import Candidate, Heuristic, Node, constant, score_premises
@@ -36,14 +36,14 @@ _MOST_ROUNDS = 12
 _NEARLY_AS_GOOD = 0.4
 # Once one part has beaten chance, the rows are known to be more than noise, and less will do.
 _LATER_EVIDENCE = 0.6
-_FIRST_EVIDENCE = 1.15
+
 # Pruning will probably drop some of the conditions that a part repeats.
 _REPEATED_SHARE = 0.5
 
 
 def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[Rule]) -> Ledger:
     objective = copy(objective)
-    objective.evidence = _FIRST_EVIDENCE
+    objective.evidence = FIRST_EVIDENCE
     ledger, seen = ledger_of(training, objective, rules), set()
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
@@ -105,7 +105,7 @@ def _best_parts(
     rows = training.over(
         f"SELECT *, {decider_sql(training, rules)} AS decider FROM {training.table}"
     )
-    heuristic = _heuristic(training, costs, objective, price)
+    heuristic = with_fewest_rows(training, _heuristic(training, costs, objective, price))
     longest = longest_rule(training)
 
     def node(at: int, conditions: tuple[Condition, ...], side: float) -> Node:
@@ -150,8 +150,7 @@ def _heuristic(training: Training, costs: Costs, objective: MeanLoss, price: flo
     gain = f"{fit('t', 'm')} + {fit('total - t', 'mass - m')} - {fit('total', 'mass')}"
     measures = {"t": objective.exact(objective.value), "m": "w"}
     admit = "m > 0 AND m < all_m AND side * (t - m * mean) > 0"
-    if fewest := fewest_rows(training):
-        measures["size"], admit = "amount", f"{admit} AND size >= {fewest}"
+
     if training.is_number:
         # Judged by its own rows' scatter, one far value is no evidence.
         measures["scatter"] = objective.exact("w / amount * (v - mean) * (v - mean)")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sqlsq.core.events import Step
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
-from sqlsq.search.costs import Costs, longest_rule
+from sqlsq.search.costs import Costs, longest_rule, with_fewest_rows
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.objective import Objective
 from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
@@ -63,21 +63,18 @@ class _Grower:
         # Of two classes, the rules describe the rarer and the default rule takes the other.
         self._labels = training.labels[-1:] if len(training.classes) == 2 else training.labels
         measures = {"p": "if(y = label, w, 0)", "n": "if(y = label, 0, w)"}
-        admit = "p > 0 AND n < all_n"
-        if fewest := training.settings.min_coverage:
-            measures["size"] = "amount"
-            admit += f" AND size >= {fewest * training.sample.weight_scale}"
         penalty = f"{_PENALTY} * unit * (bits + {costs.premise_sql})"
-        self._heuristic = Heuristic(
+        heuristic = Heuristic(
             measures,
             f"({_SIGN} * ({_INFORMATION}) - {penalty}) / pow(p + n + damping, {_PURITY})",
-            admit,
+            "p > 0 AND n < all_n",
             coverage="p",
             scope="uncovered",
             negation=bool(training.settings.negation),
             set_order="-p_here / (p_here + n_here)",
             centred=True,
         )
+        self._heuristic = with_fewest_rows(training, heuristic)
 
     def next_rule(self) -> Found | None:
         """A class is given up when its best rule does not pay."""
