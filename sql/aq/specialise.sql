@@ -1,13 +1,13 @@
 -- Specialises complexes, each against the nearest negative that it covers.
 -- Takes the tables that create_rivals.sql makes, and the rows that pass some selectors: @passing_own
--- and @passing_offered. $1 lists each complex's seed, and $2 its selectors.
+-- and @passing_offered. @ids lists each complex's seed, and @selectors its selectors.
 -- Returns for each complex its negative's rank and id, the selectors that this offers, and for each
 -- of them the weight that is left of the positives and of the negatives.
 WITH own AS MATERIALIZED (
     SELECT complex, seed, unnest(selectors) AS selector
     FROM (
         SELECT unnest(range(len(seeds))) AS complex, unnest(seeds) AS seed, unnest(lists) AS selectors
-        FROM (SELECT $1::VARCHAR::INTEGER[] AS seeds, $2::VARCHAR::BIGINT[][] AS lists)
+        FROM (SELECT @ids::INTEGER[] AS seeds, @selectors AS lists)
     )
 ), covered AS MATERIALIZED (
     SELECT complex, seed, word, w, positives & bits AS positives, negatives & bits AS negatives

@@ -1,21 +1,32 @@
--- What each rule and each condition of a list is worth. Takes the table @work, the rules' @outputs,
--- and for each rule the bits of the conditions that a row @misses. The last rule is the default.
--- A numeric target's @value is one more column. Returns groups of the rows that a rule decides (miss 0), or would decide but for one condition:
--- the rule, the miss, the other rule that would or does decide them, their class if the default rule
--- decides them, their weight, and their @own_loss and @other_loss under the two rules.
-WITH placed AS (
-    SELECT y, w@value, misses, list_position(misses, 0) AS decider,
-           decider + list_position(misses[decider + 1:], 0) AS runner_up
-    FROM (SELECT y, w@value, [@misses] AS misses FROM @work)
-), near AS (
-    SELECT y, w@value, rule, miss, if(miss = 0, runner_up, decider) AS other, @outputs AS outputs
+-- What each rule and each condition of a list is worth. Takes the table @work with its @words, which
+-- have these @names and a bit for each condition, and the rules' @spans in them and @labels.
+-- The last rule is the default. Returns groups of the rows that a rule decides (place -1), or would
+-- decide but for the condition at one place: the rule, the place, the other rule that would or does
+-- decide them, their class if the default rule decides them, their weight, and their @own_total and
+-- @other_total under the two rules. The order is fixed, as their losses are added up as floats.
+WITH patterns AS NOT MATERIALIZED (
+    -- Rows that meet the same conditions are added up first.
+    SELECT [@names] AS words, y, sum(w) AS mass, sum(total) AS total
+    FROM (SELECT @words, y, w, @row_total AS total FROM @work)
+    GROUP BY @names, y
+), missed AS NOT MATERIALIZED (
+    SELECT y, mass, total,
+           list_transform(@spans, lambda span: (~words[span.word] >> span.first) & span.bits) AS misses
+    FROM patterns
+), placed AS NOT MATERIALIZED (
+    SELECT *, decider + list_position(misses[decider + 1:], 0) AS runner_up
+    FROM (SELECT *, list_position(misses, 0) AS decider FROM missed)
+), near AS NOT MATERIALIZED (
+    SELECT y, mass, total, rule, miss, if(miss = 0, runner_up, decider) AS other, @labels AS labels
     FROM (
-        SELECT y, w@value, decider, runner_up, unnest(misses[:decider]) AS miss,
+        SELECT y, mass, total, decider, runner_up, unnest(misses[:decider]) AS miss,
                unnest(range(1, decider + 1)) AS rule
         FROM placed
     )
-    WHERE bit_count(miss) <= 1
+    WHERE miss & (miss - 1) = 0
 )
-SELECT rule - 1, miss, other - 1, if(other IS NULL, y, NULL), sum(w), sum(@own_loss), sum(@other_loss)
-FROM near
-GROUP BY ALL
+SELECT rule - 1, if(miss = 0, -1, bit_count(miss - 1)), other - 1, label,
+       sum(mass), sum(@own_total), sum(@other_total)
+FROM (SELECT *, if(other IS NULL, y, NULL) AS label FROM near)
+GROUP BY rule, miss, other, label
+ORDER BY rule, miss, other, label

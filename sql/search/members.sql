@@ -1,3 +1,10 @@
--- Takes the table @work and the rows in @scope. Returns a row once for each @node that holds it,
--- with that node's @constants, and those of its columns that are among the @names.
-SELECT *@constants FROM (SELECT @node AS node, COLUMNS('^(@names)$') FROM @work WHERE @scope)
+-- Takes the table @work, the rows in @scope, and their @words for some nodes, with the @bits in use.
+-- Returns a row once for each node that holds it, with that node's @constants, and with those of
+-- its columns that are among the @names.
+SELECT *@constants
+FROM (
+    SELECT *, unnest(@bits) AS bit
+    FROM (SELECT COLUMNS('^(@names)$'), @words FROM @work WHERE @scope)
+    WHERE word <> 0
+)
+WHERE (word >> bit) & 1 = 1

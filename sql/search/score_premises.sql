@@ -1,25 +1,31 @@
 -- The counting query: scores every premise that could be added to every node of a beam.
--- Takes the nodes' @members, and for each measure its value in a row, its @sums, and the @windows
--- from which a premise's @counts follow. A cell's @rank in its attribute is below half the @span.
+-- Takes the nodes' @members, and for each measure its value in a row and the sums from which a
+-- premise's @counts follow. A cell has a @rank in its attribute, and a @key among all.
 -- Returns the @best premises, best first, each as one value: its score, tie-breakers and counts.
--- On a small table a statement costs what its text does, so the slots hold only what is needed.
+-- Every column of every step costs time, even on few rows, so each hands on only what is needed.
 WITH cells AS NOT MATERIALIZED (
     -- Each row of each node, once for each of its cells.
-    SELECT node, unnest(cells) AS cell, @measures FROM (@members)
+    SELECT * EXCLUDE (cells), unnest(cells) AS cell
+    FROM (SELECT node AS counted, cells, @measures FROM (@members) WHERE @own)
 ), cell_sums AS NOT MATERIALIZED (
-    SELECT node, cell // @stride AS slot, cell % @stride AS code, @sums
+    SELECT counted, cell // @stride AS slot, cell % @stride AS code, @sums
     FROM cells
-    GROUP BY node, cell
+    GROUP BY counted, cell
+), attribute_sums AS NOT MATERIALIZED (
+    -- Lists are much faster here than a window. @twins are nodes that were counted as one.
+    SELECT unnest(@twins[counted + 1]) AS node, slot, list(code) AS code, @lists, @totals
+    FROM cell_sums
+    GROUP BY counted, slot
 ), ranked AS NOT MATERIALIZED (
-    SELECT *, @rank AS rank, (node::BIGINT * @slots + slot) * @span + rank AS key FROM cell_sums
+    SELECT *, @rank AS rank
+    FROM (SELECT * REPLACE (unnest(code) AS code, @unlisted)@ranking FROM attribute_sums)
 ), running_sums AS NOT MATERIALIZED (
-    -- Along each attribute, and over the whole of it.
-    SELECT *, @windows FROM ranked WINDOW up_to AS (@up_to), whole AS (@whole)
+    SELECT @windows FROM (SELECT *, @key AS key FROM ranked) WINDOW up_to AS (@up_to)
 ), premises AS NOT MATERIALIZED (
     -- A cell stands for a few premises, such as <= and > at its upper edge.
     SELECT *, unnest(@kinds) AS kind FROM running_sums
 ), counted AS NOT MATERIALIZED (
-    SELECT *, @counts FROM premises
+    SELECT node, slot, code, kind, @counts@constants FROM premises
 )
 SELECT @best AS premise
 FROM counted

@@ -90,6 +90,7 @@ class Scratch:
 
     def _drop(self, names: list[str]) -> None:
         drops = [f"DROP {self._made.pop(name)} IF EXISTS temp.{name}" for name in names]
+        self.session.forget_plans()
         # After a failed statement the rollback removes them instead.
         with suppress(duckdb.Error):
             self.session.connection.execute(";".join(drops))

@@ -18,6 +18,7 @@ from sqlsq.db import borrowing, migrations, opening
 from sqlsq.db.failures import statement_failure
 from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
+from sqlsq.db.plans import Plans
 from sqlsq.db.statements import statement
 from sqlsq.db.worker import Worker
 
@@ -48,7 +49,7 @@ class Session:
         self.path: Path | None = None
         self.schema_version = 0
         self._in_transaction = False
-        self._optimises = True
+        self._plans: Plans | None = None
         self._unused_new_file = False
         self._spill_folder: str | None = None
         self._worker = Worker(lambda: self.connection.interrupt())
@@ -68,10 +69,11 @@ class Session:
     def _connect(self, location: Location) -> None:
         if isinstance(location, duckdb.DuckDBPyConnection):
             self.connection = location
-
             return
         self._spill_folder = tempfile.mkdtemp(prefix="sqlsq-")
         self.connection = opening.new_connection(self._spill_folder, self._limits)
+        # Never on the caller's connection, where the optimiser's setting is theirs.
+        self._plans = Plans(self.connection)
         if location is None or location == ":memory:":
             return
         self.path = Path(location).expanduser()
@@ -131,11 +133,12 @@ class Session:
                 stack.callback(setattr, self, "_has_turn", False)
             yield
 
-    def run(self, sql: str, purpose: str, call: Callable[[], T], optimise: bool = True) -> T:
+    def run(self, sql: str, purpose: str, call: Callable[[], T]) -> T:
         """Traces `sql`, and makes the `call` that executes it interruptible."""
         with self.turn():
             self.events.sql(purpose, sql)
-            self._set_optimiser(optimise)
+            if sql.startswith("CREATE"):
+                self.forget_plans()
             return self._interruptibly(purpose, call)
 
     def _ordered(self, sql: str) -> str:
@@ -146,11 +149,9 @@ class Session:
         """A lazy result."""
         return self.run(query, purpose, lambda: self.connection.sql(self._ordered(query)))
 
-    def _set_optimiser(self, is_on: bool) -> None:
-        # Never on the caller's connection: in their aborted transaction it could not be put back.
-        if is_on != self._optimises and self._spill_folder is not None:
-            self.connection.execute(f"SET enable_optimizer = {is_on}")
-            self._optimises = is_on
+    def forget_plans(self) -> None:
+        if self._plans:
+            self._plans.forget()
 
     def fetch(self, relation: duckdb.DuckDBPyRelation, purpose: str) -> list[Row]:
         """The rows of a lazy result, whose statement was traced when it was made."""
@@ -163,15 +164,17 @@ class Session:
         except duckdb.Error as error:
             raise statement_failure(error, purpose) from error
 
-    def rows(
-        self, sql: str, purpose: str, parameters: Parameters = None, *, optimise: bool = True
-    ) -> list[Row]:
-        """On few rows, a statement that is already in its best order is faster not optimised."""
+    def rows(self, sql: str, purpose: str, parameters: Parameters = None) -> list[Row]:
         return self.run(
-            sql,
-            purpose,
-            lambda: fetch_rows(self.connection, self._ordered(sql), parameters),
-            optimise,
+            sql, purpose, lambda: fetch_rows(self.connection, self._ordered(sql), parameters)
+        )
+
+    def repeated(self, sql: str, purpose: str) -> list[Row]:
+        """For a statement that will come again with other `constant` or `listed` numbers."""
+        if not (plans := self._plans):
+            return self.rows(sql, purpose)
+        return self.run(
+            sql, purpose, lambda: self.connection.execute(plans.call_for(sql)).fetchall()
         )
 
     def execute(self, sql: str, purpose: str, parameters: Parameters = None) -> None:
@@ -246,7 +249,8 @@ class Session:
             # A failed commit has already rolled back.
             with suppress(duckdb.Error):
                 self.connection.rollback()
-                self._set_optimiser(True)
+                if self._plans:
+                    self._plans.restore_optimiser()
             raise
         finally:
             self._in_transaction = False

@@ -1,11 +1,16 @@
 """The fixed statements of sql/, and the only way a user's name or text gets into one."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from string import Template
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+# A step ends at the first bracket that begins a line.
+_INLINE_STEP = re.compile(
+    r"(?P<name>\w+) AS NOT MATERIALIZED \((?P<body>.*?)\n\)(?P<more>, )?", re.DOTALL
+)
 
 
 def resource_folder(name: str) -> Path:
@@ -22,7 +27,23 @@ class _Statement(Template):
 @cache
 def _template(name: str) -> _Statement:
     lines = (resource_folder("sql") / f"{name}.sql").read_text(encoding="utf-8").splitlines()
-    return _Statement("\n".join(line for line in lines if not line.lstrip().startswith("--")))
+    text = "\n".join(line for line in lines if not line.lstrip().startswith("--"))
+    return _Statement(_inlined(text))
+
+
+def _inlined(text: str) -> str:
+    r"""Puts each NOT MATERIALIZED step where it is read. Only DuckDB's optimiser would do so.
+
+    >>> _inlined("WITH one AS NOT MATERIALIZED (\nSELECT 1\n)\nFROM one")
+    'FROM (\nSELECT 1) AS one'
+    """
+    while step := _INLINE_STEP.search(text):
+        before, after = text[: step.start()], text[step.end() :]
+        if not step["more"]:
+            before = before.removesuffix("WITH ").removesuffix(", ")
+        nested = f"({step['body']}) AS {step['name']}"
+        text = before + nested.join(re.split(rf"(?<=FROM |JOIN ){step['name']}\b", after))
+    return text.strip()
 
 
 def statement(name: str, /, **slots: object) -> str:
@@ -42,6 +63,16 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def listed(numbers: Iterable[float], type_: str = "BIGINT") -> str:
-    """Numbers as a list, which is read from one text faster than from many literals."""
+def constant(number: float) -> str:
+    """A number that may differ when the statement comes again. A float reads back exactly."""
+    return f"'{number!r}'::{'BIGINT' if isinstance(number, int) else 'DOUBLE'}"
+
+
+def listed(numbers: Iterable[object], type_: str = "BIGINT") -> str:
+    """The same for a list, which is read from one text faster than from many literals."""
     return f"('{[*numbers]}'::{type_}[])"
+
+
+def names_in(*expressions: str) -> set[str]:
+    """Every word of some SQL that could name a column or a constant."""
+    return set(re.findall(r"\b[a-z_]\w*", " ".join(expressions)))

@@ -18,7 +18,8 @@ from sqlsq.db.statements import statement
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
 from sqlsq.model.parsing import Written, conditions_of, read_conjunction
-from sqlsq.search.premises import Candidate, Heuristic, Node, count_nodes, score_premises
+from sqlsq.search.nodes import Node, count_nodes
+from sqlsq.search.premises import Candidate, Heuristic, score_premises
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 

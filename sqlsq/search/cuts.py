@@ -125,5 +125,5 @@ def settled_on_sample(
         )
 
     union = " UNION ALL BY NAME ".join(near(at, cut) for at, cut in enumerate(cuts))
-    query = f"WITH searched AS MATERIALIZED (SELECT * EXCLUDE (cells) FROM {rows.table}) {union}"
+    query = f"WITH searched AS MATERIALIZED {rows.rows_for(union)} {union}"
     return moved(rows, bodies, cuts, query, rows.session.rows, slack)

@@ -6,7 +6,6 @@ from copy import copy
 from typing import Self
 
 from sqlsq.model.rules import Body, Rule
-from sqlsq.search.premises import constant
 from sqlsq.training.workspace import Training
 
 
@@ -14,6 +13,7 @@ class Objective(ABC):
     """A rule gives its rows an `output`, and each row then has a loss, in units of weight."""
 
     noun: str  # for the loss, in a trace
+    fixed_loss = 0.0  # what all rows lose besides, whatever their outputs
     strictness = 1.0  # multiplies the price of a bit
     settled: frozenset[Body] = frozenset()  # rules that another objective chose, and that stay
 
@@ -28,6 +28,19 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, output: str) -> str:
         """SQL for the loss of a row of the work table. Its sums must be exact in any order."""
+
+    @abstractmethod
+    def loss_of(self, total: float, mass: float, output: float) -> float:
+        """The same for many rows, given their weight and their total."""
+
+    @property
+    def row_total(self) -> str:
+        """SQL for a row's part in that total."""
+        return "0"
+
+    def total_under(self, label: str) -> str:
+        """SQL for the total of rows of one class `y`, under a rule with that label."""
+        return "total"
 
     @abstractmethod
     def price_of_a_bit(self, loss: float, unit: float) -> float:
@@ -49,6 +62,12 @@ class Errors(Objective):
 
     def loss(self, output: str) -> str:
         return f"if(y = {output}, 0, w)"
+
+    def loss_of(self, total: float, mass: float, output: float) -> float:
+        return mass - total
+
+    def total_under(self, label: str) -> str:
+        return f"if(y = {label}, mass, 0)"
 
     def class_loss(self, label: int, rule: Rule) -> float:
         """The same for a row of that class and of weight 1, for use outside the work table."""
@@ -79,10 +98,14 @@ class MeanLoss(Objective):
     evidence = 1.0
 
     def __init__(self, training: Training) -> None:
-        self._grain = constant(training.sample.grain)
+        self._grain = f"{training.sample.grain:.17e}"
 
     def output(self, rule: Rule) -> float:
         return rule.mean or 0.0
+
+    @property
+    def row_total(self) -> str:
+        return self.exact(self.value)
 
     def exact(self, part: str) -> str:
         return f"round(w * {part} / {self._grain}) * {self._grain}"
@@ -123,6 +146,9 @@ class LogLoss(MeanLoss):
     def loss(self, output: str) -> str:
         return self.exact(f"-ln(if({self.value} = 1, {output}, 1 - {output}))")
 
+    def loss_of(self, total: float, mass: float, output: float) -> float:
+        return -total * math.log(output) - (mass - total) * math.log(1 - output)
+
     def fit(self, total: str, mass: str) -> str:
         share = f"({total}) / ({mass} + 1e-99)"
         return f"(({total}) * ln({share} + 1e-99) + ({mass} - ({total})) * ln(1 - {share} + 1e-15))"
@@ -142,9 +168,14 @@ class Squares(MeanLoss):
     def __init__(self, training: Training) -> None:
         super().__init__(training)
         self._observations = training.totals[0] / training.units[0]
+        squares = f"SELECT sum({self.loss('0')}) FROM {training.table}"
+        self.fixed_loss = training.session.value(squares, "weigh the rules")
 
     def loss(self, output: str) -> str:
         return self.exact(f"(v - {output}) * (v - {output})")
+
+    def loss_of(self, total: float, mass: float, output: float) -> float:
+        return output * (output * mass - 2 * total)
 
     def fit(self, total: str, mass: str) -> str:
         return f"(({total}) * ({total}) / ({mass} + 1e-99))"
@@ -154,4 +185,4 @@ class Squares(MeanLoss):
 
     def noise(self, loss: float) -> float:
         # A perfect fit leaves only rounding, which is no reason for a rule.
-        return 2 * math.log(2) * loss / self._observations + 1e-6
+        return 2 * math.log(2) * max(loss, 0) / self._observations + 1e-6

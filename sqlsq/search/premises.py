@@ -1,28 +1,17 @@
 """The counting query: one GROUP BY scores every premise for every node of a beam."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import listed, names_in, statement
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
+from sqlsq.search.nodes import Node, constants_sql, members
 from sqlsq.search.sweep import MOST_VALUES_FOR_SETS, PremiseKind, Sweep
 from sqlsq.training.codebook import MISSING, POSITION
 from sqlsq.training.workspace import Training
-
-
-@dataclass(frozen=True)
-class Node:
-    """A conjunction to refine. `where` narrows its rows further, in SQL over the work table.
-
-    `constants` are numbers that measures and scores may use by name. All nodes have the same ones.
-    """
-
-    conditions: tuple[Condition, ...] = ()
-    constants: Mapping[str, float] = field(default_factory=dict)
-    where: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +30,7 @@ class Heuristic:
     admit: str = "true"
     coverage: str | None = None
     scope: str = "true"  # the rows that count at all
+    own: str = "true"  # those that count for a node, by its constants
     negation: bool = False  # whether <> is a premise
     # If given, IN is a premise: the first few values by this, which may use a value's own `p_here`.
     set_order: str | None = None
@@ -108,33 +98,44 @@ def _query(
     limit: int | None,
     best_of: Literal["attribute", "node"] | None,
 ) -> str:
-    sweep = Sweep(training, len(nodes), heuristic.negation, heuristic.set_order)
-    names = [*heuristic.measures]
-    used = _words([heuristic.score, heuristic.admit, heuristic.coverage or ""])
-    windows = [window for name in names for window in sweep.windows(name, f"all_{name}" in used)]
+    sweep, names = Sweep(training, heuristic.negation, heuristic.set_order), [*heuristic.measures]
+    used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
+    counted, ranking = names_in(*heuristic.measures.values(), heuristic.own), names_in(sweep.rank)
+    twins = _twins(nodes, counted)
     counts = [f"{sweep.count(name)} AS {name}" for name in names]
+    counts += [f"all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
+    counts += sorted(nodes[0].constants.keys() & ranking)
     # The greatest wins, so what should be small is negated.
     premise = (
         f"({heuristic.score}, {heuristic.coverage or 0}, -node, -slot,"
-        f" -greatest(kind, {PremiseKind.ABOVE:d}), -code, -kind, {sweep.detail},"
-        f" {', '.join(names)})"
+        f" -greatest(kind, {PremiseKind.ABOVE:d}), -code, -kind, detail, {', '.join(names)})"
     )
+
+    def each(form: str) -> str:
+        return ", ".join(form.format(name, value) for name, value in heuristic.measures.items())
+
     return statement(
         "search/score_premises",
-        members=_members(training, nodes, heuristic.measures, heuristic.scope),
+        members=members(
+            training, [nodes[first] for first, *_ in twins], {"cells", *counted}, heuristic.scope
+        ),
+        measures=each("{1} AS {0}_row"),
+        own=heuristic.own,
         stride=training.codebook.stride,
-        measures=", ".join(f"{value} AS {name}_row" for name, value in heuristic.measures.items()),
-        sums=", ".join(f"sum({name}_row) AS {name}_here" for name in names)
-        + _constants(nodes, used | _words([sweep.rank])),
-        windows=", ".join([*windows, *sweep.positions()]),
+        sums=each("sum({0}_row) AS {0}_here"),
+        twins=listed(twins, "BIGINT[]"),
+        lists=each("list({0}_here) AS {0}_here"),
+        totals=", ".join(sweep.totals(names, used)),
+        unlisted=each("unnest({0}_here) AS {0}_here"),
+        ranking=constants_sql(nodes, ranking),
         rank=sweep.rank,
-        span=sweep.span,
-        up_to=sweep.up_to,
-        whole=sweep.whole,
-        slots=max(training.codebook.attributes) + 1,
+        key=sweep.key,
+        windows=", ".join(["* EXCLUDE (rank, key)", *sweep.windows(names)]),
+        up_to=sweep.up_to(len(nodes)),
         kinds=sweep.kinds,
-        counts=", ".join(counts),
+        counts=", ".join([*counts, f"{sweep.detail} AS detail"]),
+        constants=constants_sql(nodes, used - ranking),
         admit=heuristic.admit,
         best=f"max({premise})" if best_of else premise,
         best_of={None: "", "attribute": "GROUP BY node, slot", "node": "GROUP BY node"}[best_of],
@@ -142,18 +143,13 @@ def _query(
     )
 
 
-def count_nodes(
-    training: Training, nodes: Sequence[Node], measures: Mapping[str, str], scope: str = "true"
-) -> list[dict[str, float]]:
-    """The sums of the measures in each node, in one statement."""
-    if not nodes:
-        return []
-    sums = ", ".join(f"sum({value})" for value in measures.values())
-    members = _members(training, nodes, measures, scope)
-    query = f"SELECT node, {sums} FROM ({members}) GROUP BY node"
-    found = {node: counts for node, *counts in training.session.rows(query, "count rows")}
-    nothing = [0.0] * len(measures)
-    return [dict(zip(measures, found.get(at, nothing), strict=True)) for at in range(len(nodes))]
+def _twins(nodes: Sequence[Node], counted: set[str]) -> list[list[int]]:
+    """The nodes, in groups that have the same sums. Each group is counted once."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for at, node in enumerate(nodes):
+        constants = tuple(value for name, value in node.constants.items() if name in counted)
+        groups[node.conditions, node.where, constants].append(at)
+    return list(groups.values())
 
 
 def class_totals(training: Training, condition: str) -> list[float]:
@@ -163,72 +159,24 @@ def class_totals(training: Training, condition: str) -> list[float]:
     return [found.get(label, 0.0) for label in range(len(training.classes))]
 
 
-def constant(number: float) -> str:
-    """A number as SQL. A float is spelled as a DOUBLE, which reads back exactly."""
-    text = repr(number)
-    return text if isinstance(number, int) or "e" in text else f"{text}e0"
-
-
 def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
     by_position = {attribute.position: number for attribute, number in numbers.items()}
     positions = range(max(by_position, default=0) + 1)
-    return _picked([float(by_position.get(at, 0)) for at in positions], POSITION)
-
-
-def _picked(numbers: Sequence[float], index: str) -> str:
-    """SQL for one of some numbers. A list is read from one text faster than from many literals."""
-    if len(set(numbers)) == 1:
-        return constant(numbers[0])
-    type_ = "BIGINT" if all(isinstance(number, int) for number in numbers) else "DOUBLE"
-    return f"('{[*numbers]}'::{type_}[])[{index} + 1]"
-
-
-def _words(expressions: Iterable[str]) -> set[str]:
-    return set(re.findall(r"\w+", " ".join(expressions)))
-
-
-def _constants(nodes: Sequence[Node], used: set[str]) -> str:
-    return "".join(
-        f", {_picked([node.constants[name] for node in nodes], 'node')} AS {name}"
-        for name in nodes[0].constants
-        if name in used
-    )
-
-
-def _members(
-    training: Training, nodes: Sequence[Node], measures: Mapping[str, str], scope: str
-) -> str:
-    """What all nodes share is tested once, in the scan."""
-    tests = [
-        [*([f"({node.where})"] if node.where else []), *map(training.test, node.conditions)]
-        for node in nodes
-    ]
-    shared = [test for test in tests[0] if all(test in others for others in tests)]
-    own = (" AND ".join(test for test in each if test not in shared) for each in tests)
-    listed = ", ".join(f"CASE WHEN {test or 'true'} THEN {at} END" for at, test in enumerate(own))
-    used = _words(measures.values())
-    return statement(
-        "search/members",
-        names="|".join(sorted({"cells", *filter(str.isidentifier, used)})),
-        work=training.table,
-        scope=" AND ".join([f"({scope})", *shared]),
-        node=f"unnest(list_filter([{listed}], lambda n: n >= 0))" if len(nodes) > 1 else "0",
-        constants=_constants(nodes, used),
-    )
+    return f"{listed((by_position.get(at, 0) for at in positions), 'DOUBLE')}[{POSITION} + 1]"
 
 
 def _premise(
-    training: Training, heuristic: Heuristic, slot: int, code: int, kind: PremiseKind, detail: float
+    training: Training, heuristic: Heuristic, slot: int, code: int, kind: PremiseKind, detail: int
 ) -> Condition:
     codebook = training.codebook
     attribute = codebook.attributes[slot]
     if kind is PremiseKind.IN:
-        codes = (code for code in range(MOST_VALUES_FOR_SETS + 1) if int(detail) >> code & 1)
+        codes = (code for code in range(MOST_VALUES_FOR_SETS + 1) if detail >> code & 1)
         return one_of(attribute, (codebook.level(attribute, code).low for code in codes))
     operator = Operator[kind.name]
     if kind in (PremiseKind.AT_MOST, PremiseKind.ABOVE):
-        cut = (code + int(detail) - 1) // 2 if heuristic.centred else code
+        cut = (code + detail - 1) // 2 if heuristic.centred else code
         return Condition(attribute, operator, codebook.threshold_above(attribute, cut))
     value = None if code == MISSING else codebook.level(attribute, code).low
     return Condition(attribute, operator, value)

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from enum import IntEnum
 
+from sqlsq.db.statements import listed
 from sqlsq.training.codebook import IS_NOMINAL, IS_ORDERED, MISSING, slot_of
 from sqlsq.training.workspace import Training
 
-# A set of values travels as the bits of a DOUBLE.
+# A set of values travels as the bits of a number.
 MOST_VALUES_FOR_SETS = 52
 LONGEST_SET = 10
 _STEPS_OF_AN_ORDER = 2**20
-_FEW_CELLS = 2000
+_FEW_CELLS = 20_000
 
 
 class PremiseKind(IntEnum):
@@ -27,41 +28,36 @@ class PremiseKind(IntEnum):
 
 # A premise's count, from the count of its cell, the running count and the attribute's total.
 _COUNTS = {
-    "{0}_here": (PremiseKind.EQUAL, PremiseKind.MISSING),
-    "{0}_up_to": (PremiseKind.AT_MOST, PremiseKind.IN),
-    "{0}_known - {0}_up_to": (PremiseKind.ABOVE,),
-    "{0}_known - {0}_here": (PremiseKind.NOT_EQUAL,),
-    "{0}_known": (PremiseKind.KNOWN,),
+    PremiseKind.AT_MOST: "{0}_up_to",
+    PremiseKind.ABOVE: "{0}_known - {0}_up_to",
+    PremiseKind.NOT_EQUAL: "{0}_known - {0}_here",
+    PremiseKind.IN: "{0}_up_to",
+    PremiseKind.KNOWN: "{0}_known",
 }
 
 
 class Sweep:
     """Parts of the counting query, for just the kinds of premise that the table can offer."""
 
-    def __init__(
-        self, training: Training, nodes: int, negation: bool, set_order: str | None
-    ) -> None:
+    def __init__(self, training: Training, negation: bool, set_order: str | None) -> None:
         codebook = training.codebook
         varieties = {attribute: codebook.varieties[attribute] for attribute in training.attributes}
         values = {slot_of(a): s.distinct_values for a, s in varieties.items() if not a.ordered}
         # With two values, <> and IN would only repeat an =.
         many = {slot: count for slot, count in values.items() if count > 2}
         too_many = [str(slot) for slot, count in many.items() if count > MOST_VALUES_FOR_SETS]
-        self.has_sets = set_order is not None and len(too_many) < len(many)
-        self.has_thresholds = len(values) < len(varieties)
+        self._has_sets = set_order is not None and len(too_many) < len(many)
+        self._has_thresholds = len(values) < len(varieties)
         self._has_missing = any(s.known_rows < training.sample.rows for s in varieties.values())
-        self._has_places = self.has_sets or (negation and bool(many))
-        self.rank, self.span = "code", 2 * codebook.stride
-        if self.has_sets:
+        self._has_places = self._has_sets or (negation and bool(many))
+        self._cells = sum(map(codebook.estimated_codes, varieties))
+        self.rank, span = "code", 2 * codebook.stride
+        if self._has_sets:
             step = f"((atan({set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
-            self.rank = f"CASE WHEN {IS_NOMINAL} THEN {step} * {codebook.stride} ELSE 0 END + code"
-            self.span *= _STEPS_OF_AN_ORDER
-        self.up_to = "PARTITION BY node, slot ORDER BY key ROWS UNBOUNDED PRECEDING"
-        self.whole = "PARTITION BY node, slot"
-        if nodes * sum(map(codebook.estimated_codes, varieties)) <= _FEW_CELLS:
-            # Partitions cost more to set up, and key ranges several times more for each cell.
-            self.up_to = "ORDER BY key RANGE rank PRECEDING"
-            self.whole = f"ORDER BY key RANGE BETWEEN rank PRECEDING AND {self.span // 2} FOLLOWING"
+            self.rank = f"if({IS_NOMINAL}, {step} * {codebook.stride}, 0) + code"
+            span *= _STEPS_OF_AN_ORDER
+        # Orders all cells, with a gap between two attributes that is wider than any rank.
+        self.key = f"(node * {max(codebook.attributes) + 1} + slot) * {span} + rank"
 
         has_next = f"{IS_ORDERED} AND next_code < {codebook.stride}"
         plain = (
@@ -69,73 +65,74 @@ class Sweep:
         )
         cases: list[tuple[object, str, list[PremiseKind]]] = [
             (self._has_missing, f"code = {MISSING}", [PremiseKind.MISSING, PremiseKind.KNOWN]),
-            (self.has_thresholds, has_next, [PremiseKind.AT_MOST, PremiseKind.ABOVE]),
-            (self.has_thresholds, IS_ORDERED, []),
-            (values, f"code = {codebook.other}", []),
+            (self._has_thresholds, has_next, [PremiseKind.AT_MOST, PremiseKind.ABOVE]),
+            (self._has_thresholds, IS_ORDERED, []),
+            (any(map(codebook.lumps, varieties)), f"code = {codebook.other}", []),
             (self._has_places, "places <= 2", [PremiseKind.EQUAL]),
-            (self.has_sets and too_many, f"slot IN ({', '.join(too_many)})", plain),
+            (self._has_sets and too_many, f"slot IN ({', '.join(too_many)})", plain),
             (
-                self.has_sets,
-                f"place BETWEEN 2 AND least(places - 1, {LONGEST_SET})",
+                self._has_sets,
+                f"bit_count(value_set) BETWEEN 2 AND least(places - 1, {LONGEST_SET})",
                 [*plain, PremiseKind.IN],
             ),
             (values, "true", plain),
         ]
         self._cases = [(test, kinds) for applies, test, kinds in cases if applies]
 
+    def up_to(self, nodes: int) -> str:
+        """An attribute's cells so far. Partitions cost more to set up, and ranges more a cell."""
+        if nodes * self._cells <= _FEW_CELLS:
+            return "ORDER BY key RANGE rank PRECEDING"
+        return "PARTITION BY node, slot ORDER BY key ROWS UNBOUNDED PRECEDING"
+
     @property
     def kinds(self) -> str:
         """The list of a cell's premises."""
-        return _first_that_holds([(test, str([*map(int, kinds)])) for test, kinds in self._cases])
+        case = _first_that_holds([(test, f"{at + 1}") for at, (test, _) in enumerate(self._cases)])
+        return f"{listed(([*map(int, kinds)] for _, kinds in self._cases), 'BIGINT[]')}[{case}]"
 
-    def windows(self, name: str, with_total: bool) -> Iterator[str]:
-        """A measure's running sum and its totals."""
-        known = f"sum({name}_here){self._where_known}"
-        if self.has_thresholds or self.has_sets:
-            yield f"{known} OVER up_to AS {name}_up_to"
-        whole = f"{known} OVER whole"
-        yield f"{f'coalesce({whole}, 0)' if self._has_missing else whole} AS {name}_known"
-        if with_total:
-            total = f"sum({name}_here) OVER whole" if self._has_missing else f"{name}_known"
-            yield f"{total} AS all_{name}"
-
-    def positions(self) -> Iterator[str]:
-        """Where a cell stands among the known values of its attribute."""
-        if self.has_thresholds:
-            yield "lead(key) OVER up_to - key + code AS next_code"
+    def totals(self, names: list[str], used: set[str]) -> Iterator[str]:
+        """Sums over a whole attribute."""
+        for name in names:
+            yield f"sum({self._if_known(f'{name}_here')}) AS {name}_known"
+            if f"all_{name}" in used:
+                yield f"sum({name}_here) AS all_{name}"
         if self._has_places:
-            yield f"count(*){self._where_known} OVER whole AS places"
-        if self.has_sets:
-            yield f"count(*){self._where_known} OVER up_to AS place"
-            yield f"sum(pow(2, code)){self._where_known} OVER up_to AS value_set"
+            yield f"count({self._if_known('1', 'NULL')}) AS places"
 
-    @property
-    def _where_known(self) -> str:
-        return f" FILTER (code > {MISSING})" if self._has_missing else ""
+    def windows(self, names: list[str]) -> Iterator[str]:
+        """Sums along an attribute, and where a cell stands in it."""
+        for name in names if self._has_thresholds or self._has_sets else ():
+            yield f"sum({self._if_known(f'{name}_here')}) OVER up_to AS {name}_up_to"
+        if self._has_thresholds:
+            yield "lead(key) OVER up_to - key + code AS next_code"
+        if self._has_sets:
+            bit = self._if_known(f"1::BIGINT << least(code, {MOST_VALUES_FOR_SETS})")
+            yield f"bit_or({bit}) OVER up_to AS value_set"
+
+    def _if_known(self, value: str, otherwise: str = "0") -> str:
+        return f"if(code > {MISSING}, {value}, {otherwise})" if self._has_missing else value
 
     def count(self, name: str) -> str:
         """A measure's sum over a premise's rows."""
         offered = {kind for _, kinds in self._cases for kind in kinds}
-        cases = [
-            (f"kind IN ({', '.join(f'{kind:d}' for kind in kinds)})", count.format(name))
-            for count, kinds in _COUNTS.items()
-            if offered.intersection(kinds)
-        ]
-        return _first_that_holds(cases)
+        cases = [(f"kind = {kind:d}", sum_) for kind, sum_ in _COUNTS.items() if kind in offered]
+        return _first_that_holds([*cases, ("true", "{0}_here")]).format(name)
 
     @property
     def named(self) -> str:
         """How many values it takes to state a premise."""
-        if not self.has_sets:
+        if not self._has_sets:
             return "1"
-        return f"CASE kind WHEN {PremiseKind.IN:d} THEN least(place, places - place) ELSE 1 END"
+        place = "bit_count(value_set)"
+        return f"if(kind = {PremiseKind.IN:d}, least({place}, places - {place}), 1)"
 
     @property
     def detail(self) -> str:
         """What it takes, beside its cell, to spell a premise: its set, or else the next code."""
         cases = [
-            (f"kind = {PremiseKind.IN:d}", "value_set" if self.has_sets else None),
-            ("true", "next_code" if self.has_thresholds else "0"),
+            (f"kind = {PremiseKind.IN:d}", "value_set" if self._has_sets else None),
+            ("true", "next_code" if self._has_thresholds else "0"),
         ]
         return _first_that_holds([(test, value) for test, value in cases if value])
 

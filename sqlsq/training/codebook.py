@@ -21,7 +21,6 @@ _CODES_A_CLASS = 2
 _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _CLASS_MASS = 2**40
-_FEW_CODES, _FEW_PAIRS_OF_CODES = 5000, 1_000_000
 _NOTABLE_SHARE = 0.05
 _CLEAR_DEVIATIONS = 5
 
@@ -70,6 +69,7 @@ class Codebook:
         self._tables: dict[str, str] = {}
         self._levels: dict[int, dict[int, Level]] = defaultdict(dict)
         self._thresholds: dict[tuple[int, int], Value] = {}
+        self._in_order: dict[int, list[Level]] = {}
         mass = sample.by_class(
             {label: math.ceil(_CLASS_MASS / a) for label, a in sample.amounts.items()}
         )
@@ -77,19 +77,13 @@ class Codebook:
             self._tables[type_] = scratch.name("levels")
             self._code(self._tables[type_], group, mass)
 
-    @cached_property
-    def is_small(self) -> bool:
-        """Without the optimiser, a window over an attribute costs the square of its codes."""
-        pairs = sum(self.estimated_codes(attribute) ** 2 for attribute in self.varieties)
-        return self.stride <= _FEW_CODES and pairs <= _FEW_PAIRS_OF_CODES
-
     def estimated_codes(self, attribute: Attribute) -> int:
         """How many it has, without reading its levels."""
         limit = self._bins if self._bins and attribute.ordered else self.stride
         return min(self.varieties[attribute].distinct_values, limit)
 
     @cached_property
-    def _is_in_memory(self) -> bool:
+    def is_small(self) -> bool:
         """An exact codebook of a large table stays in SQL, and is read a level at a time."""
         cells = self._sample.distinct_rows * len(self.attributes)
         return self._bins is not None or cells <= _MOST_CELLS_READ_AT_ONCE
@@ -110,7 +104,7 @@ class Codebook:
             rarest=self._sample.by_class({min(amounts, key=lambda c: (amounts[c], c)): 1}),
         )
         self._session.execute(create, purpose)
-        if not self._is_in_memory:
+        if not self.is_small:
             summary = self._session.rows(
                 f"SELECT slot, count(*), sum(copies)::BIGINT FROM {table} GROUP BY slot", purpose
             )
@@ -121,9 +115,7 @@ class Codebook:
             self.varieties[self.attributes[slot]] = Variety(
                 so_far.distinct_values + distinct_values, so_far.known_rows + rows
             )
-        if any(
-            self.varieties[a].distinct_values > self.stride - 2 and not a.ordered for a in group
-        ):
+        if any(map(self.lumps, group)):
             name = statement(
                 "training/name_common_values", **sizes, fewest_rows=_FEWEST_ROWS_OF_A_VALUE
             )
@@ -151,9 +143,7 @@ class Codebook:
         something.
         """
         most, sample = self.stride - 2, self._sample
-        for attribute in attributes:
-            if attribute.ordered or self.varieties[attribute].distinct_values <= most:
-                continue
+        for attribute in filter(self.lumps, attributes):
             target = work_name(sample.target.attribute)
             query = statement(
                 "training/lumped_values",
@@ -198,10 +188,15 @@ class Codebook:
 
     def levels(self, attribute: Attribute) -> list[Level]:
         """All of them, in order."""
-        slot = slot_of(attribute)
-        if not self._is_in_memory:
-            self._read(self._tables[work_type(attribute)], f"slot = {slot}")
-        return [self._levels[slot][code] for code in sorted(self._levels[slot])]
+        if (slot := slot_of(attribute)) not in self._in_order:
+            if not self.is_small:
+                self._read(self._tables[work_type(attribute)], f"slot = {slot}")
+            self._in_order[slot] = [level for _, level in sorted(self._levels[slot].items())]
+        return self._in_order[slot]
+
+    def lumps(self, attribute: Attribute) -> bool:
+        """Whether some of its values have the code `other`."""
+        return not attribute.ordered and self.varieties[attribute].distinct_values > self.stride - 2
 
     def threshold_above(self, attribute: Attribute, code: int) -> Value:
         """The threshold that parts the codes up to `code` from the greater ones."""

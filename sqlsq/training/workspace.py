@@ -1,5 +1,6 @@
 """`Training`: the work table that a learner searches, and what is known about it."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +11,7 @@ from sqlsq.core.errors import SqlsqError, plural, suggestion
 from sqlsq.core.options import flag_of
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import names_in, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
@@ -18,6 +19,7 @@ from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import name_text, value_text
 from sqlsq.rows.population import Population
 from sqlsq.training.codebook import Codebook
+from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.options import OPERATING_POINTS, Settings
 from sqlsq.training.profile import Profile
 from sqlsq.training.sampling import WORK, Sample, draw_sample
@@ -51,12 +53,21 @@ class Training:
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     finish: Finish = field(default_factory=Finish)  # a learner may leave more to it
-    is_derived: bool = False  # whether `table` is a query over the work table: see `over`
+    _layers: tuple[str, ...] = ()
     _sql: dict[Condition, str] = field(default_factory=dict)
+    _coded: dict[Condition, Coded | None] = field(default_factory=dict)
 
-    def over(self, query: str) -> "Training":
-        """The same training, searched through a query that adds columns to the work table."""
-        return replace(self, table=f"({query})", is_derived=True)
+    def with_columns(self, *layers: str) -> "Training":
+        """The same training with further columns. Each layer may use those before it."""
+        return replace(self, _layers=(*self._layers, *layers))
+
+    def rows_for(self, *expressions: str) -> str:
+        """The work table for some SQL. A plan that is kept would read every column it is given."""
+        names = names_in("y", *expressions, *self._layers)
+        rows = f"(SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table})"
+        for layer in self._layers:
+            rows = f"(SELECT *, {layer} FROM {rows})"
+        return rows
 
     @property
     def session(self) -> Session:
@@ -127,13 +138,22 @@ class Training:
             self._sql[condition] = sql_of(WORK.condition(condition))
         return self._sql[condition]
 
+    def coded(self, condition: Condition) -> Coded | None:
+        """A condition as a test of a row's `cells`, if they can tell."""
+        if condition not in self._coded:
+            attribute, known = condition.attribute, self.attributes
+            at = bisect_left(known, attribute.position, key=lambda each: each.position)
+            has_cells = known[at : at + 1] == [attribute]
+            self._coded[condition] = coded(self.codebook, condition, at + 1) if has_cells else None
+        return self._coded[condition]
+
     def where(self, conditions: Iterable[Condition]) -> str:
         return " AND ".join(map(self.test, conditions)) or "true"
 
     def counts(self, query: str, purpose: str) -> list[Row]:
-        """Runs one of the search's many statements, unoptimised where that would not pay."""
-        optimise = self.is_derived or not self.codebook.is_small
-        return self.session.rows(query, purpose, optimise=optimise)
+        """Runs one of the search's many statements, from a plan where planning is much of it."""
+        run = self.session.repeated if self.codebook.is_small else self.session.rows
+        return run(query, purpose)
 
     def note(self, text: str) -> None:
         """Tells the user now, and is stored with the run."""
@@ -226,6 +246,7 @@ def _screened(
         population.engine.translated,
     )
     attributes = [attribute for attribute in codebook.varieties if attribute.name not in useless]
+    attributes.sort(key=lambda attribute: attribute.position)
     return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import sqlsq
 from sqlsq import SqlsqError
-from sqlsq.learners.cn2 import bitmaps
 from sqlsq.learners.cn2.significance import critical_value
 from tests.support import DATA, execute
 from tests.tables import create, create_planted, texts

@@ -7,7 +7,7 @@ import pytest
 from sqlsq.db.catalog import find_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.engines.local import LocalEngine
-from sqlsq.learners.pruned.pruning import ledger_of
+from sqlsq.learners.pruned.ledger import ledger_of
 from sqlsq.learners.pruned.revising import revise
 from sqlsq.learners.pruned.settling import settle
 from sqlsq.learners.registry import with_defaults

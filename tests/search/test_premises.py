@@ -7,7 +7,8 @@ from hypothesis.strategies import booleans, sampled_from
 
 import sqlsq
 from sqlsq.model.conditions import Operator
-from sqlsq.search.premises import Heuristic, Node, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.training.codebook import Codebook
 from tests.tables import MIXED_COLUMNS, create, mixed_rows
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import constant, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import DUCKDB
 from sqlsq.learners.abcn2.argued_rows import ArguedRows
@@ -17,7 +17,6 @@ from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.parsing import value_of
 from sqlsq.search.covering import Found
-from sqlsq.search.premises import constant
 from sqlsq.training.codebook import MISSING, slot_of
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training

@@ -11,7 +11,8 @@ from sqlsq.learners.cn2.question import Question
 from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator, merged
 from sqlsq.model.parsing import conditions_of
-from sqlsq.search.premises import Heuristic, Node, count_nodes
+from sqlsq.search.nodes import Node, count_nodes
+from sqlsq.search.premises import Heuristic
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 

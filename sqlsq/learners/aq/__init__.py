@@ -73,9 +73,7 @@ class _Cover:
             negatives = sum(totals) - totals[seed.label] - seed.inseparable
             empty = StarComplex(training, None, 0, positives, negatives)
             stars.append(Star(self._counter, seed, empty))
-        grow_together(
-            training.session, self._counter, [s for s in stars if s.seed.majority == s.seed.label]
-        )
+        grow_together(self._counter, [s for s in stars if s.seed.majority == s.seed.label])
         self._stars |= {star.seed.id: star for star in stars}
 
     def _best_of(self, star: list[StarComplex], label: int) -> Found:

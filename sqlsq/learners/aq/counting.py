@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from sqlsq.db.prepared import Prepared
 from sqlsq.db.session import Row
 from sqlsq.db.statements import listed, statement
 from sqlsq.learners.aq.complexes import Negative, StarComplex
@@ -42,7 +41,7 @@ class StarCounter:
         self._run("create_places", "index the rows", seed=training.seed, width=_ROWS_OF_A_WORD)
         digits = listed(count.bit_length() for count in values.values())
         self._run("create_planes", "index the rows", digits=digits)
-        passing = {
+        self._passing = {
             f"passing_{asked}": statement(
                 "aq/passing",
                 **self._slots,
@@ -52,7 +51,6 @@ class StarCounter:
             )
             for asked in ("own", "offered")
         }
-        self._specialise = statement("aq/specialise", **self._slots, **passing)
 
     def _run(self, name: str, purpose: str, **slots: object) -> list[Row]:
         query = statement(f"aq/{name}", **self._slots, **slots)
@@ -81,11 +79,18 @@ class StarCounter:
             seeds.append(Seed(seed, label, cells, majority, sum(row[-1] for row in others)))
         return seeds
 
-    def specialise(self, prepared: Prepared, asked: Sequence[tuple[Seed, StarComplex]]) -> None:
+    def specialise(self, asked: Sequence[tuple[Seed, StarComplex]]) -> None:
         """Fills in each complex's `nearest` and `offers`, in one statement."""
         seeds = [seed.id for seed, _ in asked]
         selectors = [[*each.selectors] or [everything(seed.cells[0])] for seed, each in asked]
-        found = prepared.rows(self._specialise, "specialise the star", [seeds, selectors])
+        query = statement(
+            "aq/specialise",
+            **self._slots,
+            **self._passing,
+            ids=listed(seeds),
+            selectors=listed(selectors, "BIGINT[]"),
+        )
+        found = self._training.session.repeated(query, "specialise the star")
         for at, rank, row, offered, p, n in found:
             _, each = asked[at]
             each.nearest, each.offers = Negative(rank, row), (offered, p, n)

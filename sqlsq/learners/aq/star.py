@@ -3,8 +3,6 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
-from sqlsq.db.prepared import Prepared
-from sqlsq.db.session import Session
 from sqlsq.learners.aq.complexes import StarComplex
 from sqlsq.learners.aq.counting import Seed, StarCounter
 from sqlsq.learners.aq.tracing import trace_negative
@@ -66,9 +64,8 @@ def _by_rank(untouched: list[StarComplex], covering: list[StarComplex]) -> Itera
     return heapq.merge(sorted(untouched, key=StarComplex.rank), *narrower, key=StarComplex.rank)
 
 
-def grow_together(session: Session, counter: StarCounter, stars: Sequence[Star]) -> None:
+def grow_together(counter: StarCounter, stars: Sequence[Star]) -> None:
     """In step, so that one statement counts for them all."""
     growing = {star: star.grow() for star in stars}
-    with Prepared(session) as prepared:
-        while asked := [(s.seed, c) for s, steps in growing.items() for c in next(steps, [])]:
-            counter.specialise(prepared, asked)
+    while asked := [(s.seed, c) for s, steps in growing.items() for c in next(steps, [])]:
+        counter.specialise(asked)

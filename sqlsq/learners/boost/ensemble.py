@@ -7,6 +7,7 @@ from operator import mul
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
+from sqlsq.db.statements import constant
 from sqlsq.learners.boost.loss import WEIGHT_GRAIN, Loss
 from sqlsq.learners.boost.offering import Offering
 from sqlsq.learners.boost.pricing import Pricing, Style
@@ -15,7 +16,6 @@ from sqlsq.learners.boost.stepwise import Quadratic
 from sqlsq.model.rules import AllOf
 from sqlsq.model.text import body_text, value_text
 from sqlsq.search.cuts import Conditions, settled_on_sample
-from sqlsq.search.premises import constant
 from sqlsq.training.workspace import Training
 
 # A rule's log-odds move at most this far in a round: the approximation holds no further.

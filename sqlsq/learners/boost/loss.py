@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqlsq.db.session import Row
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import constant, statement
 from sqlsq.search.cuts import Conditions
-from sqlsq.search.premises import constant
 from sqlsq.training.workspace import Training
 
 # Weights are multiples of this, so that a row's score is the same in any order.
@@ -58,9 +57,8 @@ class Loss:
         """The work table for a search, in which `gradient` and `curvature` mean a node's own."""
         if len(self.labels) == 1:
             return replace(self._training, table=str(self._table))
-        return self._training.over(
-            f"SELECT *, {self._listed('g')} AS gs, {self._listed('h')} AS hs FROM {self._table}"
-        )
+        rows = replace(self._training, table=str(self._table))
+        return rows.with_columns(f"{self._listed('g')} AS gs, {self._listed('h')} AS hs")
 
     @property
     def gradient(self) -> str:
@@ -139,7 +137,11 @@ class Loss:
             else (self.gradient, self.curvature)
         )
         query = statement(
-            "boost/products", members=self._members, rows=self.rows.table, gradient=g, curvature=h
+            "boost/products",
+            members=self._members,
+            rows=self.rows.rows_for("id", g, h),
+            gradient=g,
+            curvature=h,
         )
         return self._training.session.rows(query, "fit the rules together")
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from sqlsq.db.statements import constant
 from sqlsq.learners.boost.loss import Loss
 from sqlsq.learners.boost.pricing import Pricing
 from sqlsq.learners.boost.score import Score
 from sqlsq.search.costs import longest_rule, with_fewest_rows
 from sqlsq.search.cuts import Conditions
-from sqlsq.search.premises import Heuristic, Node, constant, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.training.workspace import Training
 
 

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.events import Step
-from sqlsq.db.prepared import Prepared
 from sqlsq.learners.cn2.beam import Beam
-from sqlsq.learners.cn2.bitmaps import bitmaps_if_small
 from sqlsq.learners.cn2.judging import Judge
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.rows.population import Population
@@ -37,9 +35,8 @@ def ordered(training: Training) -> Model:
             f"With --textbook, cn2 takes at most {_MOST_CLASSES_OF_THE_TEXTBOOK} classes, and there"
             f" are {len(training.labels):,}. Leave out --textbook, or name one with --class."
         )
-    with Prepared(training.session) as prepared:
-        search = _Search(covering, prepared)
-        covering.as_list(search.as_published if is_textbook else search.next_in_list)
+    search = _Search(covering)
+    covering.as_list(search.as_published if is_textbook else search.next_in_list)
     rules = [*covering.rules, covering.default_rule(among_uncovered=not is_textbook)]
     return training.model(rules, Resolution.FIRST_MATCH)
 
@@ -52,8 +49,7 @@ def unordered(training: Training) -> Model:
 
 def cover_each_class(covering: Covering) -> None:
     """Adds rules, class by class, for the rows that are still uncovered."""
-    with Prepared(covering.training.session) as prepared:
-        covering.class_by_class(_Search(covering, prepared).next_in_set, covering.training.labels)
+    covering.class_by_class(_Search(covering).next_in_set, covering.training.labels)
 
 
 def rule_set(covering: Covering) -> Model:
@@ -68,10 +64,8 @@ def rule_set(covering: Covering) -> Model:
 class _Search:
     """Finds the next rule, for a list or for a set."""
 
-    def __init__(self, covering: Covering, prepared: Prepared) -> None:
+    def __init__(self, covering: Covering) -> None:
         self._covering, self._training = covering, covering.training
-        is_textbook = self._training.settings.textbook
-        self._bitmaps = None if is_textbook else bitmaps_if_small(self._training, prepared)
         self._given_up: set[int] = set()
 
     def as_published(self) -> Found | None:
@@ -112,7 +106,7 @@ class _Search:
         heading = f"Rule {number}, {count_cell(sum(totals)):,} rows left"
         if label is not None:
             heading += f", {count_cell(totals[label]):,} with {training.class_text(label)}"
-        beam = Beam(training, Judge(training, totals, label), scope, heading, self._bitmaps)
+        beam = Beam(training, Judge(training, totals, label), scope, heading)
         best = beam.best()
         if best is None and beam.judge.bars.pool_the_gains():
             best = beam.best()

@@ -1,14 +1,14 @@
 """CN2's search for the best complex: a beam from general to specific, a statement a level."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sqlsq.core.events import Step
-from sqlsq.learners.cn2.bitmaps import Bitmaps
 from sqlsq.learners.cn2.judging import Complex, Judge
 from sqlsq.learners.cn2.question import Question
-from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
@@ -23,17 +23,7 @@ _TRACED_CANDIDATES = 20
 class Beam:
     """`scope` is SQL for the rows that count, and `heading` names the search in a trace."""
 
-    def __init__(
-        self,
-        training: Training,
-        judge: Judge,
-        scope: str,
-        heading: str,
-        bitmaps: Bitmaps | None = None,
-    ) -> None:
-        self._bitmaps = bitmaps
-        if bitmaps:
-            bitmaps.look_at(scope)
+    def __init__(self, training: Training, judge: Judge, scope: str, heading: str) -> None:
         self.training, self.judge, self.scope, self.heading = training, judge, scope, heading
         self.is_textbook, self.width = training.settings.textbook, training.settings.beam or 1
         usual = sys.maxsize if self.is_textbook else LONGEST_RULE
@@ -89,7 +79,7 @@ class Beam:
         while True:
             unread = self._scored(star, question, tests, limit)
             scored = list(islice(unread, _READ_FIRST * self.width))
-            if self._bitmaps and self._fills_the_star(scored, best):
+            if not self.is_textbook and self._fills_the_star(scored, best):
                 return self._new(scored, star)
             scored += unread
             found = self._new(scored, star)
@@ -117,13 +107,7 @@ class Beam:
         judge, heuristic = self.judge, self.heuristic(question, tests)
         nodes = [Node(each.conditions, question.constants) for each in star]
         nodes = nodes or [Node((), question.constants)]
-        candidates: Iterable[Candidate]
-        if self._bitmaps:
-            counts = [each.counts for each in star] or [tuple(judge.groups)]
-            wholes = [dict(zip(judge.measures, each, strict=True)) for each in counts]
-            candidates = self._bitmaps.candidates(nodes, wholes, heuristic, limit)
-        else:
-            candidates = score_premises(self.training, nodes, heuristic, limit)
+        candidates = score_premises(self.training, nodes, heuristic, limit)
         return (judge.complex(each.conditions, each.counts) for each in candidates)
 
     def _new(self, scored: list[Complex], star: Sequence[Complex]) -> list[Complex]:

@@ -3,7 +3,8 @@
 from sqlsq.learners.concepts import Concept, chance
 from sqlsq.learners.criteria.tables import CriteriaTable, Pool, class_measures, in_order, met_sql
 from sqlsq.model.text import body_text, condition_text
-from sqlsq.search.premises import Heuristic, Node, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 
 
 def exchanged(concept: Concept, table: CriteriaTable, limit: int) -> CriteriaTable | None:

@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import constant, statement
 from sqlsq.learners.concepts import Concept, chance
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AtLeast
-from sqlsq.search.premises import Heuristic, Node, constant, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.search.sweep import PremiseKind
 from sqlsq.training.codebook import IS_NOMINAL, slot_of
 from sqlsq.training.workspace import Training

@@ -9,11 +9,13 @@ from operator import itemgetter
 from sqlsq.applying.tallies import MOST_RULES_IN_A_PATTERN
 from sqlsq.core.events import Step
 from sqlsq.core.presentation import percent
+from sqlsq.db.statements import listed
 from sqlsq.learners.judging import HELD_BACK, is_judged, judged_cut, precise_share, too_few_to_judge
+from sqlsq.learners.pruned.deciding import sums_by_decider
 from sqlsq.learners.pruned.dividing import divided, riskiest_first
 from sqlsq.learners.pruned.flagging import bands_by_rule, filled, flagging
 from sqlsq.learners.pruned.growing import grow_list
-from sqlsq.learners.pruned.pruning import conditions_of_all, decider_sql, outputs_sql, prune
+from sqlsq.learners.pruned.pruning import conditions_of_all, prune
 from sqlsq.learners.pruned.revising import of_size, polished
 from sqlsq.learners.pruned.settling import settle
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
@@ -87,9 +89,9 @@ def _grown_to_fit(training: Training, costs: Costs) -> tuple[Errors, list[Rule]]
 
 
 def _error_rate(training: Training, rules: list[Rule]) -> float:
-    output = f"{outputs_sql(Errors(), rules)}[{decider_sql(training, rules)} + 1]"
-    query = f"SELECT sum({Errors().loss(output)}) / sum(w) FROM {training.table}"
-    return float(training.session.value(query, "test the rules") or 0)
+    wrong = Errors().loss(f"{listed(rule.label for rule in rules)}[decider + 1]")
+    sums = sums_by_decider(training, rules, f"sum({wrong})", "test the rules")
+    return float(sum(errors for _, errors in sums) / (sum(training.totals) or 1))
 
 
 def _tiers(training: Training, costs: Costs, event: int) -> list[Rule]:

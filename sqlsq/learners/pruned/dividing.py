@@ -11,22 +11,21 @@ from sqlsq.applying.ranking import falling_order
 from sqlsq.applying.tallies import MOST_RULES_IN_A_PATTERN
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.learners.pruned.pruning import (
-    Ledger,
-    conditions_of_all,
-    decider_sql,
-    ledger_of,
-    sums_by_decider,
-)
+from sqlsq.db.statements import constant
+from sqlsq.learners.pruned.deciding import with_deciders
+from sqlsq.learners.pruned.ledger import Ledger, ledger_of
+from sqlsq.learners.pruned.pruning import conditions_of_all
 from sqlsq.learners.pruned.revising import polished, with_settled_means
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
 from sqlsq.model.text import body_text
 from sqlsq.search.costs import FIRST_EVIDENCE, Costs, longest_rule, with_fewest_rows
 from sqlsq.search.covering import MOST_RULES
+from sqlsq.search.nodes import Node
 from sqlsq.search.objective import MeanLoss
-from sqlsq.search.premises import Candidate, Heuristic, Node, constant, score_premises
+from sqlsq.search.premises import Candidate, Heuristic, score_premises
 from sqlsq.search.tracing import count_cell
+from sqlsq.search.words import word
 from sqlsq.training.workspace import Training
 
 _BEAM = 6
@@ -72,14 +71,10 @@ def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[R
 
 def riskiest_first(training: Training, objective: MeanLoss, rules: list[Rule]) -> list[Rule]:
     *own, default = rules
-    bits = " + ".join(
-        f"if({training.where(conditions_in(r.body))}, {1 << at}, 0)::BIGINT"
-        for at, r in enumerate(own)
-    )
-    query = (
-        f"SELECT {bits or '0 + 0'}, sum({objective.exact(objective.value)}), sum(w) FROM"
-        f" {training.table} GROUP BY 1"
-    )
+    holds = word(training, [conditions_in(rule.body) for rule in own])
+    cells = f"{holds} AS holds, {objective.row_total} AS total, w"
+    rows = f"SELECT {cells} FROM {training.rows_for(cells)}"
+    query = f"SELECT holds, sum(total), sum(w) FROM ({rows}) GROUP BY holds"
     patterns = {
         pattern: (total, mass) for pattern, total, mass in training.counts(query, "order the rules")
     }
@@ -101,10 +96,7 @@ def _best_parts(
 ) -> list[Candidate]:
     """At most one for each rule, best first. One statement searches the rows of all rules."""
     rules = ledger.rules
-    sums, price = sums_by_decider(training, objective, rules), ledger.price_of_a_bit(1)
-    rows = training.over(
-        f"SELECT *, {decider_sql(training, rules)} AS decider FROM {training.table}"
-    )
+    sums, price, rows = ledger.sums, ledger.price_of_a_bit(1), with_deciders(training, rules)
     heuristic = with_fewest_rows(training, _heuristic(training, costs, objective, price))
     longest = longest_rule(training)
 
@@ -120,7 +112,7 @@ def _best_parts(
             "bits": bits,
             "side": side,
         }
-        return Node(conditions, constants, f"decider = {at}")
+        return Node(conditions, constants)
 
     sides = (1,) if objective.rises_only else (1, -1)
     beam = [node(at, (), side) for at in sorted(sums) for side in sides]
@@ -148,7 +140,7 @@ def _heuristic(training: Training, costs: Costs, objective: MeanLoss, price: flo
     """`t` is the total of a part's values and `m` its weight. Its parent's are constants."""
     fit, bits = objective.fit, f"(bits + {costs.premise_sql})"
     gain = f"{fit('t', 'm')} + {fit('total - t', 'mass - m')} - {fit('total', 'mass')}"
-    measures = {"t": objective.exact(objective.value), "m": "w"}
+    measures = {"t": objective.row_total, "m": "w"}
     admit = "m > 0 AND m < all_m AND side * (t - m * mean) > 0"
 
     if training.is_number:
@@ -163,6 +155,7 @@ def _heuristic(training: Training, costs: Costs, objective: MeanLoss, price: flo
         f"{gain} - {constant(price)} * {bits}",
         admit,
         coverage="m",
+        own="decider = rule",
         negation=bool(training.settings.negation),
         set_order="-side * t_here / m_here",
         centred=True,

@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import accumulate
 
 from sqlsq.applying.tallies import MOST_RULES_IN_A_PATTERN
-from sqlsq.learners.pruned.pruning import decider_sql
+from sqlsq.db.statements import constant
+from sqlsq.learners.pruned.deciding import sums_by_decider, with_deciders
 from sqlsq.model.conditions import Condition
 from sqlsq.model.gains import Band
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.costs import Costs, fewest_rows, longest_rule
 from sqlsq.search.covering import MOST_RULES
-from sqlsq.search.premises import Heuristic, Node, constant, score_premises
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.training.workspace import Training
 
 _FILLS = 4
@@ -62,8 +64,7 @@ def filled(training: Training, costs: Costs, rules: list[Rule], budget: float) -
 def bands_by_rule(training: Training, rules: Sequence[Rule]) -> list[Band]:
     """The observations that each rule decides, and their events."""
     sums = f"sum(amount), sum(if(y = {training.event}, amount, 0))"
-    query = f"SELECT {decider_sql(training, rules)}, {sums} FROM {training.table} GROUP BY 1"
-    found = {at: (rows, events) for at, rows, events in training.counts(query, "count the tiers")}
+    found = {at: own for at, *own in sums_by_decider(training, rules, sums, "count the tiers")}
     return [Band(-at, *found.get(at, (0.0, 0.0))) for at in range(len(rules))]
 
 
@@ -74,9 +75,7 @@ def _best_fill(
     the room.
     """
     event, settings = training.event, training.settings
-    rows = training.over(
-        f"SELECT * FROM {training.table} WHERE {decider_sql(training, rules)} >= {flagged}"
-    )
+    rows = with_deciders(training, rules)
     # By chance, the best of 2^bits parts has about sqrt(bits * p) events too many.
     luck = f"sqrt(0.5 * {constant(training.units[event or 0])} * p * (bits + {costs.premise_sql}))"
     fits = f"least(1, {constant(room)} / size)"
@@ -86,6 +85,7 @@ def _best_fill(
         f"p > 0 AND size < all_size AND size >= {fewest_rows(training)} AND size <="
         f" {constant(room)}",
         coverage="p",
+        scope=f"decider >= {constant(flagged)}",
         negation=bool(settings.negation),
         set_order="-p_here / size_here",
         centred=True,

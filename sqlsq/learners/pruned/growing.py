@@ -8,8 +8,9 @@ from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
 from sqlsq.search.costs import Costs, longest_rule, with_fewest_rows
 from sqlsq.search.covering import Covering, Found
+from sqlsq.search.nodes import Node
 from sqlsq.search.objective import Objective
-from sqlsq.search.premises import Candidate, Heuristic, Node, score_premises
+from sqlsq.search.premises import Candidate, Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 

@@ -1,39 +1,16 @@
 """Drops the rules and conditions that do not earn their length in loss saved."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sqlsq.core.events import Step
-from sqlsq.db.statements import statement
+from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.model.text import condition_text
 from sqlsq.search.costs import Costs
-from sqlsq.search.objective import Errors, MeanLoss, Objective
-from sqlsq.search.premises import constant
+from sqlsq.search.objective import Errors, Objective
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
-
-WHOLE_RULE = -1
-
-
-@dataclass
-class Ledger:
-    """What the rules of a list are worth, in weight of rows. The last rule is the default.
-
-    A key is a rule's index with the index of a condition in it, or with WHOLE_RULE.
-    """
-
-    rules: list[Rule]
-    objective: Objective
-    loss: float = 0.0
-    worth: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))
-    # The rules whose rows would change if this were dropped.
-    partners: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
-    left_to_default: Counter[int] = field(default_factory=Counter)
-
-    def price_of_a_bit(self, unit: float) -> float:
-        return self.objective.price_of_a_bit(self.loss, unit)
 
 
 def prune(training: Training, costs: Costs, objective: Objective, rules: list[Rule]) -> Ledger:
@@ -69,72 +46,6 @@ def cut_to_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> 
 
 def conditions_of_all(rules: Iterable[Rule]) -> int:
     return sum(len(rule.body) for rule in rules)
-
-
-def refitted(training: Training, objective: MeanLoss, rules: list[Rule]) -> list[Rule]:
-    """With the means of the rows that each rule decides. A rule that decides none is dropped."""
-    sums = sums_by_decider(training, objective, rules)
-    return [
-        replace(rule, mean=objective.mean(*sums.get(at, (0, 0))))
-        for at, rule in enumerate(rules)
-        if at in sums or rule.is_default
-    ]
-
-
-def sums_by_decider(
-    training: Training, objective: MeanLoss, rules: Sequence[Rule]
-) -> dict[int, tuple[float, float]]:
-    """The total of the values, and the weight, of the rows that each rule decides."""
-    query = (
-        f"SELECT {decider_sql(training, rules)}, sum({objective.exact(objective.value)}), sum(w)"
-        f" FROM {training.table} GROUP BY 1"
-    )
-    return {at: (total, mass) for at, total, mass in training.counts(query, "fit the rules")}
-
-
-def decider_sql(training: Training, rules: Sequence[Rule]) -> str:
-    branches = (
-        f"WHEN {training.where(conditions_in(rule.body))} THEN {at}"
-        for at, rule in enumerate(rules)
-    )
-    return f"CASE {' '.join(branches)} END"
-
-
-def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
-    rules = refitted(training, objective, rules) if isinstance(objective, MeanLoss) else rules
-    ledger = Ledger(rules, objective)
-    if len(rules) == 1 and isinstance(objective, Errors):
-        return ledger
-
-    def misses(rule: Rule) -> str:
-        tests = map(training.test, conditions_in(rule.body))
-        return " + ".join(f"if({test}, 0, {1 << at})" for at, test in enumerate(tests)) or "0"
-
-    query = statement(
-        "search/list_ledger",
-        work=training.table,
-        misses=", ".join(map(misses, rules)),
-        value=", v" if training.is_number else "",
-        outputs=outputs_sql(objective, rules),
-        own_loss=objective.loss("outputs[rule]"),
-        other_loss=objective.loss("outputs[other]"),
-    )
-    default = len(rules) - 1
-    for rule, miss, other, label, weight, loss, other_loss in training.counts(
-        query, "weigh the rules"
-    ):
-        ledger.loss += 0 if miss else loss
-        if rule == default:
-            ledger.left_to_default[label] += weight
-            continue
-        key = rule, miss.bit_length() - 1
-        ledger.worth[key] += loss - other_loss if miss else other_loss - loss
-        ledger.partners[key] |= {other} - {default}
-    return ledger
-
-
-def outputs_sql(objective: Objective, rules: Iterable[Rule]) -> str:
-    return f"[{', '.join(constant(objective.output(rule)) for rule in rules)}]"
 
 
 def _with_best_default(training: Training, ledger: Ledger) -> list[Rule]:

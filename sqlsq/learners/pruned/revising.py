@@ -5,26 +5,22 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sqlsq.core.events import Step
-from sqlsq.db.statements import statement
-from sqlsq.learners.pruned.pruning import (
-    WHOLE_RULE,
-    Ledger,
-    cut_to_size,
-    ledger_of,
-    outputs_sql,
-    prune,
-)
+from sqlsq.db.statements import constant, listed
+from sqlsq.learners.pruned.deciding import with_deciders
+from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
+from sqlsq.learners.pruned.pruning import cut_to_size, prune
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.costs import Costs, fewest_rows, longest_rule
 from sqlsq.search.cuts import settled_on_sample
+from sqlsq.search.nodes import Node
 from sqlsq.search.objective import MeanLoss, Objective
-from sqlsq.search.premises import Heuristic, Node, constant, score_premises
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
 # What the later rules would give a row. A rule is judged on where it differs from that.
-_OTHERWISE = "outputs[if(decider > rule, decider, runner_up) + 1]"
+_OTHERWISE = "if(decider > rule, decided, second)"
 
 
 _REVISIONS = 2
@@ -86,7 +82,7 @@ def _settled(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
     rules, objective = ledger.rules, ledger.objective
 
     def gain(at: int, is_taken: str) -> str:
-        otherwise = objective.loss(f"outputs[if(decider > {at}, decider, runner_up) + 1]")
+        otherwise = objective.loss(f"if(decider > {at}, decided, second)")
         return (
             f"if(decider >= {at}, {otherwise} -"
             f" {objective.loss(constant(objective.output(rules[at])))}, 0)"
@@ -94,7 +90,7 @@ def _settled(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
 
     stays = [at for at, rule in enumerate(rules) if rule.body in objective.settled]
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
-    settled = settled_on_sample(_with_deciders(training, objective, rules), bodies, gain, stays)
+    settled = settled_on_sample(_with_outputs(training, objective, rules), bodies, gain, stays)
     if settled == bodies:
         return ledger
     return prune(
@@ -121,19 +117,20 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
     """One statement tries every such change of every rule."""
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
-    saved = f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}"
-    measures = {"p": f"greatest({saved}, 0)", "n": f"greatest(-({saved}), 0)"}
-    admit = "p > 0"
-    if isinstance(objective, MeanLoss):
-        # A rule that shrinks onto a few far values would seem to save much.
-        measures["size"], admit = "amount", f"p > 0 AND size >= {fewest_rows(training)}"
+    measures = {
+        "saved": f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}",
+        "size": "amount",
+    }
+    # A rule for a mean that shrinks onto a few far values would seem to save much.
+    fewest = fewest_rows(training) if isinstance(objective, MeanLoss) else 0
     heuristic = Heuristic(
         measures,
-        f"p - n - {constant(price)} * ({costs.premise_sql})",
-        admit=admit,
-        coverage="p",
+        f"saved - {constant(price)} * ({costs.premise_sql})",
+        admit=f"saved > 0 AND size >= {fewest}",
+        coverage="size",
+        own=f"decider >= rule AND {_OTHERWISE} <> output",
         negation=bool(training.settings.negation),
-        set_order="(n_here - p_here) / greatest(p_here + n_here, 1e-9)",
+        set_order="-saved_here / size_here",
         centred=True,
     )
     nodes = list(_nodes(training, objective, rules))
@@ -143,9 +140,9 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
     ]
     revised, gains = list(rules), {}
     for found in score_premises(
-        _with_deciders(training, objective, rules), nodes, heuristic, best_of="node"
+        _with_outputs(training, objective, rules), nodes, heuristic, best_of="node"
     ):
-        at, worth = int(found.node.constants["rule"]), found.counts["p"] - found.counts["n"]
+        at, worth = int(found.node.constants["rule"]), found.counts["saved"]
         value = worth - price * costs.of_rule(found.conditions)
         if value > values[at] + price / 100:
             revised[at], values[at] = replace(rules[at], body=AllOf(found.conditions)), value
@@ -162,16 +159,15 @@ def _nodes(training: Training, objective: Objective, rules: list[Rule]) -> Itera
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
         for stem in [*stems, conditions] if len(conditions) < longest else stems:
-            yield Node(stem, {"rule": at, "output": objective.output(rule)}, f"decider >= {at}")
+            yield Node(stem, {"rule": at, "output": objective.output(rule)})
 
 
-def _with_deciders(training: Training, objective: Objective, rules: list[Rule]) -> Training:
-    """The work table with the first and the second rule that hold for each row."""
-    holds = ", ".join(training.where(conditions_in(rule.body)) for rule in rules)
-    rows = statement(
-        "search/deciders", work=training.table, holds=holds, outputs=outputs_sql(objective, rules)
+def _with_outputs(training: Training, objective: Objective, rules: list[Rule]) -> Training:
+    """The work table with the outputs of the first and the second rule that hold for each row."""
+    outputs = listed(map(objective.output, rules), "DOUBLE")
+    return with_deciders(training, rules, runner_up=True).with_columns(
+        f"{outputs}[decider + 1] AS decided, {outputs}[runner_up + 1] AS second"
     )
-    return training.over(rows)
 
 
 def _trace(training: Training, old: list[Rule], new: list[Rule], gains: dict[int, float]) -> None:

@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import accumulate
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.db.statements import constant
 from sqlsq.learners.concepts import Concept
 from sqlsq.model.attributes import NUMBERS, Attribute
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.text import condition_text, name_text, number_text
-from sqlsq.search.premises import constant
 from sqlsq.training.codebook import MISSING, Level, slot_of
 from sqlsq.training.sampling import work_name
 

@@ -7,9 +7,9 @@ from random import Random
 
 from sqlsq.core.presentation import Figure
 from sqlsq.db.session import Row
+from sqlsq.db.statements import constant
 from sqlsq.learners.concepts import Concept, chance
 from sqlsq.learners.units.features import CLEAR, Feature, Unit
-from sqlsq.search.premises import constant
 
 _TRACED_CANDIDATES, _TRACED_IN_THE_TEXTBOOK = 5, 31
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
+from sqlsq.db.statements import constant
 from sqlsq.db.trees import sql_of
 from sqlsq.learners.concepts import Concept, Learned, chance
 from sqlsq.learners.units.features import REACH, Feature, Unit, shortest
@@ -13,7 +14,6 @@ from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import Term, WeightedSum
 from sqlsq.model.text import number_text
-from sqlsq.search.premises import constant
 from sqlsq.training.sampling import WORK
 
 Comparison = Literal[">=", "<="]

@@ -7,10 +7,10 @@ Each Newton step is one statement.
 import math
 from dataclasses import dataclass
 
+from sqlsq.db.statements import constant
 from sqlsq.learners.concepts import Concept
 from sqlsq.learners.units.algebra import Cholesky, SquareMatrix, dot
 from sqlsq.learners.units.features import CLEAR, Unit
-from sqlsq.search.premises import constant
 
 _GRAINS = 2.0**44
 _MOST_STATEMENTS = 60

@@ -1,0 +1,66 @@
+"""Plans of statements that run many times with other numbers, and cost more to plan than to run."""
+
+import re
+from contextlib import suppress
+
+import duckdb
+
+# Any text in quotes, so that a user's value is never taken for a part of the statement.
+_QUOTED = re.compile(r"('(?:[^']|'')*')(?=(::(?:BIGINT|DOUBLE|STRUCT))?)")
+_MOST_PLANS = 32
+
+
+def without_numbers(sql: str) -> tuple[str, list[str]]:
+    """The statement with a parameter for each quoted number or list of them, and their texts.
+
+    >>> without_numbers("SELECT '[1, 2]'::BIGINT[] WHERE a = 'x'")
+    ("SELECT $1::VARCHAR::BIGINT[] WHERE a = 'x'", ["'[1, 2]'"])
+    """
+    texts: list[str] = []
+
+    def parameter(quoted: re.Match[str]) -> str:
+        if not quoted[2]:
+            return quoted[1]
+        texts.append(quoted[1])
+        return f"${len(texts)}::VARCHAR"
+
+    return _QUOTED.sub(parameter, sql), texts
+
+
+class Plans:
+    """DuckDB keeps a plan only if it was made without the optimiser, so these statements must be
+    written in their best order. It needs the optimiser on again to run a window quickly.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._names: dict[str, str] = {}
+
+    def call_for(self, sql: str) -> str:
+        """A statement with the same result, which runs a plan."""
+        shape, texts = without_numbers(sql)
+        if shape not in self._names:
+            self._prepare(shape)
+        return f"EXECUTE {self._names[shape]}" + (f"({', '.join(texts)})" if texts else "")
+
+    def _prepare(self, shape: str) -> None:
+        if len(self._names) == _MOST_PLANS:
+            self.forget()
+        name = f"sqlsq_plan_{len(self._names)}"
+        try:
+            self._connection.execute(f"SET enable_optimizer = false; PREPARE {name} AS {shape}")
+        finally:
+            self.restore_optimiser()
+        self._names[shape] = name
+
+    def forget(self) -> None:
+        """Once a table is created or dropped, an old plan would be made anew at every run."""
+        while self._names:
+            # In a failed transaction nothing can run, and a plan that stays does no harm.
+            with suppress(duckdb.Error):
+                self._connection.execute(f"DEALLOCATE {self._names.popitem()[1]}")
+
+    def restore_optimiser(self) -> None:
+        """In a failed transaction this has to wait for the rollback."""
+        with suppress(duckdb.Error):
+            self._connection.execute("SET enable_optimizer = true")

@@ -1,0 +1,68 @@
+"""The conjunctions that a search refines, and their rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqlsq.db.statements import listed, names_in, statement
+from sqlsq.model.conditions import Condition
+from sqlsq.search.words import BITS_OF_A_WORD, words
+from sqlsq.training.workspace import Training
+
+
+@dataclass(frozen=True)
+class Node:
+    """A conjunction to refine. `where` narrows its rows further, in SQL over the work table.
+
+    `constants` are numbers that measures and scores may use by name. All nodes have the same ones.
+    """
+
+    conditions: tuple[Condition, ...] = ()
+    constants: Mapping[str, float] = field(default_factory=dict)
+    where: str | None = None
+
+
+def constants_sql(nodes: Sequence[Node], names: Iterable[str], node: str = "node") -> str:
+    """More columns for a row of that node."""
+
+    def picked(numbers: list[float]) -> str:
+        is_whole = all(isinstance(number, int) for number in numbers)
+        return f"{listed(numbers, 'BIGINT' if is_whole else 'DOUBLE')}[{node} + 1]"
+
+    return "".join(
+        f", {picked([each.constants[name] for each in nodes])} AS {name}"
+        for name in sorted(nodes[0].constants.keys() & names)
+    )
+
+
+def members(training: Training, nodes: Sequence[Node], names: set[str], scope: str = "true") -> str:
+    """A query for each row in scope and each `node` that holds it, with the named columns."""
+    own = words(training, [[*n.conditions, *filter(None, [n.where])] for n in nodes])
+    if len(own) == 1:
+        columns, node = f"{own[0]} AS word", "bit"
+    else:
+        firsts = listed(range(0, len(nodes), BITS_OF_A_WORD))
+        columns = f"unnest([{', '.join(own)}]) AS word, unnest({firsts}) AS first"
+        node = "first + bit"
+    return statement(
+        "search/members",
+        names="|".join(sorted({"y", *names})),
+        work=training.rows_for(*names, scope, *own),
+        scope=scope,
+        words=columns,
+        bits=listed(range(min(len(nodes), BITS_OF_A_WORD))),
+        constants=f", {node} AS node{constants_sql(nodes, names, node)}",
+    )
+
+
+def count_nodes(
+    training: Training, nodes: Sequence[Node], measures: Mapping[str, str], scope: str = "true"
+) -> list[dict[str, float]]:
+    """The sums of the measures in each node, in one statement."""
+    if not nodes:
+        return []
+    sums = ", ".join(f"sum({value})" for value in measures.values())
+    rows = members(training, nodes, names_in(*measures.values()), scope)
+    query = f"SELECT node, {sums} FROM ({rows}) GROUP BY node"
+    found = {node: counts for node, *counts in training.counts(query, "count rows")}
+    nothing = [0.0] * len(measures)
+    return [dict(zip(measures, found.get(at, nothing), strict=True)) for at in range(len(nodes))]
