@@ -7,25 +7,27 @@
 -- All values of a nominal one with more than @most_values get the code @other, for now.
 CREATE TEMP TABLE @levels AS
 WITH cells AS (
-    SELECT unnest([@slots]) AS slot, unnest([@values]) AS value, round(weight * @mass) AS mass,
-           copies, coalesce(@rarest, 0) AS rare
-    FROM @sample
-), known AS (
-    SELECT slot, value, least(sum(mass), @bin_mass) AS mass, sum(copies)::BIGINT AS copies,
-           max(rare) AS rare
+    SELECT unnest([@slots]) AS slot, unnest([@values]) AS value, mass, copies, is_rare
+    FROM (SELECT *, round(weight * @mass)::BIGINT AS mass, @rarest = 1 AS is_rare FROM @sample)
+), known AS MATERIALIZED (
+    SELECT slot, value, least(sum(mass), @bin_mass)::BIGINT AS mass, sum(copies)::BIGINT AS copies,
+           bool_or(is_rare) AS is_rare
     FROM cells WHERE value IS NOT NULL GROUP BY slot, value
+), whole AS (
+    SELECT slot, count(*) AS distinct_values, sum(mass)::BIGINT AS all_mass,
+           distinct_values <= if(@is_nominal, @most_values, @bins) AS has_few,
+           min(value) FILTER (is_rare) AS first_rare, max(value) FILTER (is_rare) AS last_rare
+    FROM known GROUP BY slot
 ), placed AS (
-    SELECT *, row_number() OVER up_to AS place, count(*) OVER whole AS distinct_values,
-           (sum(mass) OVER up_to - mass / 2) / sum(mass) OVER whole AS quantile,
-           sum(rare) OVER up_to AS rare_so_far, sum(rare) OVER whole AS rare_in_all
-    FROM known
-    WINDOW up_to AS (PARTITION BY slot ORDER BY value ROWS UNBOUNDED PRECEDING),
-           whole AS (PARTITION BY slot ORDER BY value
-                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    -- One running sum gives a value's place among few, or the mass up to it among many.
+    SELECT *, (sum(if(has_few, 1, mass)) OVER up_to)::BIGINT AS so_far
+    FROM known JOIN whole USING (slot)
+    WINDOW up_to AS (PARTITION BY slot ORDER BY value ROWS UNBOUNDED PRECEDING)
 )
 SELECT slot, value, copies, mass,
-       CASE WHEN distinct_values <= if(@is_nominal, @most_values, @bins) THEN place
+       CASE WHEN has_few THEN so_far
             WHEN @is_nominal THEN @other
-            ELSE 1 + floor(quantile * @bins) + (rare_so_far > 0)::INT + (rare_so_far - rare = rare_in_all)::INT
+            ELSE 1 + floor((so_far - mass / 2) / all_mass * @bins)
+                 + coalesce((value >= first_rare)::INT + (value > last_rare)::INT, 1)
        END::INTEGER AS code
 FROM placed

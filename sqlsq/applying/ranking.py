@@ -20,6 +20,8 @@ from sqlsq.model.rules import ONE, ZERO, AllOf, Model, Rule
 
 _ORDERS_TRIED = 2000
 _HARDLY_RISKIER = 1.1
+# The rules that hold for some rows, and those rows' events and size.
+_Group = tuple[list[int], float, float]
 
 
 @dataclass(frozen=True)
@@ -50,33 +52,44 @@ def falling_order(
     [1, 0]
     """
     tries = 0
+    failed: set[tuple[int, float]] = set()
 
-    def order(left: Sequence[int], before: int, ceiling: float | None) -> list[int] | None:
+    def order(groups: list[_Group], before: int, ceiling: float | None) -> list[int] | None:
         nonlocal tries
         tries += 1
-        rates = _rates(patterns, left, before)
+        rates = _rates(groups)
         for rule in sorted(rates, key=lambda rule: (-rates[rule], rule)):
-            if ceiling is not None and (rates[rule] > ceiling or tries > _ORDERS_TRIED):
+            state = before | 1 << rule, rates[rule]
+            if ceiling is not None and (
+                rates[rule] > ceiling or tries > _ORDERS_TRIED or state in failed
+            ):
                 continue
-            rest = [other for other in rates if other != rule]
-            later = order(rest, before | 1 << rule, None if ceiling is None else rates[rule])
+            rest = [group for group in groups if rule not in group[0]]
+            later = order(rest, state[0], None if ceiling is None else rates[rule])
             if later is not None:
                 return [rule, *later]
+            failed.add(state)
         return None if rates else []
 
-    return order(rules, taken, 1.0) or order(rules, taken, None) or []
+    left = _groups(patterns, rules, taken)
+    return order(left, 0, 1.0) or order(left, 0, None) or []
 
 
-def _rates(
+def _groups(
     patterns: Mapping[int, tuple[float, float]], rules: Sequence[int], taken: int
-) -> dict[int, float]:
-    left = [(bits, sums) for bits, sums in patterns.items() if not bits & taken]
-    rates = {}
-    for rule in rules:
-        own = [sums for bits, sums in left if bits >> rule & 1]
-        if size := sum(size for _, size in own):
-            rates[rule] = sum(events for events, _ in own) / size
-    return rates
+) -> list[_Group]:
+    left = ((bits, sums) for bits, sums in patterns.items() if not bits & taken)
+    return [([rule for rule in rules if bits >> rule & 1], *sums) for bits, sums in left]
+
+
+def _rates(groups: list[_Group]) -> dict[int, float]:
+    events: dict[int, float] = defaultdict(float)
+    sizes: dict[int, float] = defaultdict(float)
+    for holding, own_events, size in groups:
+        for rule in holding:
+            events[rule] += own_events
+            sizes[rule] += size
+    return {rule: events[rule] / size for rule, size in sizes.items() if size}
 
 
 def ranked_list(counting: Counting, model: Model, finish: Finish) -> tuple[Model, list[Tally]]:
@@ -125,7 +138,7 @@ def ranked_list(counting: Counting, model: Model, finish: Finish) -> tuple[Model
 def _only_filled_up(patterns: Mapping[int, tuple[float, float]], order: Sequence[int]) -> bool:
     """Whether the last rule but one is a part of the last, and hardly riskier than all of that."""
     *earlier, part, whole = order
-    rates = _rates(patterns, [part, whole], sum(1 << at for at in earlier))
+    rates = _rates(_groups(patterns, [part, whole], sum(1 << at for at in earlier)))
     is_part = all(bits >> whole & 1 for bits in patterns if bits >> part & 1)
     return is_part and rates[part] < _HARDLY_RISKIER * rates[whole]
 

@@ -73,6 +73,9 @@ class Attribute:
     position: int = 0
     ordered: bool = False
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @cached_property
     def family(self) -> Family:
         family = family_of(self.type)

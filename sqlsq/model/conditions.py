@@ -31,6 +31,10 @@ class Condition:
     operator: Operator
     value: Value = None
 
+    def __hash__(self) -> int:
+        # A search looks conditions up all the time, and the operator is slow to hash.
+        return hash((self.attribute.name, self.value))
+
     def holds(self, cell: Value) -> bool:
         """A missing value, NULL or NaN, satisfies only IS NULL."""
         if cell is None or cell != cell:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlsq.model.attributes import Attribute
-from sqlsq.model.conditions import Condition
+from sqlsq.model.conditions import Condition, Operator
 from sqlsq.search.premises import Heuristic, by_attribute
 from sqlsq.training.workspace import Training
 
@@ -37,7 +37,10 @@ class Costs:
         return training.codebook.varieties[attribute].distinct_values
 
     def of_condition(self, condition: Condition) -> float:
-        attribute, listed = condition.attribute, len(condition.values)
+        attribute = condition.attribute
+        if condition.operator is not Operator.IN:
+            return self._first[attribute]
+        listed = len(condition.values)
         named = max(1, min(listed, self._values[attribute] - listed))
         return self._first[attribute] + (named - 1) * self._further[attribute]
 

@@ -92,7 +92,7 @@ class Covering:
         if only_its_class:
             condition = f"y = {found.label} AND {condition}"
         cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {condition}"
-        training.counts(cover, "take away the covered rows")
+        training.session.execute(cover, "take away the covered rows")
         self.uncovered = class_totals(training, "uncovered")
         self._report_progress()
 

@@ -5,16 +5,17 @@ alone decides.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlsq.core.events import Step
 from sqlsq.db.session import Row
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import names_in, statement
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged
 from sqlsq.model.text import condition_text
 from sqlsq.model.thresholds import threshold_between
+from sqlsq.search.nodes import Node, members
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
@@ -34,8 +35,11 @@ class Cut:
         return 1 if self.condition.operator is Operator.AT_MOST else -1
 
 
-def cuts_of(training: Training, bodies: Sequence[Conditions]) -> list[Cut]:
-    """The thresholds that stand between bins of several values."""
+def cuts_of(training: Training, bodies: Sequence[Conditions], between_bins: bool) -> list[Cut]:
+    """The thresholds that part bins of several values.
+
+    Rows outside the sample may lie `between_bins`, so their range reaches on to the next bin.
+    """
     codebook, sample, cuts = training.codebook, training.sample, list[Cut]()
     if sample.is_complete and sample.rows < _FEWEST_ROWS:
         return cuts
@@ -48,7 +52,8 @@ def cuts_of(training: Training, bodies: Sequence[Conditions]) -> list[Cut]:
             if above >= 2:
                 near.append(Condition(attribute, Operator.ABOVE, levels[above - 2].high))
             if above + 1 < len(levels):
-                near.append(Condition(attribute, Operator.AT_MOST, levels[above + 1].low))
+                end = levels[above + 1].low if between_bins else levels[above].high
+                near.append(Condition(attribute, Operator.AT_MOST, end))
             near = near or [Condition(attribute, Operator.KNOWN)]
             cuts.append(Cut(at, condition, (*near, *(c for c in conditions if c != condition))))
     return cuts
@@ -105,25 +110,31 @@ def moved(
 def settled_on_sample(
     rows: Training,
     bodies: Sequence[Conditions],
-    gain: Callable[[int, str], str],
-    stays: Collection[int] = (),
+    gain: str,
+    constants: Mapping[int, Mapping[str, float]],
     slack: float = 0,
 ) -> list[Conditions]:
-    """`gain` is SQL for what a row gains if the rule with that index takes it, given SQL for
-    whether it does now.
+    """Only for the rules whose index has `constants`. `gain` is SQL for what a row gains if such a
+    rule takes it, and may use them and `is_taken`: 1 if it does now.
     """
-    cuts = [cut for cut in cuts_of(rows, bodies) if cut.rule not in stays]
+    cuts = [cut for cut in cuts_of(rows, bodies, between_bins=False) if cut.rule in constants]
     if not cuts:
         return list(bodies)
-
-    def near(at: int, cut: Cut) -> str:
-        own, is_taken = cut.condition.attribute, f"({rows.test(cut.condition)})"
-        columns = f"{work_name(own)} AS {value_name(own)}, {gain(cut.rule, is_taken)} AS gain"
-        return (
-            f"SELECT {at} AS cut, {cut.side} AS side, {columns}, {is_taken}::INT AS is_taken"
-            f" FROM searched WHERE {rows.where(cut.near)}"
+    nodes = [
+        Node(
+            cut.near,
+            {**constants[cut.rule], "side": cut.side, "own": cut.condition.attribute.position},
         )
-
-    union = " UNION ALL BY NAME ".join(near(at, cut) for at, cut in enumerate(cuts))
-    query = f"WITH searched AS MATERIALIZED {rows.rows_for(union)} {union}"
-    return moved(rows, bodies, cuts, query, rows.session.rows, slack)
+        for cut in cuts
+    ]
+    taken = " ".join(f"WHEN {at} THEN {rows.test(cut.condition)}" for at, cut in enumerate(cuts))
+    values = ", ".join(
+        f"if(own = {a.position}, {work_name(a)}, NULL) AS {value_name(a)}"
+        for a in attributes_of(cuts)
+    )
+    near = members(rows, nodes, {"side", *names_in(gain, values)})
+    query = (
+        f"SELECT node AS cut, side, {values}, is_taken, {gain} AS gain"
+        f" FROM (SELECT *, (CASE node {taken} END)::INT AS is_taken FROM ({near}))"
+    )
+    return moved(rows, bodies, cuts, query, rows.counts, slack)

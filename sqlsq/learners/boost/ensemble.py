@@ -7,7 +7,6 @@ from operator import mul
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.db.statements import constant
 from sqlsq.learners.boost.loss import WEIGHT_GRAIN, Loss
 from sqlsq.learners.boost.offering import Offering
 from sqlsq.learners.boost.pricing import Pricing, Style
@@ -95,12 +94,9 @@ class Ensemble:
     def _settle(self, score: Score) -> None:
         """Moves the thresholds. Two rules that stood on either side of one edge then become one."""
         bodies, g, h = list(score.numbers), self.loss.gradient, self.loss.curvature
-
-        def gain(at: int, is_taken: str) -> str:
-            weight = constant(score.weights[bodies[at]])
-            return self.loss.exact(f"(2 * {g} + if({is_taken}, 1, -1) * {h} * {weight}) * {weight}")
-
-        settled = settled_on_sample(self.loss.rows, bodies, gain, slack=_SLACK_OF_A_THRESHOLD)
+        gain = self.loss.exact(f"(2 * {g} + (2 * is_taken - 1) * {h} * weight) * weight")
+        own = {at: {"weight": score.weights[body]} for at, body in enumerate(bodies)}
+        settled = settled_on_sample(self.loss.rows, bodies, gain, own, _SLACK_OF_A_THRESHOLD)
         if settled == bodies:
             return
         weights: dict[Conditions, float] = {(): score.weights[()]}

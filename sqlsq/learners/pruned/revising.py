@@ -80,17 +80,14 @@ def _is_near_copy(training: Training, rule: Rule, other: Rule) -> bool:
 
 def _settled(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
     rules, objective = ledger.rules, ledger.objective
-
-    def gain(at: int, is_taken: str) -> str:
-        otherwise = objective.loss(f"if(decider > {at}, decided, second)")
-        return (
-            f"if(decider >= {at}, {otherwise} -"
-            f" {objective.loss(constant(objective.output(rules[at])))}, 0)"
-        )
-
-    stays = [at for at, rule in enumerate(rules) if rule.body in objective.settled]
+    movable = {
+        at: {"rule": at, "output": objective.output(rule)}
+        for at, rule in enumerate(rules)
+        if rule.body not in objective.settled
+    }
+    gain = f"if(decider >= rule, {_saved(objective)}, 0)"
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
-    settled = settled_on_sample(_with_outputs(training, objective, rules), bodies, gain, stays)
+    settled = settled_on_sample(_with_outputs(training, objective, rules), bodies, gain, movable)
     if settled == bodies:
         return ledger
     return prune(
@@ -118,7 +115,7 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
     measures = {
-        "saved": f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}",
+        "saved": _saved(objective),
         "size": "amount",
     }
     # A rule for a mean that shrinks onto a few far values would seem to save much.
@@ -149,6 +146,11 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
             gains[at] = worth - ledger.worth[at, WHOLE_RULE]
     _trace(training, rules, revised, gains)
     return revised
+
+
+def _saved(objective: Objective) -> str:
+    """SQL for what a row gains from the `rule` with that `output`."""
+    return f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}"
 
 
 def _nodes(training: Training, objective: Objective, rules: list[Rule]) -> Iterator[Node]:

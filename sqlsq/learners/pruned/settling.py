@@ -23,7 +23,7 @@ _GRAINS = 1024
 
 def settle(training: Training, objective: Errors, rules: list[Rule]) -> list[Rule]:
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
-    cuts, engine = cuts_of(training, bodies), training.population.engine
+    cuts, engine = cuts_of(training, bodies, between_bins=True), training.population.engine
     if not cuts:
         return rules
     near = _near_rows(training, rules, cuts, attributes_of(cuts))
