@@ -1,13 +1,14 @@
--- Takes the rules' @members, and the @rows with a @gradient and a @curvature for each label.
--- Returns each two rules of one label, with the number and sums of the rows that both cover. Rows with the
--- same rules are added up first.
-WITH fired AS (
-    SELECT id, label, list_sort(list(rule), 'ASC') AS rules FROM @members GROUP BY id, label
-), patterns AS (
-    SELECT rules, count(*) AS n, sum(@gradient) AS g, sum(@curvature) AS h FROM fired JOIN @rows USING (id) GROUP BY rules
-), firsts AS (
-    SELECT unnest(rules) AS first, generate_subscripts(rules, 1) AS place, rules, n, g, h FROM patterns
+-- Takes the @members of a node for each label, with their @gradient and @curvature, their @words of
+-- fired rules under these @names, and the @rules in those. Returns each two rules of one label, with
+-- the sums of the rows that both cover.
+WITH patterns AS NOT MATERIALIZED (
+    -- Rows with the same rules are added up first.
+    SELECT label, @rules AS rules, sum(g) AS g, sum(h) AS h
+    FROM (SELECT label, @words, @gradient AS g, @curvature AS h FROM (@members))
+    GROUP BY label, @names
+), firsts AS NOT MATERIALIZED (
+    SELECT label, unnest(rules) AS first, generate_subscripts(rules, 1) AS place, rules, g, h FROM patterns
 )
-SELECT first, second, sum(n), sum(g), sum(h)
-FROM (SELECT first, unnest(rules[place:]) AS second, n, g, h FROM firsts)
-GROUP BY first, second
+SELECT label, first, second, sum(g), sum(h)
+FROM (SELECT label, first, unnest(rules[place:]) AS second, g, h FROM firsts)
+GROUP BY label, first, second

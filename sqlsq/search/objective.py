@@ -96,9 +96,11 @@ class MeanLoss(Objective):
     readability: float
     # And this share of what the best of the premises that it tells apart would save by chance.
     evidence = 1.0
+    # A list is done when a round adds less than this share to what all rounds have saved.
+    least_progress: float
 
     def __init__(self, training: Training) -> None:
-        self._grain = f"{training.sample.grain:.17e}"
+        self._sample = training.sample
 
     def output(self, rule: Rule) -> float:
         return rule.mean or 0.0
@@ -108,7 +110,7 @@ class MeanLoss(Objective):
         return self.exact(self.value)
 
     def exact(self, part: str) -> str:
-        return f"round(w * {part} / {self._grain}) * {self._grain}"
+        return self._sample.in_grains(f"w * {part}")
 
     @abstractmethod
     def fit(self, total: str, mass: str) -> str:
@@ -130,7 +132,7 @@ class MeanLoss(Objective):
 class LogLoss(MeanLoss):
     """For the risk of an event. The loss is the negative log-likelihood."""
 
-    rises_only, readability = True, 1.2e-4
+    rises_only, readability, least_progress = True, 1.2e-4, 0.05
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
@@ -163,7 +165,7 @@ class LogLoss(MeanLoss):
 class Squares(MeanLoss):
     """For a number. The loss is the squared error."""
 
-    value, rises_only, readability = "v", False, 4.5e-4
+    value, rises_only, readability, least_progress = "v", False, 4.5e-4, 0.003
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)

@@ -67,7 +67,7 @@ class Sweep:
             (self._has_missing, f"code = {MISSING}", [PremiseKind.MISSING, PremiseKind.KNOWN]),
             (self._has_thresholds, has_next, [PremiseKind.AT_MOST, PremiseKind.ABOVE]),
             (self._has_thresholds, IS_ORDERED, []),
-            (any(map(codebook.lumps, varieties)), f"code = {codebook.other}", []),
+            (values, f"code = {codebook.other}", []),
             (self._has_places, "places <= 2", [PremiseKind.EQUAL]),
             (self._has_sets and too_many, f"slot IN ({', '.join(too_many)})", plain),
             (

@@ -66,6 +66,7 @@ class Codebook:
         self.other = self.stride - 1
         self.attributes = {slot_of(attribute): attribute for attribute in attributes}
         self.varieties = dict.fromkeys(attributes, Variety())
+        self.knows_every_value = True
         self._tables: dict[str, str] = {}
         self._levels: dict[int, dict[int, Level]] = defaultdict(dict)
         self._thresholds: dict[tuple[int, int], Value] = {}
@@ -193,6 +194,19 @@ class Codebook:
                 self._read(self._tables[work_type(attribute)], f"slot = {slot}")
             self._in_order[slot] = [level for _, level in sorted(self._levels[slot].items())]
         return self._in_order[slot]
+
+    def added_cell(self, attribute: Attribute, value: Value) -> int:
+        """The cell of a value in a row that is added to the sample."""
+        self.knows_every_value, levels = False, self.levels(attribute)
+        if value is None:
+            code = MISSING
+        elif attribute.ordered:
+            codes = (level.code for level in levels[:-1])
+            below = (code for code in codes if value <= self.threshold_above(attribute, code))
+            code = next(below, levels[-1].code)
+        else:
+            code = next((level.code for level in levels if level.low == value), self.other)
+        return slot_of(attribute) * self.stride + code
 
     def lumps(self, attribute: Attribute) -> bool:
         """Whether some of its values have the code `other`."""

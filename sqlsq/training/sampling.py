@@ -57,6 +57,10 @@ class Sample:
     def is_complete(self) -> bool:
         return not self.rates
 
+    def in_grains(self, part: str) -> str:
+        """SQL for a row's part in a sum, rounded so that the sum is exact in any order."""
+        return f"round({part} * {1 / self.grain:.17e}) * {self.grain:.17e}"
+
     def by_class(self, numbers: Mapping[Value, float]) -> str:
         """SQL for a number that depends on a row's stratum."""
         return sql_of(self.target.by_stratum(WORK, numbers))

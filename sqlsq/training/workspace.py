@@ -140,6 +140,8 @@ class Training:
 
     def coded(self, condition: Condition) -> Coded | None:
         """A condition as a test of a row's `cells`, if they can tell."""
+        if not self.codebook.knows_every_value:
+            return None
         if condition not in self._coded:
             attribute, known = condition.attribute, self.attributes
             at = bisect_left(known, attribute.position, key=lambda each: each.position)

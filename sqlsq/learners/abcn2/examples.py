@@ -13,11 +13,9 @@ from sqlsq.learners.abcn2.argued_rows import ArguedRows
 from sqlsq.learners.abcn2.argument import Argument, Cells, check_agreement, is_met, key_text
 from sqlsq.learners.abcn2.reasons import Premises, premises_of
 from sqlsq.learners.abcn2.syntax import parse_claim
-from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.parsing import value_of
 from sqlsq.search.covering import Found
-from sqlsq.training.codebook import MISSING, slot_of
 from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
@@ -155,20 +153,6 @@ def _place(training: Training, row: Cells) -> int:
         label=label,
         amount=constant(amount),
         w=constant(in_grains(weight * training.class_weights[label])),
-        cells=[_cell(training, attribute, cells[attribute]) for attribute in training.attributes],
+        cells=[training.codebook.added_cell(each, cells[each]) for each in training.attributes],
     )
     return int(session.value(add, "add an argued row to the sample"))
-
-
-def _cell(training: Training, attribute: Attribute, value: Value) -> int:
-    codebook = training.codebook
-    levels = codebook.levels(attribute)
-    if value is None:
-        code = MISSING
-    elif attribute.ordered:
-        codes = (level.code for level in levels[:-1])
-        below = (code for code in codes if value <= codebook.threshold_above(attribute, code))
-        code = next(below, levels[-1].code)
-    else:
-        code = next((level.code for level in levels if level.low == value), codebook.other)
-    return slot_of(attribute) * codebook.stride + code

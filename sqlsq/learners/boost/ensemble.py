@@ -1,16 +1,17 @@
 """Grows rules whose weights add up. Each round offers some new ones, and refits all together."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 from operator import mul
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.learners.boost.loss import WEIGHT_GRAIN, Loss
+from sqlsq.learners.boost.loss import Loss
 from sqlsq.learners.boost.offering import Offering
 from sqlsq.learners.boost.pricing import Pricing, Style
-from sqlsq.learners.boost.score import Score
+from sqlsq.learners.boost.score import WEIGHT_GRAIN, Score
 from sqlsq.learners.boost.stepwise import Quadratic
 from sqlsq.model.rules import AllOf
 from sqlsq.model.text import body_text, value_text
@@ -23,6 +24,9 @@ _STRONG_WEIGHT = 1.5
 _LAST_REFITS = 2
 _SLACK_OF_A_THRESHOLD = 0.3
 _MOST_SCORES_AT_ONCE, _MOST_SIMPLER_RULES = 32, 30
+# By the numbers of two rules, the gradient and the curvature of the rows that they share.
+Products = dict[tuple[int, int], tuple[float, float]]
+_NOTHING = 0.0, 0.0
 
 
 class Ensemble:
@@ -34,7 +38,6 @@ class Ensemble:
         )
         self._offering = Offering(training, self.loss, self._pricing)
         self.scores = [Score(label, {(): self._prior(label)}) for label in self.loss.labels]
-        self._next_number = 0
         self._rescore()
         self._pricing.start()
 
@@ -95,27 +98,27 @@ class Ensemble:
         """Moves the thresholds. Two rules that stood on either side of one edge then become one."""
         bodies, g, h = list(score.numbers), self.loss.gradient, self.loss.curvature
         gain = self.loss.exact(f"(2 * {g} + (2 * is_taken - 1) * {h} * weight) * weight")
-        own = {at: {"weight": score.weights[body]} for at, body in enumerate(bodies)}
+        own = {
+            at: {"label": score.label, "weight": score.weights[body]}
+            for at, body in enumerate(bodies)
+        }
         settled = settled_on_sample(self.loss.rows, bodies, gain, own, _SLACK_OF_A_THRESHOLD)
         if settled == bodies:
             return
         weights: dict[Conditions, float] = {(): score.weights[()]}
         for old, new in zip(bodies, settled, strict=True):
             weights[new] = weights.get(new, 0) + score.weights[old]
-        self.loss.dismiss(list(score.numbers.values()))
         score.weights, score.numbers = {(): weights.pop(())}, {}
         self._enrol((score, body, weight) for body, weight in weights.items())
         self._rescore()
         self._refit(chooses=True)
 
     def _enrol(self, rules: Iterable[tuple[Score, Conditions, float]]) -> None:
-        new = {}
+        new: dict[int, dict[int, Conditions]] = defaultdict(dict)
         for score, body, weight in rules:
-            score.weights[body], score.numbers[body] = weight, self._next_number
-            new[self._next_number] = score.label, body
-            self._next_number += 1
+            new[score.label][score.add(body, weight)] = body
         if new:
-            self.loss.enrol(new)
+            self.loss.firing.enrol(new)
 
     def _aim(self, budget: float | None, precision: float | None) -> None:
         """Weighs the event so that the loss is most curved, and cared for, where flagging ends."""
@@ -126,26 +129,23 @@ class Ensemble:
         self._pricing.start()
 
     def _rescore(self) -> None:
-        biases = {score.label: score.weights[()] for score in self.scores}
-        weights = {
-            at: score.weights[body] for score in self.scores for body, at in score.numbers.items()
-        }
-        self._pricing.slopes = self.loss.score(biases, weights)
+        self._pricing.slopes = self.loss.rescore(self.scores)
 
     def _refit(self, chooses: bool) -> None:
         """One Newton step for all weights. If it `chooses`, rules that do not pay lose theirs."""
-        products = self.loss.products()
-        sums = {(first, second): (g, h) for first, second, _, g, h in products}
-        rows = {(first, second): shared for first, second, shared, _, _ in products}
-        fits = [self._quadratic(score, sums) for score in self.scores]
+        sums: dict[int, Products] = {score.label: {} for score in self.scores}
+        for label, first, second, g, h in self.loss.products(self.scores):
+            sums[label][first, second] = sums[label][second, first] = g, h
+        fits = [self._quadratic(score, sums[score.label]) for score in self.scores]
         for score, fit in zip(self.scores, fits, strict=True):
             for at, weight in enumerate(score.weights.values()):
                 if at and (weight or not chooses):
                     fit.toggle(at)
             if chooses:
-                fit.choose(self._prices(score, rows), self._pricing.price(score.label) / 1000)
+                fit.choose(
+                    self._prices(score, sums[score.label]), self._pricing.price(score.label) / 1000
+                )
         self._keep_limits(fits)
-        dismissed = []
         for score, fit in zip(self.scores, fits, strict=True):
             kept = sorted(fit.chosen)
             score.curvatures = [[score.curvatures[i][j] for j in kept] for i in kept]
@@ -153,19 +153,18 @@ class Ensemble:
                 if at in fit.chosen:
                     score.weights[body] = self._stepped(score.weights[body], weight)
                 else:
-                    del score.weights[body]
-                    dismissed.append(score.numbers.pop(body))
-        self.loss.dismiss(dismissed)
+                    del score.weights[body], score.numbers[body]
         self._rescore()
 
-    def _prices(self, score: Score, rows: Mapping[tuple[int, int], int]) -> list[float]:
+    def _prices(self, score: Score, sums: Products) -> list[float]:
         """The opposite of an earlier rule says nothing new. It would gain by sharing the ridge."""
         price, numbers = self._pricing.price(score.label), score.numbers.values()
-        sizes = {at: rows.get((at, at), 0) for at in numbers}
+        whole = self._pricing.slopes[score.label].curvature
+        sizes = {at: sums.get((at, at), _NOTHING)[1] for at in numbers}
         opposites = {
             later
             for earlier, later in combinations(numbers, 2)
-            if (earlier, later) not in rows and sizes[earlier] + sizes[later] == self.loss.size
+            if (earlier, later) not in sums and sizes[earlier] + sizes[later] == whole
         }
         return [
             math.inf
@@ -181,19 +180,13 @@ class Ensemble:
         step = (new - old) * (1 if len(self.scores) == 1 else 0.8)
         return _in_grains(old + max(-_LONGEST_STEP, min(_LONGEST_STEP, step)))
 
-    def _quadratic(
-        self, score: Score, sums: Mapping[tuple[int, int], tuple[float, float]]
-    ) -> Quadratic:
-        numbers, slope, nothing = (
-            list(score.numbers.values()),
-            self._pricing.slopes[score.label],
-            (0.0, 0.0),
-        )
-        gradients = [slope.gradient, *(sums.get((at, at), nothing)[0] for at in numbers)]
-        alone = [sums.get((at, at), nothing)[1] for at in numbers]
+    def _quadratic(self, score: Score, sums: Products) -> Quadratic:
+        numbers, slope = list(score.numbers.values()), self._pricing.slopes[score.label]
+        gradients = [slope.gradient, *(sums.get((at, at), _NOTHING)[0] for at in numbers)]
+        alone = [sums.get((at, at), _NOTHING)[1] for at in numbers]
         matrix = [[slope.curvature + 1e-9, *alone]]
         matrix += [
-            [own, *(sums.get((min(at, other), max(at, other)), nothing)[1] for other in numbers)]
+            [own, *(sums.get((at, other), _NOTHING)[1] for other in numbers)]
             for at, own in zip(numbers, alone, strict=True)
         ]
         targets = [

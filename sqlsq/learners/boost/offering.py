@@ -62,7 +62,7 @@ class Offering:
             "whole": slope.curvature,
             "drift": slope.gradient / (slope.curvature or 1),
         }
-        return Node(conditions, constants, self._loss.unsettled(label))
+        return Node(conditions, constants)
 
     def _heuristic(self) -> Heuristic:
         """A rule's gain if only it and the bias moved."""
@@ -73,7 +73,7 @@ class Offering:
 
         if training.is_number:
             # Judged by its own rows' scatter, one far value is no evidence.
-            measures["scatter"] = loss.exact("g0 * g0 / amount")
+            measures["scatter"] = loss.exact(f"({loss.gradient}) ** 2 / amount")
             evidence = self._pricing.evidence
             admit += (
                 f" AND {pull} * {pull} / (1 - h / whole + 1e-9) >"
@@ -84,6 +84,7 @@ class Offering:
             f"{pull} * {pull} / (h * (1 - h / whole) + ridge + 1e-9) - price * {bits}",
             admit,
             coverage="h",
+            own=loss.unsettled,
             negation=bool(training.settings.negation),
             set_order="-side * g_here / (h_here + ridge / 4 + 1e-9)",
             centred=True,

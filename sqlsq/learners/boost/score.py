@@ -1,9 +1,13 @@
 """The rules that vote on one label, with their weights."""
 
 from dataclasses import dataclass, field
+from itertools import count
 
 from sqlsq.learners.boost.stepwise import rounded_weights
 from sqlsq.search.cuts import Conditions
+
+# Weights are multiples of this, so that a row's score is the same in any order.
+WEIGHT_GRAIN = 2.0**-20
 
 
 @dataclass
@@ -15,6 +19,13 @@ class Score:
     numbers: dict[Conditions, int] = field(default_factory=dict)
     curvatures: list[list[float]] = field(default_factory=list)  # in the order of `weights`
     is_spent: bool = False
+
+    def add(self, body: Conditions, weight: float) -> int:
+        """Gives the rule the first number that is free, and returns that."""
+        taken = set(self.numbers.values())
+        self.weights[body] = weight
+        self.numbers[body] = next(number for number in count() if number not in taken)
+        return self.numbers[body]
 
     @property
     def gain(self) -> float:

@@ -20,24 +20,26 @@ class Quadratic:
     """
 
     def __init__(self, curvatures: Sequence[Sequence[float]], targets: Sequence[float]) -> None:
-        self._rows = [[*row, target] for row, target in zip(curvatures, targets, strict=True)]
+        # The matrix is symmetric, so each row ends at the diagonal. The targets are a last row.
+        self._rows = [list(row[: at + 1]) for at, row in enumerate([*curvatures, targets])]
         self.chosen: set[int] = set()
         self.toggle(0)
 
     @property
     def weights(self) -> list[float]:
-        return [row[-1] if at in self.chosen else 0.0 for at, row in enumerate(self._rows)]
+        return [weight if at in self.chosen else 0.0 for at, weight in enumerate(self._rows[-1])]
 
     def worth(self, at: int) -> float:
         """What the entry adds to the gain, or would add."""
-        row = self._rows[at]
-        return row[-1] ** 2 / abs(row[at]) if abs(row[at]) > 1e-12 else 0.0
+        own = abs(self._rows[at][at])
+        return self._rows[-1][at] ** 2 / own if own > 1e-12 else 0.0
 
     def worth_beside(self, at: int, newcomer: int) -> float:
         """What a chosen entry would add if another were chosen too."""
-        row, new = self._rows[at], self._rows[newcomer]
-        share = row[newcomer] / new[newcomer]
-        return (row[-1] - share * new[-1]) ** 2 / (share * row[newcomer] - row[at])
+        rows = self._rows
+        shared = rows[at][newcomer] if newcomer < at else rows[newcomer][at]
+        share = shared / rows[newcomer][newcomer]
+        return (rows[-1][at] - share * rows[-1][newcomer]) ** 2 / (share * shared - rows[at][at])
 
     def choose(self, prices: Sequence[float], least_help: float) -> None:
         """Adds or drops whichever entry helps most. If none does, swaps one for another."""
@@ -60,13 +62,14 @@ class Quadratic:
     def toggle(self, at: int) -> None:
         """Chooses the entry, or takes it out again."""
         pivot, sign = self._rows[at][at], -1 if at in self.chosen else 1
-        scaled = [value / pivot for value in self._rows[at]]
-        for other, row in enumerate(self._rows):
-            if other != at and (factor := row[at]):
-                row[:] = [value - factor * part for value, part in zip(row, scaled, strict=True)]
-                row[at] = sign * factor / pivot
-        self._rows[at] = [sign * part for part in scaled]
-        self._rows[at][at] = -1 / pivot
+        column = [*self._rows[at], *(row[at] for row in self._rows[at + 1 :])]
+        scaled = [value / pivot for value in column]
+        for other, (row, factor) in enumerate(zip(self._rows, column, strict=True)):
+            if other != at and factor:
+                row[:] = [value - factor * part for value, part in zip(row, scaled, strict=False)]
+                if other > at:
+                    row[at] = sign * factor / pivot
+        self._rows[at] = [*(sign * part for part in scaled[:at]), -1 / pivot]
         self.chosen ^= {at}
 
 

@@ -14,7 +14,7 @@ from sqlsq.core.events import Step
 from sqlsq.db.statements import constant
 from sqlsq.learners.pruned.deciding import with_deciders
 from sqlsq.learners.pruned.ledger import Ledger, ledger_of
-from sqlsq.learners.pruned.pruning import conditions_of_all
+from sqlsq.learners.pruned.pruning import conditions_of_all, prune
 from sqlsq.learners.pruned.revising import polished, with_settled_means
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
@@ -32,7 +32,7 @@ _BEAM = 6
 _DEPTH = 3
 _MOST_ROUNDS = 12
 # Parts of different rules are taken in one round, if they save at least this share of the best.
-_NEARLY_AS_GOOD = 0.4
+_NEARLY_AS_GOOD = 0.1
 # Once one part has beaten chance, the rows are known to be more than noise, and less will do.
 _LATER_EVIDENCE = 0.6
 
@@ -43,7 +43,8 @@ _REPEATED_SHARE = 0.5
 def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[Rule]) -> Ledger:
     objective = copy(objective)
     objective.evidence = FIRST_EVIDENCE
-    ledger, seen = ledger_of(training, objective, rules), set()
+    least_progress = 0 if training.settings.size else objective.least_progress
+    ledger = first = ledger_of(training, objective, rules)
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
         parts = _best_parts(training, costs, ledger, objective)[: _room(training, ledger)]
@@ -57,16 +58,17 @@ def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[R
                 replace(parent, body=all_of([*conditions_in(parent.body), *part.conditions])),
             )
         rules = riskiest_first(training, objective, rules) if objective.rises_only else rules
-        ledger = polished(training, costs, objective, rules, rounds=done % 2)
-        if (bodies := tuple(rule.body for rule in ledger.rules)) in seen:
+        before, ledger = ledger, prune(training, costs, objective, rules)
+        if ledger.loss > before.loss - least_progress * (first.loss - ledger.loss):
             break
-        seen.add(bodies)
-    if not seen:
+    if ledger is first:
         return ledger
     rules = (
         riskiest_first(training, objective, ledger.rules) if objective.rises_only else ledger.rules
     )
-    return with_settled_means(training, costs, polished(training, costs, objective, rules))
+    return with_settled_means(
+        training, costs, polished(training, costs, objective, rules, rounds=1)
+    )
 
 
 def riskiest_first(training: Training, objective: MeanLoss, rules: list[Rule]) -> list[Rule]:
