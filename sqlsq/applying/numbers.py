@@ -12,7 +12,7 @@ from sqlglot import exp, parse_one
 
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.applying.ranking import Finish
-from sqlsq.applying.tallies import Counting
+from sqlsq.applying.tallies import Counting, size_of
 from sqlsq.db.trees import call, case, column, number
 from sqlsq.model.evaluation import NumberEvaluation, Part, RuleScore
 from sqlsq.model.gains import Band
@@ -141,48 +141,39 @@ def _evaluations(
 def _rule_scores(counting: Counting, model: Model) -> list[list[RuleScore]]:
     """For each part: each rule's score, and last that of all rows."""
     population, predicates = counting.population, counting.predicates
-    sums: dict[tuple[int, int], list[Any]] = defaultdict(lambda: [0, 0, 0, 0])
-    value, everyone = {"value": _value(counting)}, len(model.rules)
-
-    def totals(mark: str) -> list[exp.Expr]:
-        rows, times = (
-            parse_one(f"SUM({each})", read="duckdb") for each in (mark, f'"times" * {mark}')
-        )
-        return [
-            rows,
-            times,
-            _weighted_sum(counting, mark),
-            _weighted_sum(counting, f'{mark} * "value"'),
-        ]
+    width = len(counting.sizes(None, "value"))
+    sums: dict[tuple[int, int], list[Any]] = defaultdict(lambda: [0] * width)
+    weighted = _value(counting)
+    if population.is_weighted:
+        weight = exp.cast(population.weight(), "DOUBLE", copy=False)
+        weighted = exp.Mul(this=weight, expression=weighted)
+    value, everyone = {"value": exp.cast(weighted, FIXED_POINT, copy=False)}, len(model.rules)
 
     if model.resolution is Resolution.FIRST_MATCH:
         decider = FlatVotes(model, predicates).deciding_rule(lambda at: number(at - 1))
         cells = value | {"rule": exp.cast(decider, "INT", copy=False)}
-        for held, _, at, *found in counting.groups(cells, [column("rule")], totals("1")):
+        for held, _, at, *found in counting.groups(
+            cells, [column("rule")], counting.sizes(None, "value")
+        ):
             sums[held, at] = found
             sums[held, everyone] = [*map(add, sums[held, everyone], found)]
     else:
         bodies = [*(rule.body for rule in model.rules), AllOf()]
         for start in range(0, len(bodies), _RULES_A_STATEMENT // 2):
             batch = range(start, min(start + _RULES_A_STATEMENT // 2, len(bodies)))
-            marks = {
-                f"r{at}": case([(predicates.body(bodies[at]), number(1))], number(0))
-                for at in batch
-            }
-            every = [each for name in marks for each in totals(f'"{name}"')]
+            marks = {f"r{at}": case([(predicates.body(bodies[at]), number(1))]) for at in batch}
+            every = [each for name in marks for each in counting.sizes(column(name), "value")]
             for held, _, *found in counting.groups(value | marks, [], every):
-                sums |= {
-                    (held, at): found[4 * place : 4 * place + 4] for place, at in enumerate(batch)
-                }
+                for place, at in enumerate(batch):
+                    sums[held, at] = found[width * place : width * (place + 1)]
 
     def score(held: int, at: int) -> RuleScore:
-        rows, observations, weight, values = sums[held, at]
-        mean = (
-            population.centre + population.spread * float(values) / float(weight)
-            if weight
-            else None
-        )
-        return RuleScore(at + 1, int(rows), 0, float(observations), mean=mean)
+        *sizes, values = sums[held, at]
+        size = size_of(sizes)
+        mean = None
+        if size.weight:
+            mean = population.centre + population.spread * float(values) / float(size.weight)
+        return RuleScore(at + 1, size.rows, 0, float(size.observations), mean=mean)
 
     return [[score(held, at) for at in range(everyone + 1)] for held in (0, 1)]
 

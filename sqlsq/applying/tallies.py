@@ -77,16 +77,16 @@ class Counting:
     def by_rule(self, rules: Sequence[Rule]) -> list[Tally]:
         """By the index of each rule that holds."""
         tallies: list[Tally] = [defaultdict(Size), defaultdict(Size)]
-        width = len(self._sizes())
+        width = len(self.sizes())
         for start in range(0, len(rules), _RULES_A_STATEMENT):
             batch = range(start, min(start + _RULES_A_STATEMENT, len(rules)))
             cells = {
                 f"r{at}": case([(self.predicates.body(rules[at].body), number(1))]) for at in batch
             }
-            sums = [each for name in cells for each in self._sizes(column(name))]
+            sums = [each for name in cells for each in self.sizes(column(name))]
             for held, actual, *found in self.groups(cells, [], sums):
                 for place, at in enumerate(batch):
-                    tallies[held][at, actual] = _size(found[place * width : (place + 1) * width])
+                    tallies[held][at, actual] = size_of(found[place * width : (place + 1) * width])
         return tallies
 
     def by_key(
@@ -97,8 +97,8 @@ class Counting:
     ) -> list[Tally]:
         """`keys` are over the named `cells`."""
         tallies: list[Tally] = [defaultdict(Size), defaultdict(Size)]
-        for held, actual, *found in self.groups(cells, keys, self._sizes()):
-            tallies[held][as_key(tuple(found[: len(keys)])), actual] += _size(found[len(keys) :])
+        for held, actual, *found in self.groups(cells, keys, self.sizes()):
+            tallies[held][as_key(tuple(found[: len(keys)])), actual] += size_of(found[len(keys) :])
         return tallies
 
     def groups(
@@ -130,10 +130,10 @@ class Counting:
                 " wrong. Learn from a copy of it in a table."
             )
 
-    def _sizes(self, mark: exp.Expr | None = None) -> list[exp.Expr]:
-        """The sums that make a `Size`, of all rows or of those whose mark is 1 and not NULL."""
+    def sizes(self, mark: exp.Expr | None = None, *further: str) -> list[exp.Expr]:
+        """The sums of a `Size` and of `further` cells, in all rows or in those whose mark is 1."""
         sums: list[exp.Expr] = [exp.Count(this=mark or exp.Star())]
-        for name in ("times", "weight") if self.population.is_weighted else ():
+        for name in ("times", "weight", *further) if self.population.is_weighted else further:
             is_marked = mark and exp.EQ(this=mark.copy(), expression=number(1))
             sums.append(
                 exp.Sum(this=case([(is_marked, column(name))]) if is_marked else column(name))
@@ -141,7 +141,7 @@ class Counting:
         return sums
 
 
-def _size(sums: Sequence[Any]) -> Size:
+def size_of(sums: Sequence[Any]) -> Size:
     rows, *weighted = sums
     observations, weight = weighted or (rows, rows)
     return Size(rows, Decimal(observations or 0), Decimal(weight or 0))

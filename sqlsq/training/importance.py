@@ -4,6 +4,8 @@ They are then answered by another row's cell. To strike them out instead would m
 the rows of all later ones, and a minor column look large.
 """
 
+import math
+from itertools import accumulate, count
 from typing import Any
 
 from sqlglot import exp
@@ -11,7 +13,7 @@ from sqlglot import exp
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.applying.stored_votes import verdicts_query
 from sqlsq.db.session import Session
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import constant, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.model.rules import Model
 from sqlsq.training.sampling import WORK, Sample, work_name
@@ -27,7 +29,7 @@ def importance_details(session: Session, run: str, model: Model, sample: Sample)
     if not model.attributes:
         return {}
     score, query = _scored(run, model, sample)
-    scores: dict[int, Any] = dict(session.rows(query, "weigh the columns"))
+    scores: dict[int, Any] = dict(session.repeated(query, "weigh the columns"))
     if scores[0] is None:
         return {}
     lost = [
@@ -72,11 +74,19 @@ def _mixed_rows(model: Model, sample: Sample) -> str:
         f"CASE WHEN variant = {variant} THEN donor.{cell} ELSE own.{cell} END AS {cell}"
         for variant, cell in enumerate(cells, start=1)
     ]
+    strata = sorted(sample.amounts)
+    *before, of_all = accumulate(map(sample.amounts.__getitem__, strata), initial=0.0)
+    # Steps of the golden ratio spread any stretch of rows evenly over all donors.
+    stride = next(step for step in count(round(rows * 0.618)) if math.gcd(step, rows) == 1)
     return statement(
         "training/mixed_rows",
+        of_stratum=sample.by_class(sample.amounts),
+        before=sample.by_class(dict(zip(strata, before, strict=True))),
+        of_all=constant(of_all),
+        stride=stride,
         sample=sample.table,
         cells=", ".join([*cells, target]),
-        stratum=sql_of(sample.target.stratum(WORK)),
+        stratum=sample.by_class({label: at for at, label in enumerate(strata)}),
         draws=1 + rows // len(sample.amounts),
         donors=rows,
         variants=1 + len(cells),

@@ -48,7 +48,7 @@ def scorecard(training: Training) -> Model:
     usual = max(_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS * classes)
     most = training.settings.max_rules or training.settings.size or usual
     style = Style(
-        min(most, MOST_RULES), rounds=7, evidence=0.5, readability=3e-5, ridge=4, offers=6
+        min(most, MOST_RULES), rounds=6, evidence=0.5, readability=3e-5, ridge=4, offers=4
     )
     return _learn(training, style, is_scorecard=True)
 
