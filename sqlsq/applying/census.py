@@ -1,6 +1,6 @@
 """Counts the missing cells and the values of some columns, in one scan on any engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from sqlglot import exp
@@ -30,15 +30,24 @@ def census_and_magnitudes(
     """If `sized`, the same scan finds how large the numbers are."""
     census: dict[str, Census] = {}
     magnitudes: dict[str, Magnitude] = {}
-    for start in range(0, len(attributes), _COLUMNS_A_STATEMENT):
-        batch = attributes[start : start + _COLUMNS_A_STATEMENT]
+    for batch in _batches(engine, attributes):
         numbers = [each for each in batch if sized and has_magnitude(each)]
         counted, sums = _counted(engine, rows, batch, numbers)
         census |= counted
         for at, each in enumerate(numbers):
             own = sums[3 * at : 3 * at + 3]
             magnitudes[each.name.lower()] = Magnitude(*(int(n or 0) for n in own))
-    return census, magnitudes
+    return {a.name.lower(): census[a.name.lower()] for a in attributes}, magnitudes
+
+
+def _batches(engine: Engine, attributes: Sequence[Attribute]) -> Iterator[Sequence[Attribute]]:
+    """A statement takes all its sums again for each nominal column, so few of those are best."""
+    groups = [attributes]
+    if engine.reads_columns_apart:
+        groups = [[a for a in attributes if a.ordered == kind] for kind in (True, False)]
+    for group in groups:
+        for start in range(0, len(group), _COLUMNS_A_STATEMENT):
+            yield group[start : start + _COLUMNS_A_STATEMENT]
 
 
 def _counted(

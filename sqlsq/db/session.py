@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -148,6 +149,12 @@ class Session:
     def relation(self, query: str, purpose: str) -> duckdb.DuckDBPyRelation:
         """A lazy result."""
         return self.run(query, purpose, lambda: self.connection.sql(self._ordered(query)))
+
+    @cached_property
+    def threads(self) -> int:
+        with self.turn():
+            [(threads,)] = self.connection.execute("SELECT current_setting('threads')").fetchall()
+        return int(threads)
 
     def forget_plans(self) -> None:
         if self._plans:

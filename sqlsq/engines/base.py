@@ -17,6 +17,7 @@ class Engine(ABC):
     """A connection, a sqlglot dialect and a type map. `session` is the database of the runs."""
 
     dialect: Dialect
+    reads_columns_apart = False  # whether two scans of half the columns cost no more than one
     holds_votes = True  # whether its queries can join sq.votes
 
     def __init__(self, scratch: Scratch) -> None:

@@ -14,7 +14,7 @@ from sqlsq.store.runs import DUCKDB_VERSION
 
 
 class LocalEngine(Engine):
-    dialect = DUCKDB
+    dialect, reads_columns_apart = DUCKDB, True
 
     @property
     def version(self) -> str:

@@ -25,6 +25,8 @@ from sqlsq.training.profile import Profile
 from sqlsq.training.sampling import WORK, Sample, draw_sample
 from sqlsq.training.splitting import surveyed, with_split
 
+_ROWS_OF_A_THREAD, _MOST_THREADS = 2048, 4
+
 
 @dataclass
 class Training:
@@ -64,7 +66,15 @@ class Training:
     def rows_for(self, *expressions: str) -> str:
         """The work table for some SQL. A plan that is kept would read every column it is given."""
         names = names_in("y", *expressions, *self._layers)
-        rows = f"(SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table})"
+        rows = f"SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table}"
+        # DuckDB gives a table of this size one thread, but each part of a union its own.
+        parts = min(
+            self.session.threads, self.sample.distinct_rows // _ROWS_OF_A_THREAD, _MOST_THREADS
+        )
+        if parts > 1 and self.codebook.is_small:
+            tests = (f"(id - 1) // {_ROWS_OF_A_THREAD} % {parts} = {at}" for at in range(parts))
+            rows = " UNION ALL ".join(f"{rows} WHERE {test}" for test in tests)
+        rows = f"({rows})"
         for layer in self._layers:
             rows = f"(SELECT *, {layer} FROM {rows})"
         return rows

@@ -1,6 +1,6 @@
 """Revises each rule in the light of the whole list: swaps one of its conditions, or adds one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from sqlsq.learners.pruned.deciding import with_deciders
 from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
 from sqlsq.learners.pruned.pruning import cut_to_size, prune
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf, Rule, conditions_in
+from sqlsq.model.rules import AllOf, Body, Rule, conditions_in
 from sqlsq.search.costs import Costs, fewest_rows, longest_rule
 from sqlsq.search.cuts import settled_on_sample
 from sqlsq.search.nodes import Node
@@ -34,9 +34,12 @@ def polished(
     rounds: int = _REVISIONS,
 ) -> Ledger:
     """Prunes and revises in turn."""
-    ledger = prune(training, costs, objective, rules)
+    ledger, tried = prune(training, costs, objective, rules), set[tuple[Body, float]]()
     for _ in range(rounds):
-        revised = revise(training, costs, ledger)
+        # A rule that saves just what it did has the same rows around it, and was tried on them.
+        states = [(rule.body, ledger.worth[at, WHOLE_RULE]) for at, rule in enumerate(ledger.rules)]
+        revised = revise(training, costs, ledger, {b for b, w in states if (b, w) in tried})
+        tried.update(states)
         if revised == ledger.rules:
             break
         ledger = prune(training, costs, objective, revised)
@@ -110,8 +113,10 @@ def of_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> Ledg
     return prune(training, costs, best.objective, best.rules)
 
 
-def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
-    """One statement tries every such change of every rule."""
+def revise(
+    training: Training, costs: Costs, ledger: Ledger, spared: Set[Body] = frozenset()
+) -> list[Rule]:
+    """One statement tries every such change of every rule that is not `spared`."""
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
     measures = {
@@ -130,7 +135,7 @@ def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
         set_order="-saved_here / size_here",
         centred=True,
     )
-    nodes = list(_nodes(training, objective, rules))
+    nodes = list(_nodes(training, objective, rules, spared | objective.settled))
     values = [
         ledger.worth[at, WHOLE_RULE] - price * costs.of_rule(conditions_in(rule.body))
         for at, rule in enumerate(rules)
@@ -153,10 +158,12 @@ def _saved(objective: Objective) -> str:
     return f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}"
 
 
-def _nodes(training: Training, objective: Objective, rules: list[Rule]) -> Iterator[Node]:
+def _nodes(
+    training: Training, objective: Objective, rules: list[Rule], spared: Set[Body]
+) -> Iterator[Node]:
     longest = longest_rule(training)
     for at, rule in enumerate(rules[:-1]):
-        if rule.body in objective.settled:
+        if rule.body in spared:
             continue
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
