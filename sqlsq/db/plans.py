@@ -6,25 +6,25 @@ from contextlib import suppress
 import duckdb
 
 # Any text in quotes, so that a user's value is never taken for a part of the statement.
-_QUOTED = re.compile(r"('(?:[^']|'')*')(?=(::(?:BIGINT|DOUBLE|STRUCT))?)")
+_QUOTED = re.compile(r"'[^']*(?:''[^']*)*'(::(?:BIGINT|DOUBLE|STRUCT\([\w, ]*\))(?:\[\])*)?")
 _MOST_PLANS = 32
 
 
 def without_numbers(sql: str) -> tuple[str, list[str]]:
-    """The statement with a parameter for each quoted number or list of them, and their texts.
+    """The statement with a parameter for each quoted number or list of them, and those.
 
     >>> without_numbers("SELECT '[1, 2]'::BIGINT[] WHERE a = 'x'")
-    ("SELECT $1::VARCHAR::BIGINT[] WHERE a = 'x'", ["'[1, 2]'"])
+    ("SELECT $1::BIGINT[] WHERE a = 'x'", ["'[1, 2]'::BIGINT[]"])
     """
-    texts: list[str] = []
+    numbers: list[str] = []
 
     def parameter(quoted: re.Match[str]) -> str:
-        if not quoted[2]:
-            return quoted[1]
-        texts.append(quoted[1])
-        return f"${len(texts)}::VARCHAR"
+        if not quoted[1]:
+            return quoted[0]
+        numbers.append(quoted[0])
+        return f"${len(numbers)}{quoted[1]}"
 
-    return _QUOTED.sub(parameter, sql), texts
+    return _QUOTED.sub(parameter, sql), numbers
 
 
 class Plans:
@@ -38,10 +38,10 @@ class Plans:
 
     def call_for(self, sql: str) -> str:
         """A statement with the same result, which runs a plan."""
-        shape, texts = without_numbers(sql)
+        shape, numbers = without_numbers(sql)
         if shape not in self._names:
             self._prepare(shape)
-        return f"EXECUTE {self._names[shape]}" + (f"({', '.join(texts)})" if texts else "")
+        return f"EXECUTE {self._names[shape]}" + (f"({', '.join(numbers)})" if numbers else "")
 
     def _prepare(self, shape: str) -> None:
         if len(self._names) == _MOST_PLANS:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sqlsq.core.events import Step
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
 from sqlsq.search.costs import Costs, longest_rule, with_fewest_rows
 from sqlsq.search.covering import Covering, Found
-from sqlsq.search.nodes import Node
+from sqlsq.search.nodes import Node, count_nodes
 from sqlsq.search.objective import Objective
 from sqlsq.search.premises import Candidate, Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
@@ -59,6 +60,7 @@ class _Grower:
         self._covering, self._training, self._costs = covering, training, costs
         self._objective, self._units = objective, training.units
         self._last_scores: dict[int, float] = {}
+        self._waiting: dict[int, Candidate] = {}
         self._beam_width = training.settings.beam or 1
         self._longest = longest_rule(training)
         # Of two classes, the rules describe the rarer and the default rule takes the other.
@@ -85,6 +87,8 @@ class _Grower:
             if len(self._training.labels) > _MOST_CLASSES_AT_ONCE:
                 labels = [max(labels, key=lambda label: self._promise(label, label in searched))]
             best, label = searched.get(labels[0]), labels[0]
+            if best is None and (best := self._still_whole(label)):
+                searched[label] = best
             if best is None:
                 best, label = self._search(labels)
             if not best or not self._pays(
@@ -92,12 +96,22 @@ class _Grower:
             ):
                 self._labels.remove(label)
             elif label in searched or len(self._training.labels) <= _MOST_CLASSES_AT_ONCE:
+                self._waiting.pop(label, None)
                 rule = rule_cell(self._training, best.conditions, label)
                 self._training.session.events.step(Step(f"Rule: {rule}"))
                 return Found(best.conditions, label)
             else:
-                searched[label], self._last_scores[label] = best, best.score
+                searched[label] = self._waiting[label] = best
+                self._last_scores[label] = best.score
         return None
+
+    def _still_whole(self, label: int) -> Candidate | None:
+        """The class's last best rule, unless other rules have since taken some of its rows."""
+        if (waiting := self._waiting.get(label)) is None:
+            return None
+        node, heuristic = self._node(label, waiting), self._heuristic
+        [counts] = count_nodes(self._training, [node], heuristic.measures, heuristic.scope)
+        return replace(waiting, counts=counts) if counts["p"] == waiting.counts["p"] else None
 
     def _promise(self, label: int, is_fresh: bool) -> float:
         """A class's best rule seldom gets much better as other rules take rows away."""
