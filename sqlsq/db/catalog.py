@@ -116,3 +116,10 @@ def new_table_path(session: Session, name: str) -> tuple[str, ...]:
     if len(parts) > 1 and session.rows(attached, "list the tables", {"database": parts[0]}):
         raise SqlsqError(f"Cannot write {name}: name a table of this database, without {parts[0]}.")
     return (session.catalog, "main", ".".join(parts))
+
+
+def kind_at(session: Session, path: tuple[str, ...]) -> str | None:
+    """TABLE or VIEW, or None if this database has nothing there."""
+    place = {"schema": path[1], "name": path[2]}
+    kind: str | None = session.value(statement("catalog/kind"), f"look for {path[2]}", place)
+    return kind

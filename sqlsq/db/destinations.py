@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.catalog import Table, describe_table, new_table_path
+from sqlsq.db.catalog import Table, describe_table, kind_at, new_table_path
 from sqlsq.db.lineage import lineages, lineages_of_runs, reading_of
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier, statement
@@ -22,7 +22,7 @@ def write_table(
     """Stores `query`, which reads `sources`, as the table or view `name`."""
     path, purpose = new_table_path(session, name), f"write the {kind.lower()} {name}"
     with session.transaction():
-        old = _kind_at(session, path)
+        old = kind_at(session, path)
         if old:
             _refuse_source(session, path, sources)
             _refuse_loss(session, path, old, kind)
@@ -40,7 +40,7 @@ def clear_for_load(
 
     A table that came from a file is only a copy of it, so it may be loaded anew under any run.
     """
-    old = _kind_at(session, path)
+    old = kind_at(session, path)
     if old is None:
         return
     name = ".".join(path[1:]).removeprefix("main.")
@@ -61,12 +61,6 @@ def learned_from(name: object, run: str) -> SqlsqError:
 
 def read_now(name: object) -> SqlsqError:
     return SqlsqError(f"Cannot write to {name}: the rows come from it. Choose another name.")
-
-
-def _kind_at(session: Session, path: tuple[str, ...]) -> str | None:
-    place = {"schema": path[1], "name": path[2]}
-    kind: str | None = session.value(statement("catalog/kind"), f"look for {path[2]}", place)
-    return kind
 
 
 def _refuse_source(session: Session, path: tuple[str, ...], sources: Iterable[Table]) -> None:

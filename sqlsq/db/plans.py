@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import duckdb
 
+from sqlsq.db.tuning import Tuning
+
 # Any text in quotes, so that a user's value is never taken for a part of the statement.
 _QUOTED = re.compile(r"'[^']*(?:''[^']*)*'(::(?:BIGINT|DOUBLE|STRUCT\([\w, ]*\))(?:\[\])*)?")
 _MOST_PLANS = 32
@@ -32,8 +34,8 @@ class Plans:
     written in their best order. It needs the optimiser on again to run a window quickly.
     """
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
+    def __init__(self, connection: duckdb.DuckDBPyConnection, tuning: Tuning) -> None:
+        self._connection, self._tuning = connection, tuning
         self._names: dict[str, str] = {}
 
     def call_for(self, sql: str) -> str:
@@ -47,10 +49,8 @@ class Plans:
         if len(self._names) == _MOST_PLANS:
             self.forget()
         name = f"sqlsq_plan_{len(self._names)}"
-        try:
-            self._connection.execute(f"SET enable_optimizer = false; PREPARE {name} AS {shape}")
-        finally:
-            self.restore_optimiser()
+        with self._tuning.changed("enable_optimizer", to=False, usual=True):
+            self._connection.execute(f"PREPARE {name} AS {shape}")
         self._names[shape] = name
 
     def forget(self) -> None:
@@ -59,8 +59,3 @@ class Plans:
             # In a failed transaction nothing can run, and a plan that stays does no harm.
             with suppress(duckdb.Error):
                 self._connection.execute(f"DEALLOCATE {self._names.popitem()[1]}")
-
-    def restore_optimiser(self) -> None:
-        """In a failed transaction this has to wait for the rollback."""
-        with suppress(duckdb.Error):
-            self._connection.execute("SET enable_optimizer = true")

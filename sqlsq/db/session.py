@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
 from sqlsq.db.plans import Plans
 from sqlsq.db.statements import statement
+from sqlsq.db.tuning import Tuning
 from sqlsq.db.worker import Worker
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ class Session:
         self.path: Path | None = None
         self.schema_version = 0
         self._in_transaction = False
+        self._tuning: Tuning | None = None
         self._plans: Plans | None = None
         self._unused_new_file = False
         self._spill_folder: str | None = None
@@ -73,8 +75,9 @@ class Session:
             return
         self._spill_folder = tempfile.mkdtemp(prefix="sqlsq-")
         self.connection = opening.new_connection(self._spill_folder, self._limits)
-        # Never on the caller's connection, where the optimiser's setting is theirs.
-        self._plans = Plans(self.connection)
+        # Never on the caller's connection: in their aborted transaction nothing could be put back.
+        self._tuning = Tuning(self.connection)
+        self._plans = Plans(self.connection, self._tuning)
         if location is None or location == ":memory:":
             return
         self.path = Path(location).expanduser()
@@ -155,6 +158,12 @@ class Session:
         with self.turn():
             [(threads,)] = self.connection.execute("SELECT current_setting('threads')").fetchall()
         return int(threads)
+
+    def on_one_thread(self) -> AbstractContextManager[None]:
+        """For many statements on few rows, which only lose time by passing work between threads."""
+        if self._tuning is None or self.threads == 1:
+            return nullcontext()
+        return self._tuning.changed("threads", to=1, usual=self.threads)
 
     def forget_plans(self) -> None:
         if self._plans:
@@ -256,8 +265,8 @@ class Session:
             # A failed commit has already rolled back.
             with suppress(duckdb.Error):
                 self.connection.rollback()
-                if self._plans:
-                    self._plans.restore_optimiser()
+                if self._tuning:
+                    self._tuning.restore()
             raise
         finally:
             self._in_transaction = False

@@ -68,9 +68,13 @@ def constant(number: float) -> str:
     return f"'{number!r}'::{'BIGINT' if isinstance(number, int) else 'DOUBLE'}"
 
 
-def listed(numbers: Iterable[object], type_: str = "BIGINT") -> str:
-    """The same for a list, which is read from one text faster than from many literals."""
-    return f"('{[*numbers]}'::{type_}[])"
+def listed(numbers: Iterable[object], type_: str = "BIGINT", fixed: bool = False) -> str:
+    """The same for a list, which is read from one text faster than from many literals.
+
+    One that is `fixed` stays in the statement's plan.
+    """
+    text = str([*numbers]).replace(" ", "")
+    return f"CAST('{text}' AS {type_}[])" if fixed else f"('{text}'::{type_}[])"
 
 
 def names_in(*expressions: str) -> set[str]:

@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import given_in
-from sqlsq.db.catalog import Table, describe_table, new_table_path
+from sqlsq.db.catalog import Table, describe_table, kind_at, new_table_path
 from sqlsq.db.destinations import clear_for_load
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
-from sqlsq.db.statements import identifier, statement
+from sqlsq.db.statements import identifier
 from sqlsq.files import orange
 from sqlsq.files.formats import check_readable, opened, read_rows
 from sqlsq.files.input_file import InputFile, unpacked_name
@@ -71,7 +71,7 @@ def load_file(
     file_hash = hash_of(path, link)
     given = json.dumps(given_in(options), sort_keys=True)
     where = {"schema": place[1], "name": place[2]}
-    taken = session.value(statement("catalog/kind"), f"look for {name}", where)
+    taken = kind_at(session, place)
     if taken and not replace:
         existing = describe_table(session, name, place)
         origin = origin_of(session, name)

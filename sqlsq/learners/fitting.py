@@ -24,6 +24,7 @@ from sqlsq.training.workspace import Training, prepare
 
 # A column that alone gives the class of this many rows, this surely, may be a result of it.
 _ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.995
+_ROWS_OF_ONE_SCAN = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ def fit(
     session, learner = population.engine.session, learner_of(algorithm, settings)
     with nullcontext(lasting) if lasting else Scratch(session) as scratch:
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
-        model = _search(training, algorithm)
+        is_small = training.parts == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
+        with session.on_one_thread() if is_small else nullcontext():
+            model = _search(training, algorithm)
     model, evaluations = count_model(training.population, training.profile, model, training.finish)
     _advise(training, algorithm, model, evaluations[0])
     details = {

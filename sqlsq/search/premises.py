@@ -1,8 +1,10 @@
 """The counting query: one GROUP BY scores every premise for every node of a beam."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from sqlsq.db.statements import listed, names_in, statement
@@ -45,7 +47,7 @@ class Candidate:
     score: float
     counts: Mapping[str, float]
 
-    @property
+    @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return merged((*self.node.conditions, self.premise))
 
@@ -73,21 +75,16 @@ def score_premises(
     """
     if not nodes or not training.attributes:
         return []
-    query = _query(training, nodes, heuristic, limit, best_of)
-    if each_node:
-        ranked = "row_number() OVER (PARTITION BY premise[3] ORDER BY premise DESC)"
-        query = f"FROM ({query}) QUALIFY {ranked} <= {each_node} ORDER BY premise DESC"
-    found = []
-    for (premise,) in training.counts(query, "score the premises"):
-        score, _, node, slot, _, code, kind, detail, *counts = premise
-        found.append(
-            Candidate(
-                nodes[-node],
-                _premise(training, heuristic, -slot, -code, PremiseKind(-kind), detail),
-                score,
-                dict(zip(heuristic.measures, counts, strict=True)),
-            )
-        )
+    sweep = Sweep(training, heuristic.negation, heuristic.set_order)
+    query = _query(training, nodes, heuristic, sweep, limit, best_of)
+    found, offered = [], Counter[int]()
+    for ((score, _, number, detail, *sums),) in training.counts(query, "score the premises"):
+        node, slot, code, kind = sweep.parts_of(-number)
+        offered[node] += 1
+        if offered[node] <= (each_node or math.inf):
+            premise = _premise(training, heuristic, slot, code, kind, detail)
+            counts = dict(zip(heuristic.measures, sums, strict=True))
+            found.append(Candidate(nodes[node], premise, score, counts))
     return found
 
 
@@ -95,10 +92,11 @@ def _query(
     training: Training,
     nodes: Sequence[Node],
     heuristic: Heuristic,
+    sweep: Sweep,
     limit: int | None,
     best_of: Literal["attribute", "node"] | None,
 ) -> str:
-    sweep, names = Sweep(training, heuristic.negation, heuristic.set_order), [*heuristic.measures]
+    names = [*heuristic.measures]
     used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
     counted, ranking = names_in(*heuristic.measures.values(), heuristic.own), names_in(sweep.rank)
     twins = _twins(nodes, counted)
@@ -106,10 +104,9 @@ def _query(
     counts += [f"all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
     counts += sorted(nodes[0].constants.keys() & ranking)
-    # The greatest wins, so what should be small is negated.
     premise = (
-        f"({heuristic.score}, {heuristic.coverage or 0}, -node, -slot,"
-        f" -greatest(kind, {PremiseKind.ABOVE:d}), -code, -kind, detail, {', '.join(names)})"
+        f"({heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
+        f" {', '.join(names)})"
     )
 
     def each(form: str) -> str:
@@ -163,7 +160,10 @@ def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
     by_position = {attribute.position: number for attribute, number in numbers.items()}
     positions = range(max(by_position, default=0) + 1)
-    return f"{listed((by_position.get(at, 0) for at in positions), 'DOUBLE')}[{POSITION} + 1]"
+    return (
+        f"{listed((by_position.get(at, 0) for at in positions), 'DOUBLE', fixed=True)}[{POSITION}"
+        f" + 1]"
+    )
 
 
 def _premise(

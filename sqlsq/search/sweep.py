@@ -26,6 +26,7 @@ class PremiseKind(IntEnum):
     KNOWN = 6
 
 
+_KINDS = len(PremiseKind)
 # A premise's count, from the count of its cell, the running count and the attribute's total.
 _COUNTS = {
     PremiseKind.AT_MOST: "{0}_up_to",
@@ -57,7 +58,8 @@ class Sweep:
             self.rank = f"if({IS_NOMINAL}, {step} * {codebook.stride}, 0) + code"
             span *= _STEPS_OF_AN_ORDER
         # Orders all cells, with a gap between two attributes that is wider than any rank.
-        self.key = f"(node * {max(codebook.attributes) + 1} + slot) * {span} + rank"
+        self._slots, self._stride = max(codebook.attributes) + 1, codebook.stride
+        self.key = f"(node * {self._slots} + slot) * {span} + rank"
 
         has_next = f"{IS_ORDERED} AND next_code < {codebook.stride}"
         plain = (
@@ -89,7 +91,8 @@ class Sweep:
     def kinds(self) -> str:
         """The list of a cell's premises."""
         case = _first_that_holds([(test, f"{at + 1}") for at, (test, _) in enumerate(self._cases)])
-        return f"{listed(([*map(int, kinds)] for _, kinds in self._cases), 'BIGINT[]')}[{case}]"
+        kinds = listed(([*map(int, own)] for _, own in self._cases), "BIGINT[]", fixed=True)
+        return f"{kinds}[{case}]"
 
     def totals(self, names: list[str], used: set[str]) -> Iterator[str]:
         """Sums over a whole attribute."""
@@ -118,6 +121,18 @@ class Sweep:
         offered = {kind for _, kinds in self._cases for kind in kinds}
         cases = [(f"kind = {kind:d}", sum_) for kind, sum_ in _COUNTS.items() if kind in offered]
         return _first_that_holds([*cases, ("true", "{0}_here")]).format(name)
+
+    @property
+    def number(self) -> str:
+        """A premise and its node as one number. Of equally good ones, the least is preferred."""
+        group = f"(node * {self._slots} + slot) * {_KINDS} + greatest(kind, {PremiseKind.ABOVE:d})"
+        return f"((({group}) * {self._stride} + code) * {_KINDS} + kind)"
+
+    def parts_of(self, number: int) -> tuple[int, int, int, PremiseKind]:
+        """Its node, slot, code and kind."""
+        number, kind = divmod(number, _KINDS)
+        number, code = divmod(number, self._stride)
+        return *divmod(number // _KINDS, self._slots), code, PremiseKind(kind)
 
     @property
     def named(self) -> str:

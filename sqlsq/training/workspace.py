@@ -63,15 +63,18 @@ class Training:
         """The same training with further columns. Each layer may use those before it."""
         return replace(self, _layers=(*self._layers, *layers))
 
+    @property
+    def parts(self) -> int:
+        """How many threads a search can keep busy."""
+        most = max(1, self.sample.distinct_rows // _ROWS_OF_A_THREAD)
+        return min(most, self.session.threads, _MOST_THREADS)
+
     def rows_for(self, *expressions: str) -> str:
         """The work table for some SQL. A plan that is kept would read every column it is given."""
         names = names_in("y", *expressions, *self._layers)
         rows = f"SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table}"
         # DuckDB gives a table of this size one thread, but each part of a union its own.
-        parts = min(
-            self.session.threads, self.sample.distinct_rows // _ROWS_OF_A_THREAD, _MOST_THREADS
-        )
-        if parts > 1 and self.codebook.is_small:
+        if (parts := self.parts) > 1 and self.codebook.is_small:
             tests = (f"(id - 1) // {_ROWS_OF_A_THREAD} % {parts} = {at}" for at in range(parts))
             rows = " UNION ALL ".join(f"{rows} WHERE {test}" for test in tests)
         rows = f"({rows})"

@@ -15,7 +15,8 @@ from sqlsq.learners.pruned.deciding import sums_by_decider
 from sqlsq.learners.pruned.dividing import divided, riskiest_first
 from sqlsq.learners.pruned.flagging import bands_by_rule, filled, flagging
 from sqlsq.learners.pruned.growing import grow_list
-from sqlsq.learners.pruned.pruning import conditions_of_all, prune
+from sqlsq.learners.pruned.ledger import ledger_of
+from sqlsq.learners.pruned.pruning import conditions_of_all, prune, pruned
 from sqlsq.learners.pruned.revising import of_size, polished
 from sqlsq.learners.pruned.settling import settle
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
@@ -29,7 +30,9 @@ from sqlsq.training.workspace import Training
 _ROWS_TO_CHOOSE_A_SIZE = 1500
 _HELD_BACK = 0.2
 # The prices that are tried, as multiples of the usual one.
-_STRICTNESSES = (0.15, 0.22, 0.33, 0.5, 0.7, 1.0)
+_STRICTNESSES = (0.22, 0.33, 0.5, 0.7, 1.0)
+# What pruning leaves undone at one price, it does at the next or in the end.
+_ROUNDS_AT_A_PRICE = 2
 # Twice the conditions must be right on this much more of the held-back rows.
 _WORTH_OF_DOUBLING = 0.004
 
@@ -70,12 +73,12 @@ def _grown_to_fit(training: Training, costs: Costs) -> tuple[Errors, list[Rule]]
     """Grows a long list on most rows, and lets the others choose how hard to prune it."""
     searched, judge = held_back(training, _HELD_BACK)
     objective = Errors().priced(_STRICTNESSES[0])
-    rules = polished(
-        searched, costs, objective, grow_list(searched, costs, objective), rounds=1
-    ).rules
+    ledger = ledger_of(searched, objective, grow_list(searched, costs, objective))
     tried = []
     for strictness in _STRICTNESSES:
-        rules = prune(searched, costs, Errors().priced(strictness), rules).rules
+        ledger = replace(ledger, objective=Errors().priced(strictness))
+        ledger = pruned(searched, costs, ledger, _ROUNDS_AT_A_PRICE)
+        rules = ledger.rules
         errors = _error_rate(judge, rules)
         length = _WORTH_OF_DOUBLING * math.log2(1 + conditions_of_all(rules))
         tried.append((errors + length, -strictness, conditions_of_all(rules), errors, rules))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import count, islice
 
 from sqlsq.core.events import Step
 from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
@@ -14,16 +15,20 @@ from sqlsq.training.workspace import Training
 
 
 def prune(training: Training, costs: Costs, objective: Objective, rules: list[Rule]) -> Ledger:
+    return pruned(training, costs, ledger_of(training, objective, rules))
+
+
+def pruned(training: Training, costs: Costs, ledger: Ledger, rounds: int | None = None) -> Ledger:
     """Each round drops all that it can without one drop bearing on another."""
-    while True:
-        ledger = ledger_of(training, objective, rules)
-        rules = (
-            _with_best_default(training, ledger) if isinstance(objective, Errors) else ledger.rules
-        )
+    for _ in islice(count(), rounds):
+        is_of_classes = isinstance(ledger.objective, Errors)
+        rules = _with_best_default(training, ledger) if is_of_classes else ledger.rules
         if rules == ledger.rules:
             rules = _after_drops(training, costs, ledger)
         if rules == ledger.rules:
-            return ledger
+            break
+        ledger = ledger_of(training, ledger.objective, rules)
+    return ledger
 
 
 def cut_to_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> Ledger:

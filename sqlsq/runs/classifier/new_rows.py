@@ -13,7 +13,7 @@ from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
-from sqlsq.db.catalog import Table
+from sqlsq.db.catalog import Table, kind_at
 from sqlsq.db.lineage import lineages, reading_of
 from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
@@ -42,6 +42,8 @@ def _reading_behind(session: Session, table: Table) -> FileReading | None:
     own = readings.get(table.name.lower()) if table.path[0] != "temp" else None
     if own or not readings:
         return own
+    if table.path[0] == session.catalog and kind_at(session, table.path) == "TABLE":
+        return None
     [lineage] = lineages(session, [reading_of(table)])
     read = {f"{schema or 'main'}.{name}".removeprefix("main.") for schema, name in lineage.names}
     found = [reading for name, reading in readings.items() if name in read]
