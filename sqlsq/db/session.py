@@ -159,6 +159,12 @@ class Session:
             [(threads,)] = self.connection.execute("SELECT current_setting('threads')").fetchall()
         return int(threads)
 
+    @property
+    def may_branch(self) -> bool:
+        """Whether work may go to other databases, which neither trace nor share a memory limit."""
+        is_watched = self.events.on_sql or self.events.on_step
+        return not (self._tuning is None or is_watched or "memory_limit" in self._limits)
+
     def on_one_thread(self) -> AbstractContextManager[None]:
         """For many statements on few rows, which only lose time by passing work between threads."""
         if self._tuning is None or self.threads == 1:

@@ -1,12 +1,19 @@
 """Runs blocking database calls off the main thread, so that Ctrl-C is seen at once."""
 
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
+
+
+def await_done(future: Future[T]) -> None:
+    # A timed wait, because a signal that lands on another thread wakes nobody.
+    while not wait([future], _POLL_SECONDS).done:
+        pass
 
 
 class Worker:
@@ -15,11 +22,12 @@ class Worker:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="sqlsq")
 
     def run(self, call: Callable[[], T]) -> T:
+        # Only the main thread ever sees Ctrl-C.
+        if threading.current_thread() is not threading.main_thread():
+            return call()
         future = self._thread.submit(call)
         try:
-            # A timed wait, because a signal that lands on another thread wakes nobody.
-            while not wait([future], _POLL_SECONDS).done:
-                pass
+            await_done(future)
         except KeyboardInterrupt:
             # Repeated, because a cancellation that comes before its statement starts is lost.
             while not future.done():

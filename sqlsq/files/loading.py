@@ -70,7 +70,6 @@ def load_file(
     name = ".".join(place[1:]).removeprefix("main.")
     file_hash = hash_of(path, link)
     given = json.dumps(given_in(options), sort_keys=True)
-    where = {"schema": place[1], "name": place[2]}
     taken = kind_at(session, place)
     if taken and not replace:
         existing = describe_table(session, name, place)

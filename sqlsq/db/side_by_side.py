@@ -1,0 +1,79 @@
+"""Runs jobs at the same time, each in a database of its own with copies of some tables.
+
+A search on a sample keeps only one or two threads busy. Further connections to the same database
+would not see its temporary tables, nor what its transaction has loaded.
+"""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
+
+from sqlsq.core.events import Events
+from sqlsq.db.catalog import Table
+from sqlsq.db.session import Session
+from sqlsq.db.statements import identifier, literal
+from sqlsq.db.worker import await_done
+
+T = TypeVar("T")
+Job = Callable[[Session, list[Table]], T]
+
+# Parquet changes some other types, so those travel as text.
+_KEPT_BY_PARQUET = {"BOOLEAN", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE", "VARCHAR"}
+
+
+def side_by_side(
+    session: Session, tables: Sequence[Table], jobs: Sequence[Job[T]], at_once: int
+) -> Iterator[T]:
+    """The jobs' results, in order. Close it to stop those that have not ended."""
+    is_stopped, idle = threading.Event(), SimpleQueue[tuple[Session, list[Table]]]()
+
+    def check(purpose: str, sql: str) -> None:
+        if is_stopped.is_set():
+            raise CancelledError
+
+    def run(job: Job[T]) -> T:
+        place = idle.get()
+        try:
+            return job(*place)
+        finally:
+            idle.put(place)
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlsq-")))
+        files = [_written(session, table, folder / f"t{at}") for at, table in enumerate(tables)]
+        for _ in range(at_once):
+            own = Session(threads=session.threads // at_once, events=Events(on_sql=check))
+            stack.enter_context(closing(own))
+            idle.put((own, [_read(own, *each) for each in zip(tables, files, strict=True)]))
+        threads = ThreadPoolExecutor(at_once, thread_name_prefix="sqlsq")
+        stack.callback(threads.shutdown, cancel_futures=True)
+        stack.callback(is_stopped.set)
+        for future in [threads.submit(run, job) for job in jobs]:
+            await_done(future)
+            yield future.result()
+
+
+def _written(session: Session, table: Table, file: Path) -> Path:
+    cells = ", ".join(
+        f"{identifier(each.name)}{'' if each.type in _KEPT_BY_PARQUET else '::VARCHAR'} AS c{at}"
+        for at, each in enumerate(table.columns)
+    )
+    copy = f"COPY (SELECT {cells} FROM {table.sql}) TO {literal(str(file))} (FORMAT parquet)"
+    session.execute(copy, f"copy {table.name}")
+    return file
+
+
+def _read(session: Session, table: Table, file: Path) -> Table:
+    cells = ", ".join(
+        f"CAST(c{at} AS {each.type}) AS {identifier(each.name)}"
+        for at, each in enumerate(table.columns)
+    )
+    rows = f"read_parquet({literal(str(file))}, hive_partitioning = false)"
+    session.execute(f"CREATE TEMP TABLE {file.name} AS SELECT {cells} FROM {rows}", "copy the rows")
+    return replace(table, path=("temp", "main", file.name))
