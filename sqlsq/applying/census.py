@@ -1,6 +1,6 @@
 """Counts the missing cells and the values of some columns, in one scan on any engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 
 from sqlglot import exp
@@ -30,24 +30,15 @@ def census_and_magnitudes(
     """If `sized`, the same scan finds how large the numbers are."""
     census: dict[str, Census] = {}
     magnitudes: dict[str, Magnitude] = {}
-    for batch in _batches(engine, attributes):
+    for start in range(0, len(attributes), _COLUMNS_A_STATEMENT):
+        batch = attributes[start : start + _COLUMNS_A_STATEMENT]
         numbers = [each for each in batch if sized and has_magnitude(each)]
         counted, sums = _counted(engine, rows, batch, numbers)
         census |= counted
         for at, each in enumerate(numbers):
             own = sums[3 * at : 3 * at + 3]
             magnitudes[each.name.lower()] = Magnitude(*(int(n or 0) for n in own))
-    return {a.name.lower(): census[a.name.lower()] for a in attributes}, magnitudes
-
-
-def _batches(engine: Engine, attributes: Sequence[Attribute]) -> Iterator[Sequence[Attribute]]:
-    """A statement takes all its sums again for each nominal column, so few of those are best."""
-    groups = [attributes]
-    if engine.reads_columns_apart:
-        groups = [[a for a in attributes if a.ordered == kind] for kind in (True, False)]
-    for group in groups:
-        for start in range(0, len(group), _COLUMNS_A_STATEMENT):
-            yield group[start : start + _COLUMNS_A_STATEMENT]
+    return census, magnitudes
 
 
 def _counted(
@@ -55,11 +46,20 @@ def _counted(
 ) -> tuple[dict[str, Census], Sequence[int | None]]:
     """The census, and the sums for the magnitudes of the `numbers`."""
     nominal = [at for at, attribute in enumerate(attributes) if not attribute.ordered]
-    query = _query(engine, rows, attributes, nominal, numbers)
-    groups = engine.rows(query, "count the columns' values")
-    # A group has the value of one column. No group is larger than that of all rows, which has none.
-    width = len(nominal)
-    totals = (group[width:] for group in groups if all(key is None for key in group[:width]))
+    width, purpose = len(nominal), "count the columns' values"
+    cells = [named(engine.predicates.cell(a), f"c{at}") for at, a in enumerate(attributes)]
+    cells += [named(logarithm(column(a.name)), f"m{at}") for at, a in enumerate(numbers)]
+    source = select(cells, rows.copy())
+    sums: list[exp.Expr] = [exp.Count(this=column(f"c{at}")) for at in range(len(attributes))]
+    sums += [each for at in range(len(numbers)) for each in magnitude_sums(f"m{at}")]
+    if engine.reads_columns_apart:
+        # One statement would take all the sums again for each nominal column.
+        groups = engine.rows(_query(source.copy(), nominal, []), purpose) if nominal else []
+        totals = engine.rows(_query(source, [], sums), purpose)
+    else:
+        groups = engine.rows(_query(source, nominal, sums), purpose)
+        # A group has the value of one column. None is larger than that of all rows, which has none.
+        totals = [group[width:] for group in groups if all(key is None for key in group[:width])]
     total, *known = max(
         totals, key=itemgetter(0), default=(0,) * (1 + len(attributes) + 3 * len(numbers))
     )
@@ -74,26 +74,12 @@ def _counted(
     return census, known[len(attributes) :]
 
 
-def _query(
-    engine: Engine,
-    rows: exp.Select,
-    attributes: Sequence[Attribute],
-    nominal: Sequence[int],
-    numbers: Sequence[Attribute],
-) -> exp.Expr:
+def _query(source: exp.Select, nominal: Sequence[int], sums: Sequence[exp.Expr]) -> exp.Expr:
     def cell(at: int) -> exp.Expr:
         return column(f"c{at}")
 
-    cells = [named(engine.predicates.cell(a), f"c{at}") for at, a in enumerate(attributes)]
-    cells += [named(logarithm(column(a.name)), f"m{at}") for at, a in enumerate(numbers)]
-    counts: list[exp.Expr] = [
-        exp.Count(this=each) for each in (exp.Star(), *map(cell, range(len(attributes))))
-    ]
-    counts += [each for at in range(len(numbers)) for each in magnitude_sums(f"m{at}")]
-    query = select(
-        [*map(cell, nominal), *(named(count, f"n{at}") for at, count in enumerate(counts))],
-        select(cells, rows.copy()),
-    )
+    counts = (named(each, f"n{at}") for at, each in enumerate([exp.Count(this=exp.Star()), *sums]))
+    query = select([*map(cell, nominal), *counts], source)
     if not nominal:
         return query
     sets = [exp.Tuple(), *(exp.Tuple(expressions=[cell(at)]) for at in nominal)]

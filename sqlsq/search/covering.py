@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sqlsq.core.errors import plural
+from sqlsq.db.statements import constant
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.premises import class_totals
+from sqlsq.search.words import word
 from sqlsq.training.workspace import Training
 
 MOST_RULES = 5000
@@ -88,11 +90,11 @@ class Covering:
         training = self.training
         if found.keep:
             self.rules.append(Rule(AllOf(found.conditions), found.label, argument=found.argument))
-        condition = training.where(found.conditions)
+        covered = f"{word(training, [found.conditions])} = 1"
         if only_its_class:
-            condition = f"y = {found.label} AND {condition}"
-        cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {condition}"
-        training.session.execute(cover, "take away the covered rows")
+            covered = f"y = {constant(found.label)} AND {covered}"
+        cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {covered}"
+        training.counts(cover, "take away the covered rows")
         self.uncovered = class_totals(training, "uncovered")
         self._report_progress()
 

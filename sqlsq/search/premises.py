@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -73,19 +73,29 @@ def score_premises(
     ('>', 55, {'p': 3.0, 'n': 0.0})
     >>> db.close()
     """
+    return list(lazily_scored(training, nodes, heuristic, limit, best_of, each_node))
+
+
+def lazily_scored(
+    training: Training,
+    nodes: Sequence[Node],
+    heuristic: Heuristic,
+    limit: int | None = None,
+    best_of: Literal["attribute", "node"] | None = None,
+    each_node: int | None = None,
+) -> Iterator[Candidate]:
+    """The same, for a caller who may need only the first few spelled out."""
     if not nodes or not training.attributes:
-        return []
-    sweep = Sweep(training, heuristic.negation, heuristic.set_order)
+        return
+    sweep, offered = Sweep(training, heuristic.negation, heuristic.set_order), Counter[int]()
     query = _query(training, nodes, heuristic, sweep, limit, best_of)
-    found, offered = [], Counter[int]()
     for ((score, _, number, detail, *sums),) in training.counts(query, "score the premises"):
         node, slot, code, kind = sweep.parts_of(-number)
         offered[node] += 1
         if offered[node] <= (each_node or math.inf):
             premise = _premise(training, heuristic, slot, code, kind, detail)
             counts = dict(zip(heuristic.measures, sums, strict=True))
-            found.append(Candidate(nodes[node], premise, score, counts))
-    return found
+            yield Candidate(nodes[node], premise, score, counts)
 
 
 def _query(

@@ -6,9 +6,10 @@ from itertools import groupby
 from operator import itemgetter
 
 from sqlsq.db.session import Row
-from sqlsq.db.statements import listed, statement
+from sqlsq.db.statements import constant, listed, statement
 from sqlsq.learners.aq.complexes import Negative, StarComplex
 from sqlsq.learners.aq.selectors import condition_of, everything
+from sqlsq.search.nodes import Node, count_nodes
 from sqlsq.training.workspace import Training
 
 _ROWS_OF_A_WORD = 126
@@ -57,7 +58,9 @@ class StarCounter:
         return self._training.session.rows(query, purpose)
 
     def next_seed(self, label: int) -> int:
-        uncovered = f"SELECT id FROM {self._training.table} WHERE uncovered AND y = {label}"
+        uncovered = (
+            f"SELECT id FROM {self._training.table} WHERE uncovered AND y = {constant(label)}"
+        )
         query = (
             f"SELECT min([draw, id])[2] FROM {self._slots['places']} JOIN ({uncovered}) USING (id)"
         )
@@ -67,7 +70,7 @@ class StarCounter:
     def next_seeds(self, labels: Iterable[int], depth: int) -> list[int]:
         classes = ", ".join(map(str, labels))
         query = statement("aq/next_seeds", **self._slots, labels=classes, depth=depth)
-        return [seed for (seed,) in self._training.counts(query, "draw a seed")]
+        return [seed for (seed,) in self._training.session.rows(query, "draw a seed")]
 
     def begin_stars(self, ids: Sequence[int], positive: str) -> list[Seed]:
         """Ranks each seed's negatives. `positive` is SQL for the rows of its class that count."""
@@ -98,15 +101,11 @@ class StarCounter:
     def uncovered_in(self, complexes: Sequence[StarComplex], label: int) -> list[float]:
         """The weight of the class's uncovered rows in each."""
         training = self._training
-
-        def test(selectors: Iterable[int]) -> str:
-            return training.where(condition_of(training, each) for each in sorted(selectors))
-
-        shared = set.intersection(*(each.selectors for each in complexes))
-        sums = (f"sum(CASE WHEN {test(each.selectors - shared)} THEN w END)" for each in complexes)
-        rows = f"{training.table} WHERE y = {label} AND uncovered AND {test(shared)}"
-        [found] = training.counts(f"SELECT {', '.join(sums)} FROM {rows}", "choose a complex")
-        return list(found)
+        nodes = [
+            Node(tuple(condition_of(training, s) for s in each.selectors)) for each in complexes
+        ]
+        found = count_nodes(training, nodes, {"p": "w"}, f"y = {constant(label)} AND uncovered")
+        return [sums["p"] for sums in found]
 
     def cells_of(self, negative: Negative) -> list[int]:
         query = f"SELECT cells FROM {self._training.table} WHERE id = {negative.id}"
