@@ -2,6 +2,14 @@
 
 from hypothesis import strategies as st
 
+from sqlsq.db.catalog import find_table
+from sqlsq.db.scratch import Scratch
+from sqlsq.engines.local import LocalEngine
+from sqlsq.learners.registry import with_defaults
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import population_of
+from sqlsq.training.options import Settings
+from sqlsq.training.workspace import prepare
 from tests.support import DATA, execute
 
 
@@ -79,3 +87,11 @@ mixed_rows = st.lists(
     min_size=1,
     max_size=14,
 )
+
+
+def training_on(db, columns, rows, bins):
+    """What the default learner would search in a new table of these rows."""
+    create(db, columns, rows)
+    scratch = Scratch(db.session)
+    population, _ = population_of(LocalEngine(scratch), find_table(db.session, "t"), DataOptions())
+    return prepare(population, with_defaults("sq-pruned", Settings()), bins, scratch)

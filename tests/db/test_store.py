@@ -112,8 +112,11 @@ def test_a_callers_connection_and_transaction_stay_theirs():
     assert connection.sql("SELECT 1").fetchall() == [(1,)]
 
 
-def test_a_failed_search_leaves_the_optimiser_on(db):
-    with pytest.raises(sqlsq.SqlsqError), db.session.transaction():
-        db.session.rows("SELECT error('no') FROM range(3)", "fail", optimise=False)
-    setting = db.session.connection.execute("SELECT current_setting('enable_optimizer')")
-    assert setting.fetchall() == [(True,)]
+@pytest.mark.parametrize("failing", ["SELECT error('no') FROM range(3)", "SELECT 1 FROM nowhere"])
+def test_a_failed_search_leaves_the_settings_as_they_were(failing):
+    with sqlsq.connect(threads=2) as db:
+        session = db.session
+        with pytest.raises(sqlsq.SqlsqError), session.transaction(), session.on_one_thread():
+            session.repeated(failing, "fail")
+        settings = "SELECT current_setting('enable_optimizer'), current_setting('threads')"
+        assert session.connection.execute(settings).fetchall() == [(True, 2)]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import sqlsq
 from sqlsq import SqlsqError
 from sqlsq.learners.cn2.significance import critical_value
+from sqlsq.training import coded_conditions
 from tests.support import DATA, execute
 from tests.tables import create, create_planted, texts
 
@@ -153,7 +154,7 @@ def test_a_level_of_the_beam_is_one_statement():
 
 @pytest.mark.parametrize("algorithm", ["cn2", "cn2-unordered"])
 @pytest.mark.parametrize("options", [{}, {"significance": 1, "min_coverage": 3, "beam": 2}])
-def test_bitmaps_find_what_the_counting_query_finds(db, monkeypatch, algorithm, options):
+def test_codes_find_the_rows_that_written_conditions_find(db, monkeypatch, algorithm, options):
     draw = random.Random(2)
 
     def row():
@@ -163,9 +164,6 @@ def test_bitmaps_find_what_the_counting_query_finds(db, monkeypatch, algorithm, 
         return x, k, colour, draw.choice("pqn") if draw.random() < 0.15 else follows
 
     create(db, "x INT, k INT, colour VARCHAR, y VARCHAR", [row() for _ in range(220)])
-    purposes = []
-    db.session.events.on_sql = lambda purpose, _: purposes.append(purpose)
-    by_bitmaps = texts(db.induce("t", algorithm=algorithm, max_rules=9, **options))
-    assert "index the rows" in purposes
-    monkeypatch.setattr(bitmaps, "_MOST_WORDS", 0)
-    assert texts(db.induce("t", algorithm=algorithm, max_rules=9, **options)) == by_bitmaps
+    by_codes = texts(db.induce("t", algorithm=algorithm, max_rules=9, **options))
+    monkeypatch.setattr(coded_conditions, "_MOST_CODES", 0)
+    assert texts(db.induce("t", algorithm=algorithm, max_rules=9, **options)) == by_codes

@@ -1,39 +1,25 @@
-"""`revise` and `settle`, each against trying every change by hand."""
+"""The ledger, `revise` and `settle`, each against trying every change by hand."""
 
 import random
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
-from sqlsq.db.catalog import find_table
-from sqlsq.db.scratch import Scratch
-from sqlsq.engines.local import LocalEngine
-from sqlsq.learners.pruned.ledger import ledger_of
+from sqlsq.learners.pruned.ledger import WHOLE_RULE, ledger_of
 from sqlsq.learners.pruned.revising import revise
 from sqlsq.learners.pruned.settling import settle
-from sqlsq.learners.registry import with_defaults
 from sqlsq.model.parsing import conditions_of, read_conjunction
 from sqlsq.model.rules import AllOf, Rule, all_of
 from sqlsq.model.text import body_text
-from sqlsq.rows.options import DataOptions
-from sqlsq.rows.population import population_of
 from sqlsq.search.costs import Costs
 from sqlsq.search.objective import Errors
-from sqlsq.training.options import Settings
-from sqlsq.training.workspace import prepare
-from tests.tables import create
+from tests.tables import training_on
 
 
 @pytest.fixture
 def training_of(db):
-    def prepared(columns, rows, bins):
-        create(db, columns, rows)
-        scratch = Scratch(db.session)
-        population, _ = population_of(
-            LocalEngine(scratch), find_table(db.session, "t"), DataOptions()
-        )
-        return prepare(population, with_defaults("sq-pruned", Settings()), bins, scratch)
-
-    return prepared
+    return partial(training_on, db)
 
 
 def typed(training, *texts):
@@ -62,6 +48,41 @@ GRID = [(a, b, c) for a in range(6) for b in range(6) for c in range(6)]
 def grid(training_of, is_event):
     rows = [(*cells, "yes" if is_event(*cells) else "no") for cells in GRID]
     return training_of("a INT, b INT, c INT, y VARCHAR", rows, 32)
+
+
+def test_a_long_lists_ledger_says_what_each_drop_would_cost(training_of):
+    draw = random.Random(1)
+    rows = [(*cells, draw.choice("pqn")) for cells in GRID for _ in range(2)]
+    training = training_of("a INT, b INT, c INT, y VARCHAR", rows, 32)
+
+    def any_body():
+        tested = draw.sample("abc", draw.choice([2, 3, 3]))
+        return " AND ".join(f"{n} {draw.choice(['<= 0', '<= 1', '> 3', '> 4'])}" for n in tested)
+
+    listed = typed(training, *(any_body() for _ in range(70)))
+    rules = [replace(rule, label=draw.randrange(3)) for rule in listed]
+
+    def errors(rules):
+        def label_of(row):
+            fired = (
+                r
+                for r in rules
+                if all(c.holds(row[c.attribute.position]) for c in r.body.conditions)
+            )
+            return training.classes[next(fired).label]
+
+        return sum(label_of(row) != row[-1] for row in rows)
+
+    ledger = ledger_of(training, Errors(), rules)
+    assert ledger.loss == errors(rules)
+    for at, rule in enumerate(rules[:-1]):
+        before, after, conditions = rules[:at], rules[at + 1 :], rule.body.conditions
+        assert ledger.worth[at, WHOLE_RULE] == errors(before + after) - ledger.loss
+        shorter = replace(rule, body=AllOf(conditions[:-1]))
+        assert (
+            ledger.worth[at, len(conditions) - 1]
+            == errors([*before, shorter, *after]) - ledger.loss
+        )
 
 
 def test_revising_adds_a_missing_condition(training_of):
