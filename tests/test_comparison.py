@@ -1,10 +1,15 @@
 import shlex
+from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
+import sqlsq
 from sqlsq import SqlsqError
+from sqlsq.db.side_by_side import side_by_side
 from sqlsq.runs.comparison.standings import Standings
 from sqlsq.store.comparisons import FoldResult
+from sqlsq.training import over_folds
 from tests.support import DATA, execute
 from tests.tables import create_planted
 
@@ -89,3 +94,27 @@ def test_the_choice_is_the_smallest_that_is_not_clearly_worse():
     ]
     standings = Standings(results, has_budget=False)
     assert (standings.best, standings.choice) == ("a --size 9", "a --size 5")
+
+
+@pytest.mark.parametrize("folding", [{"folds": 3}, {"fold_column": "part"}])
+def test_folds_side_by_side_give_what_folds_in_turn_give(folding):
+    rows = """
+        SELECT i + 1 AS line, i % 3 AS part, (i * 7 % 10 / 10)::FLOAT AS size,
+               2::HUGEINT * 2305843009213693952 * 4096 + i % 5 AS huge,
+               ['a', 'A', 'b', NULL][i // 3 % 4 + 1] COLLATE nocase AS letter,
+               ['x', 'y'][i // 7 % 2 + 1]::ENUM('y', 'x') AS kind,
+               TIMESTAMP_NS '2024-01-01 00:00:00.000000001' + INTERVAL (i % 11) DAY AS seen,
+               huge % 5 > 2 AND letter = 'a' OR size > 0.7 OR kind = 'x' AND i % 11 > 8 AS y
+        FROM range(400) r(i)
+    """
+    found = []
+    for threads in (1, 2):
+        with (
+            sqlsq.connect(threads=threads) as db,
+            patch.object(over_folds, "side_by_side", wraps=side_by_side) as spy,
+        ):
+            run = db.compare(rows, ["sq-pruned", "scorecard"], **folding)
+            found.append(([replace(fold, seconds=0) for fold in run.folds], run.notes))
+        assert spy.called == (threads == 2)
+    assert found[0] == found[1]
+    assert min(fold.conditions for fold in found[0][0]) > 2

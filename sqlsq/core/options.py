@@ -118,6 +118,8 @@ class Declared:
             *others, last = self.choices
             either = f"{', '.join(others)} or {last}" if others else last
             raise SqlsqError(f"{self.flag} is {either}, not {value!r}.")
+        if self.option.metavar == "COL" and not isinstance(value, str):
+            raise SqlsqError(f"{self.flag} is the name of a column, not {value!r}.")
         if (check := self.option.check) and not check.accepts(value):
             raise SqlsqError(f"{self.flag} is {check.expected}, not {value!r}.")
         return value

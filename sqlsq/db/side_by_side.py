@@ -16,8 +16,9 @@ from typing import TypeVar
 
 from sqlsq.core.events import Events
 from sqlsq.db.catalog import Table
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
-from sqlsq.db.statements import identifier, literal
+from sqlsq.db.statements import literal
 from sqlsq.db.worker import await_done
 
 T = TypeVar("T")
@@ -46,11 +47,11 @@ def side_by_side(
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlsq-")))
-        files = [_written(session, table, folder / f"t{at}") for at, table in enumerate(tables)]
+        copies = [_Copy(session, table, folder / f"t{at}") for at, table in enumerate(tables)]
         for _ in range(at_once):
             own = Session(threads=session.threads // at_once, events=Events(on_sql=check))
             stack.enter_context(closing(own))
-            idle.put((own, [_read(own, *each) for each in zip(tables, files, strict=True)]))
+            idle.put((own, [copy.loaded_into(own) for copy in copies]))
         threads = ThreadPoolExecutor(at_once, thread_name_prefix="sqlsq")
         stack.callback(threads.shutdown, cancel_futures=True)
         stack.callback(is_stopped.set)
@@ -59,21 +60,25 @@ def side_by_side(
             yield future.result()
 
 
-def _written(session: Session, table: Table, file: Path) -> Path:
-    cells = ", ".join(
-        f"{identifier(each.name)}{'' if each.type in _KEPT_BY_PARQUET else '::VARCHAR'} AS c{at}"
-        for at, each in enumerate(table.columns)
-    )
-    copy = f"COPY (SELECT {cells} FROM {table.sql}) TO {literal(str(file))} (FORMAT parquet)"
-    session.execute(copy, f"copy {table.name}")
-    return file
+class _Copy:
+    """A table's rows in a file, and its definition: only that tells a column's collation."""
 
+    def __init__(self, session: Session, table: Table, file: Path) -> None:
+        self._table, self._file, purpose = table, literal(str(file)), f"copy {table.name}"
+        with Scratch(session) as scratch:
+            self._name = scratch.create("copy", f"FROM {table.sql} LIMIT 0", purpose).name
+            self._definition = session.value(
+                f"SELECT sql FROM duckdb_tables() WHERE table_name = '{self._name}'", purpose
+            )
+        cells = ", ".join(
+            f"#{at}{'' if each.type in _KEPT_BY_PARQUET else '::VARCHAR'} AS c{at}"
+            for at, each in enumerate(table.columns, start=1)
+        )
+        rows = f"SELECT {cells} FROM {table.sql}"
+        session.execute(f"COPY ({rows}) TO {self._file} (FORMAT parquet)", purpose)
 
-def _read(session: Session, table: Table, file: Path) -> Table:
-    cells = ", ".join(
-        f"CAST(c{at} AS {each.type}) AS {identifier(each.name)}"
-        for at, each in enumerate(table.columns)
-    )
-    rows = f"read_parquet({literal(str(file))}, hive_partitioning = false)"
-    session.execute(f"CREATE TEMP TABLE {file.name} AS SELECT {cells} FROM {rows}", "copy the rows")
-    return replace(table, path=("temp", "main", file.name))
+    def loaded_into(self, session: Session) -> Table:
+        rows = f"read_parquet({self._file}, hive_partitioning = false)"
+        fill = f"{self._definition} INSERT INTO {self._name} FROM {rows}"
+        session.execute(fill, f"copy {self._table.name}")
+        return replace(self._table, path=("temp", "main", self._name))

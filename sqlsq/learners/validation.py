@@ -2,31 +2,23 @@
 
 import hashlib
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
-from itertools import product, starmap
+from itertools import product
 from typing import Any, NamedTuple
 
-from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.session import Session
-from sqlsq.db.side_by_side import side_by_side
-from sqlsq.engines.local import LocalEngine
 from sqlsq.learners.contestants import Contestant
 from sqlsq.learners.fitting import Fit, fit
-from sqlsq.model.attributes import family_of
 from sqlsq.model.evaluation import NumberEvaluation
 from sqlsq.model.text import model_digest
 from sqlsq.rows.population import Population
 from sqlsq.store.comparisons import FoldResult
 from sqlsq.training.folds import Fold, dealt_folds, folds_by_column
 from sqlsq.training.options import OPERATING_POINTS
+from sqlsq.training.over_folds import over_folds
 from sqlsq.training.splitting import surveyed
-
-# In all the copies together on which folds run side by side.
-_MOST_COPIED_CELLS = 100_000_000
 
 
 def cross_validate(
@@ -49,7 +41,8 @@ def cross_validate(
         else:
             folds = folds_by_column(population, fold_column)
         rounds = list(product(contestants, folds))
-        with closing(_outcomes(rounds, profile.rows)) as outcomes:
+        jobs = [(partial(_tested, each), fold) for each, fold in rounds]
+        with closing(over_folds(jobs)) as outcomes:
             for done, (each, fold) in enumerate(rounds):
                 session.events.progress(f"{each.name}, fold {fold.value}", done / len(rounds))
                 outcome = next(outcomes)
@@ -63,39 +56,6 @@ class _Outcome(NamedTuple):
     result: FoldResult
     fingerprint: str
     notes: list[str]
-
-
-def _outcomes(
-    rounds: Sequence[tuple[Contestant, Fold]], rows: int
-) -> Generator[_Outcome, None, None]:
-    """In order, and the same whether the rounds run in turn or side by side."""
-    population = rounds[0][1].population
-    session, tables = population.engine.session, [population.table]
-    tables += [population.original] if population.original else []
-    cells = rows * sum(len(table.columns) for table in tables)
-    at_once = min(session.threads, len(rounds), _MOST_COPIED_CELLS // cells)
-    # A condition of the user's may read anything in their database.
-    stands_alone = population.original or population.options.where is None
-    is_plain = all(family_of(column.type) for column in population.table.columns)
-    if at_once > 1 and session.may_branch and stands_alone and is_plain:
-        jobs = [partial(_tested_on_copies, *each) for each in rounds]
-        yield from side_by_side(session, tables, jobs, at_once)
-    else:
-        yield from starmap(_tested, rounds)
-
-
-def _tested_on_copies(
-    contestant: Contestant, fold: Fold, session: Session, tables: list[Table]
-) -> _Outcome:
-    table, *original = tables
-    with Scratch(session) as scratch:
-        moved = replace(
-            fold.population,
-            engine=LocalEngine(scratch),
-            table=table,
-            original=next(iter(original), None),
-        )
-        return _tested(contestant, replace(fold, population=moved))
 
 
 def _tested(contestant: Contestant, fold: Fold) -> _Outcome:

@@ -6,6 +6,7 @@ from sqlsq.mining.limits import TooLarge
 
 MOST_ITEMSETS = 150_000
 _MOST_JOINS = 5_000_000
+_MOST_BYTES_COMPARED = 10**10
 _LONGEST = 4
 
 
@@ -24,7 +25,8 @@ class _Deepening(Apriori):
         self.max_length = 2
         self._search_on()
         for length in range(3, _LONGEST + 1):
-            if self.levels[-1].joins > _MOST_JOINS:
+            joins, bytes_each = self.levels[-1].joins, self._bitmaps and self._bitmaps.bytes_each
+            if joins > _MOST_JOINS or joins * (bytes_each or 0) > _MOST_BYTES_COMPARED:
                 break
             self.max_length = length
             try:

@@ -50,7 +50,10 @@ def dealt_folds(population: Population, profile: Profile, folds: int, name: str)
         table, path=("temp", "main", name), columns=(*table.columns, Column(_FOLD, "BIGINT"))
     )
     options = replace(population.options, where=None)
-    dealt = folds_by_column(replace(population, table=copy, options=options, original=table), _FOLD)
+    original = population.original or table
+    dealt = folds_by_column(
+        replace(population, table=copy, options=options, original=original), _FOLD
+    )
     return [_after_the_earlier(fold) for fold in dealt[1:]] if population.columns.time else dealt
 
 

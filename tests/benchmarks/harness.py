@@ -15,6 +15,15 @@ def alone(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
+def warm_up():
+    """Imports what sqlsq defers, as a peer's imports are not timed either."""
+    import sqlsq
+
+    with sqlsq.connect() as db:
+        db.sql("CREATE TABLE t AS SELECT i AS x, i > 4 AS y FROM range(9) r(i)")
+        db.induce("t")
+
+
 def measured(work):
     """The result, its seconds, and the process's peak memory so far in MB."""
     start = time.perf_counter()

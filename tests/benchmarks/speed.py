@@ -17,7 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
 
-from harness import alone, measured, median_run, run_sql
+from harness import alone, measured, median_run, run_sql, warm_up
 
 # The slow peers would take hours on more rows than these.
 MOST_ROWS = {"JRip": 100_000, "decision tree": 1_000_000}
@@ -25,10 +25,8 @@ MOST_ROWS = {"JRip": 100_000, "decision tree": 1_000_000}
 
 def with_sqlsq(database, table, test):
     import sqlsq
-    import sqlsq.learners.fitting
-    import sqlsq.learners.pruned
-    import sqlsq.runs.classifier
 
+    warm_up()
     with sqlsq.connect(database) as db:
         run, seconds, peak = measured(lambda: db.induce(table))
         accuracy = test and run.evaluate(test).accuracy

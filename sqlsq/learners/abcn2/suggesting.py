@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -20,8 +21,9 @@ from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.rules import Rule
 from sqlsq.model.text import rule_text
 from sqlsq.rows.population import Population
-from sqlsq.training.folds import dealt_folds
+from sqlsq.training.folds import Fold, dealt_folds
 from sqlsq.training.options import Settings
+from sqlsq.training.over_folds import over_folds
 from sqlsq.training.profile import profile_of
 from sqlsq.training.splitting import numbered, surveyed
 
@@ -124,6 +126,11 @@ def _held_out_verdicts(
 ) -> Iterator[tuple[Value, Value, Value, float]]:
     """For each test of a row: its key, its class, the verdict, and its class's share of votes."""
     session, seed = population.engine.session, population.options.seed
+
+    def tested(fold: Fold) -> list[tuple[Value, Value, Value, float]]:
+        with fold.population.engine.session.events.collecting([]):
+            return list(_verdicts(fit(fold.population, ALGORITHM, settings), key))
+
     with Scratch(session) as scratch:
         population = _few_enough(population, key, explained, scratch.name("validated"))
         population, profile, _ = surveyed(population)
@@ -134,13 +141,11 @@ def _held_out_verdicts(
             folds = dealt_folds(
                 replace(population, options=options), profile, _FOLDS, scratch.name("folds")
             )
-            for at, fold in enumerate(folds):
-                done = (repeat * _FOLDS + at) / (REPEATS * _FOLDS)
-                session.events.progress("Cross-validating", done)
-                original = population.original or population.table
-                with session.events.collecting([]):
-                    fitted = fit(replace(fold.population, original=original), ALGORITHM, settings)
-                yield from _verdicts(fitted, key)
+            with closing(over_folds([(tested, fold) for fold in folds])) as outcomes:
+                for at in range(len(folds)):
+                    done = (repeat * _FOLDS + at) / (REPEATS * _FOLDS)
+                    session.events.progress("Cross-validating", done)
+                    yield from next(outcomes)
 
 
 def _few_enough(
