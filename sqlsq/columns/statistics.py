@@ -1,19 +1,19 @@
 """Counts of each column's values, in statements that run on any engine."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
+from sqlsq.columns.batching import column_batches
 from sqlsq.db import trees
 from sqlsq.db.catalog import Table
 from sqlsq.db.trees import column, named, number, select
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import TEXTS, Attribute, Value
 
-# PostgreSQL limits the columns of a result, and Spark those of a grouping.
-_COLUMNS_A_SUMMARY = 400
+# Spark limits the columns of a grouping.
 _COLUMNS_A_GROUPING = 30
 
 
@@ -27,16 +27,12 @@ class Extent:
     greatest: Value = None
 
 
-def _batches(attributes: Sequence[Attribute], size: int) -> Iterator[Sequence[Attribute]]:
-    return (attributes[start : start + size] for start in range(0, len(attributes), size))
-
-
 def extents(
     engine: Engine, table: Table, attributes: Sequence[Attribute], where: exp.Expr | None = None
 ) -> tuple[int, dict[str, Extent]]:
     """The number of rows, and each attribute's extent. There must be an attribute."""
     rows, found = 0, {}
-    for batch in _batches(attributes, _COLUMNS_A_SUMMARY):
+    for batch in column_batches(attributes, engine.session.events, f"Reading {table.name}"):
         totals: list[exp.Expr] = [exp.Count(this=exp.Star())]
         for attribute in batch:
             cell = engine.predicates.cell(attribute)
@@ -65,7 +61,8 @@ def commonest_values(
 ) -> dict[str, list[tuple[Value, int]]]:
     """Each attribute's commonest values with their rows: one scan for many attributes."""
     found = defaultdict(list)
-    for batch in _batches(attributes, _COLUMNS_A_GROUPING):
+    events = engine.session.events
+    for batch in column_batches(attributes, events, "Counting values", _COLUMNS_A_GROUPING):
         query = _commonest_query(engine, table, batch, most)
         for at, _, rows, *values in sorted(
             engine.rows(query, f"count the values of {table.name}"), key=lambda row: row[:2]

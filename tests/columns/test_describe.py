@@ -130,3 +130,13 @@ def test_an_empty_table_and_a_wide_one(db):
     assert [len(c.values) for c in db.describe("wide").columns] == [
         min(k + 2, 30) for k in range(35)
     ]
+
+
+def test_a_wide_table_is_read_in_batches_with_progress(db):
+    cells = ", ".join(f"i % {n + 2} + {n} AS c{n}" for n in range(90))
+    execute(db, f"CREATE TABLE wide AS SELECT {cells} FROM range(200) t(i)")
+    shares = []
+    db.session.events.on_progress = lambda label, share: shares.append(share)
+    found = [(c.distinct, c.least, c.greatest) for c in db.describe("wide").columns]
+    assert found == [(n + 2, n, 2 * n + 1) for n in range(90)]
+    assert shares == [None, 0, 40 / 90, 80 / 90]
