@@ -5,6 +5,7 @@ two itemsets that they were joined from. sql/mining/level.sql explains what a le
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from sqlsq.mining.bitmaps import (
     Bitmaps,
     check_intersections,
     child_bitmaps,
+    intersection_passes,
     item_bitmaps,
     kept_items,
     pair_bitmaps,
@@ -26,6 +28,8 @@ from sqlsq.mining.trace import trace_items, trace_level
 BITS_PER_PAIR = 400
 # Pairs are counted in passes, each with room for this many batches' worth of counters.
 _BATCHES_PER_PASS = 5
+# More pairs than this are intersected in passes, and never listed.
+PAIRS_A_PASS = 500_000
 # A level below both is counted whole, as that is quicker than pruning it.
 SMALL_LEVEL_BYTES = 8_000_000
 _SMALL_LEVEL_JOINS = 20_000
@@ -67,8 +71,11 @@ class Apriori:
 
     def _search_on(self) -> None:
         work = self.baskets.work
-        if len(self.levels) == 1 and self._goes_on() and self._is_sparse():
-            self._count_pairs()
+        if len(self.levels) == 1 and self._goes_on() and not self.textbook:
+            if self._is_sparse():
+                self._count_pairs()
+            elif self.levels[0].joins > PAIRS_A_PASS:
+                self._intersect_pairs()
         while self._goes_on():
             work.events.progress(f"Level {len(self.levels) + 1}: {self.itemsets:,} itemsets so far")
             if not self._next_level():
@@ -87,13 +94,10 @@ class Apriori:
             self._add_level(subquery("count_candidates", candidates=inline, bitmaps=bitmaps.table))
             return True
         joined, candidates = self._candidates(level)
-        counted = f"(SELECT *, 0 AS count FROM {candidates})"
-        if candidates.rows:
-            counted = self._count(candidates, self._bitmaps_for(level, candidates))
-        if candidates.rows or self.textbook:
-            self._add_level(counted)
         if self.textbook:
-            trace_level(self, joined, candidates, counted)
+            self._add_traced(level, joined, candidates)
+        elif candidates.rows:
+            self._add_counted(candidates, self._bitmaps_for(level, candidates))
         work.drop(candidates)
         return candidates.rows > 0
 
@@ -161,9 +165,7 @@ class Apriori:
     def _is_sparse(self) -> bool:
         """Whether pairs are cheaper to count where they occur than to intersect one by one."""
         joins = self.levels[0].joins
-        if self.textbook:
-            return False
-        if joins > limits.CANDIDATES:
+        if joins > limits.COMPARISONS:
             return True
         return self._pair_work * BITS_PER_PAIR < joins * self.baskets.table.rows
 
@@ -183,10 +185,8 @@ class Apriori:
         remedy = "Raise --min-support or --min-count, or leave out huge baskets with --where."
         limits.check(occurring, limits.PAIRS, "pairs of items in baskets counted", remedy)
         passes = min(singles.joins, occurring) // int(_BATCHES_PER_PASS * batch_items(work)) + 1
-        pairs = None
-        for done in range(passes):
-            work.events.progress("Level 2: counting pairs", done / passes if passes > 1 else None)
-            select = sql(
+        selects = [
+            sql(
                 "count_pairs",
                 kept=self._frequent_items(),
                 singles=singles.table,
@@ -196,10 +196,34 @@ class Apriori:
                 min_count=self.min_count,
                 limit=self._room(),
             )
-            pairs = work.append(pairs, "pairs", select, "count pairs of items")
-            self._check_size(pairs.rows)
-        self._add_level(pairs)
-        work.drop(pairs)
+            for done in range(passes)
+        ]
+        self._add_in_passes(selects)
+
+    def _intersect_pairs(self) -> None:
+        baskets, singles = self.baskets, self.levels[0]
+        select = f"SELECT id, item FROM {singles.table} WHERE NOT perfect"
+        bitmaps = item_bitmaps(baskets, baskets.work.create("wanted", select, "choose the bitmaps"))
+        self._replace_bitmaps(bitmaps)
+        joins, pruning = singles.joins, self._unrelated()
+        passes = max(joins // PAIRS_A_PASS + 1, intersection_passes(joins, bitmaps))
+        parts = (self._join(singles, pruning, joins, f"id % {passes} = {n}") for n in range(passes))
+        self._add_in_passes([self._frequent(part, bitmaps) for part in parts])
+
+    def _frequent(self, candidates: str, bitmaps: Bitmaps) -> str:
+        counted = subquery("count_candidates", candidates=f"({candidates})", bitmaps=bitmaps.table)
+        return f"FROM {counted} WHERE count >= {self.min_count}"
+
+    def _add_in_passes(self, selects: Sequence[str]) -> None:
+        """Each selects some of a level's itemsets. Stops as soon as they are too many."""
+        work, length, found = self.baskets.work, len(self.levels) + 1, None
+        for done, select in enumerate(selects):
+            share = done / len(selects) if len(selects) > 1 else None
+            work.events.progress(f"Level {length}: counting", share)
+            found = work.append(found, "frequent", select, f"count the itemsets of level {length}")
+            self._check_size(found.rows)
+        self._add_level(found)
+        work.drop(found)
 
     def _unrelated(self) -> str:
         related = self.baskets.related
@@ -230,9 +254,9 @@ class Apriori:
         select = f"SELECT parent, partner, item FROM {joined} WHERE missing IS NULL"
         return joined, work.create("candidates", select, purpose)
 
-    def _join(self, level: ItemsetLevel, pruning: str, limit: int) -> str:
-        leading = self.baskets.leading
-        return sql("candidates", level=level.table, leading=leading, pruning=pruning, limit=limit)
+    def _join(self, level: ItemsetLevel, pruning: str, limit: int, within: str = "true") -> str:
+        firsts = f"items[1] <= {self.baskets.leading} AND {within}"
+        return sql("candidates", level=level.table, firsts=firsts, pruning=pruning, limit=limit)
 
     def _bitmaps_for(self, level: ItemsetLevel, candidates: Temporary) -> Bitmaps:
         """For the rows of the level that the candidates are made of."""
@@ -254,9 +278,20 @@ class Apriori:
             self.baskets.work.drop(self._bitmaps.table)
         self._bitmaps = bitmaps
 
-    def _count(self, candidates: Temporary, bitmaps: Bitmaps) -> str:
-        check_intersections(candidates.rows, bitmaps)
-        counted = subquery("count_candidates", candidates=candidates, bitmaps=bitmaps.table)
-        if self.textbook:
-            return self.baskets.work.create("counted", counted, "count the candidates").name
-        return counted
+    def _add_counted(self, candidates: Temporary, bitmaps: Bitmaps) -> None:
+        passes = intersection_passes(candidates.rows, bitmaps)
+        if passes == 1:
+            self._add_level(f"({self._frequent(f'FROM {candidates}', bitmaps)})")
+        else:
+            parts = (f"FROM {candidates} WHERE parent % {passes} = {n}" for n in range(passes))
+            self._add_in_passes([self._frequent(part, bitmaps) for part in parts])
+
+    def _add_traced(self, level: ItemsetLevel, joined: Temporary, candidates: Temporary) -> None:
+        counted = f"(SELECT *, 0 AS count FROM {candidates})"
+        if candidates.rows:
+            bitmaps = self._bitmaps_for(level, candidates)
+            check_intersections(candidates.rows, bitmaps)
+            select = sql("count_candidates", candidates=candidates, bitmaps=bitmaps.table)
+            counted = self.baskets.work.create("counted", select, "count the candidates").name
+        self._add_level(counted)
+        trace_level(self, joined, candidates, counted)

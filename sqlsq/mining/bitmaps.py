@@ -10,12 +10,15 @@ from sqlsq.mining.statements import sql, subquery
 _LARGEST_BLOCK = 8192
 # So many bytes of bitmap count as one item of a batch.
 _BYTES_PER_ITEM = 16
+_BYTES_A_PASS = 500_000_000
+_COMPARISONS_A_READING = 20
 _PURPOSE = "make bitmaps of the baskets"
 
 
 @dataclass(frozen=True)
 class Bitmaps:
     table: Temporary  # id, block, bits
+    number: int
     bytes_each: int
 
 
@@ -48,7 +51,7 @@ def item_bitmaps(baskets: Baskets, wanted: Temporary) -> Bitmaps:
         )
         table = baskets.work.append(table, "bitmaps", select, _PURPOSE)
     assert table
-    return Bitmaps(table, table.rows * bits // 8 // max(wanted.rows, 1))
+    return Bitmaps(table, wanted.rows, table.rows * bits // 8 // max(wanted.rows, 1))
 
 
 def pair_bitmaps(baskets: Baskets, wanted: Temporary) -> Bitmaps:
@@ -73,13 +76,13 @@ def pair_bitmaps(baskets: Baskets, wanted: Temporary) -> Bitmaps:
         )
         table = work.append(table, "bitmaps", select, _PURPOSE)
     assert table
-    return Bitmaps(table, table.rows * bits // 8 // wanted.rows)
+    return Bitmaps(table, wanted.rows, table.rows * bits // 8 // wanted.rows)
 
 
 def child_bitmaps(baskets: Baskets, wanted: object, rows: int, parents: Bitmaps) -> Bitmaps:
     _check_size(rows * parents.bytes_each)
     select = sql("child_bitmaps", wanted=wanted, bitmaps=parents.table)
-    return Bitmaps(baskets.work.create("bitmaps", select, _PURPOSE), parents.bytes_each)
+    return Bitmaps(baskets.work.create("bitmaps", select, _PURPOSE), rows, parents.bytes_each)
 
 
 def count_itemsets(baskets: Baskets, itemsets: Temporary, remedy: str) -> Temporary:
@@ -111,6 +114,13 @@ def count_itemsets(baskets: Baskets, itemsets: Temporary, remedy: str) -> Tempor
     columns = "key, items, coalesce(count, 0) AS count"
     select = f"SELECT {columns} FROM {itemsets} LEFT JOIN {counts} USING (key)"
     return work.create("counted", select, purpose)
+
+
+def intersection_passes(number: int, bitmaps: Bitmaps) -> int:
+    """Short enough to show progress, and long enough to pay for reading the bitmaps again."""
+    check_intersections(number, bitmaps)
+    a_pass = max(_BYTES_A_PASS, _COMPARISONS_A_READING * bitmaps.number * bitmaps.bytes_each)
+    return number * bitmaps.bytes_each // a_pass + 1
 
 
 def check_intersections(number: int, bitmaps: Bitmaps, remedy: str = limits.FEWER_ITEMSETS) -> None:

@@ -12,7 +12,7 @@ from tests.mining import oracles
 from tests.mining.oracles import itemsets_of, load_baskets, load_taxonomy, rules_of, some_baskets
 
 kinds = st.sampled_from(["all", "closed", "maximal"])
-paths = st.sampled_from(["dense", "sparse", "textbook"])
+paths = st.sampled_from(["dense", "passes", "sparse", "textbook"])
 confidences = st.sampled_from([Fraction(0), Fraction(1, 2), Fraction(2, 3), Fraction(1)])
 # An example with rules costs twice the statements.
 fewer = settings(max_examples=settings().max_examples // 2)
@@ -23,6 +23,9 @@ def mine(db, path, transactions, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(apriori, "BITS_PER_PAIR", 0 if path == "sparse" else 10**9)
         patch.setattr(itemsets, "LARGE_FAMILY", 0)
+        if path == "passes":
+            patch.setattr(apriori, "PAIRS_A_PASS", 4)
+            patch.setattr(apriori, "intersection_passes", lambda number, bitmaps: 2)
         if len(transactions) % 2:
             patch.setattr(apriori, "SMALL_LEVEL_BYTES", 0)
         if path == "textbook":
