@@ -1,5 +1,6 @@
 -- Takes the @shuffled rows, their number @total, @drawn, $strides and $starts (one of each a
--- draw), and @bounds (first, second, low, high). A draw is @drawn rows, a stride apart.
+-- draw), @bounds (first, second, low, high) and @second, as count_conditions does.
+-- A draw is @drawn rows, a stride apart.
 -- Returns the numbers of the draws in which some rule's count is as extreme as a bound.
 WITH drawn AS (
     SELECT draw, (start + stride * step) % @total AS position
@@ -8,7 +9,7 @@ WITH drawn AS (
          range(@drawn) AS steps(step)
 ), counted AS (
     SELECT draw, first, second, count(*) AS hits
-    FROM (SELECT draw, first, unnest(items) AS second
+    FROM (SELECT draw, first, @second AS second
           FROM (SELECT draw, unnest(items) AS first, items FROM drawn JOIN @shuffled USING (position)))
     WHERE first <= second
     GROUP BY draw, first, second

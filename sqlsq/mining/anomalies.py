@@ -14,7 +14,7 @@ from sqlsq.mining.layouts import RowLayout, layout_data
 from sqlsq.mining.options import AnomalyOptions
 from sqlsq.mining.periods import Periods
 from sqlsq.mining.statements import sql
-from sqlsq.mining.wsare import Pattern, Wsare, check_search_size
+from sqlsq.mining.wsare import Pattern, Wsare, pairs_fit
 from sqlsq.model.text import body_text
 
 MOST_ANOMALIES = 50
@@ -37,12 +37,18 @@ class Anomalies:
         layout = layout or condition_columns(table, periods, self.notes)
         self.conditions = conditions = ConditionCodes(table, periods, layout)
         rows = periods.recent + periods.baseline
-        check_search_size(conditions.by_column, rows)
+        pairs = pairs_fit(conditions.by_column, rows)
+        if not pairs:
+            self.notes.append(
+                "Searched only rules of one condition, as there are too many pairs. To search those"
+                " too, leave out columns, above all those with many values, with --ignore, or rows"
+                " with --where."
+            )
         coded = conditions.coded(f"{periods.is_recent} AS recent")
         select = sql("patterns", coded=coded, last=sum(conditions.by_column))
         patterns = work.create("patterns", select, "gather equal rows")
         work.drop(coded)
-        found, searched = self._search(patterns)
+        found, searched = self._search(patterns, pairs)
         work.session.insert("sq.stored_anomalies", found, "store the run")
         volume = periods.volume()
         volume["p_value"] = min(1, volume["p_value"] / _SHARE_OF_THE_VOLUME)
@@ -64,14 +70,14 @@ class Anomalies:
             )
         return Findings(rows, conditions.fingerprint(), details)
 
-    def _search(self, patterns: Temporary) -> tuple[list[dict[str, Any]], int]:
+    def _search(self, patterns: Temporary, pairs: bool) -> tuple[list[dict[str, Any]], int]:
         """Takes the best rule, sets its rows aside, and goes on: one change is reported once."""
         work, options = self.work, self.options
         found: list[dict[str, Any]] = []
         searched = 0
         while True:
             work.events.progress(f"Searching for anomaly {len(found) + 1}")
-            search = Wsare(work, patterns, options.significance, options.seed)
+            search = Wsare(work, patterns, options.significance, options.seed, pairs)
             searched = searched or len(search.candidates)
             best = search.best(_TRACED if work.events.tracing else 1)
             if not best or search.recent in (0, search.total):

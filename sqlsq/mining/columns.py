@@ -1,9 +1,11 @@
 """Decides which columns of an ordinary table become items, and in what form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from sqlsq.columns.batching import column_batches
 from sqlsq.columns.choosing import Choice
 from sqlsq.columns.screening import Useless, Variety, left_out_notes, useless_columns
 from sqlsq.core.errors import SqlsqError, listing
@@ -17,7 +19,7 @@ from sqlsq.mining.layouts import (
     text_cell,
 )
 from sqlsq.mining.options import ItemChoice
-from sqlsq.mining.statements import sql
+from sqlsq.mining.statements import rows_meeting, sql
 from sqlsq.model.attributes import (
     NUMBERS,
     ORDERED,
@@ -41,7 +43,7 @@ class _Glance(NamedTuple):
 class ColumnChooser:
     session: Session
     table: Table
-    rows: str
+    condition: str | None  # SQL that the rows meet
     options: ItemChoice
     notes: list[str]
 
@@ -63,8 +65,9 @@ class ColumnChooser:
                 f"Only the {held} are items in {listing(c.name for c in columns if c in forms)}."
                 " --nominal keeps a column's zeros too."
             )
+        valued = dict(self.valued([column for column in columns if column not in forms]))
         chosen = [
-            ItemColumn(c.name, c.type, forms[c]) if c in forms else self.valued(c) for c in columns
+            ItemColumn(c.name, c.type, forms[c]) if c in forms else valued[c] for c in columns
         ]
         key = next((name for name, why in useless.items() if why is Useless.IDENTIFIER), None)
         return RowLayout(tuple(chosen), key, only_flags=len(forms) == len(columns))
@@ -94,7 +97,7 @@ class ColumnChooser:
         if not columns:
             return {}, []
         purpose = "profile the columns"
-        select = sql("glance", rows=self.rows, cells=f"[{', '.join(map(text_cell, columns))}]")
+        select = sql("glance", rows=self._rows(), cells=f"[{', '.join(map(text_cell, columns))}]")
         seen = {
             columns[at - 1]: _Glance(*signs) for at, *signs in self.session.rows(select, purpose)
         }
@@ -103,12 +106,12 @@ class ColumnChooser:
         binary = [column for column in columns if seen[column].is_binary]
         keys = [c for c in columns if seen[c].is_unique and may_be_identifier(self.table, c)]
         suspects = [column for column in columns if seen[column].is_constant or column in keys]
-        counts = (f"[count(DISTINCT {known_cell(c)}), count({known_cell(c)})]" for c in suspects)
-        query = f"SELECT {', '.join(['count(*)', *counts])} FROM {self.rows}"
-        [(rows, *found)] = self.session.rows(query, purpose)
+        counts = {c: f"[count(DISTINCT {known_cell(c)}), count({known_cell(c)})]" for c in suspects}
+        found = self._totals(counts, purpose)
+        rows = self.session.value(f"SELECT count(*) FROM {self._rows()}", purpose)
         # A cleared column is neither empty nor constant, and its values are not counted.
         varieties = {column.name: Variety(known_rows=rows) for column in columns}
-        varieties |= {c.name: Variety(*each) for c, each in zip(suspects, found, strict=True)}
+        varieties |= {c.name: Variety(*each) for c, each in found.items()}
         useless = useless_columns(self.table, rows, varieties, insisted, self.session.rows)
         kept = set(insisted)
         if len(useless) == len(columns):
@@ -119,41 +122,45 @@ class ColumnChooser:
         return {name: why for name, why in useless.items() if name not in kept}, binary
 
     def _flags(self, columns: list[Column]) -> list[Column]:
-        return self._holding(
-            {c: f"nullif(count({flag_value(c)}), 0) = count({known_cell(c)})" for c in columns}
-        )
+        tests = {c: f"nullif(count({flag_value(c)}), 0) = count({known_cell(c)})" for c in columns}
+        found = self._totals(tests, "profile the columns")
+        return [column for column, holds in found.items() if holds]
 
     def _counts(self, columns: list[Column]) -> list[Column]:
         """Quantities: whole numbers that are often zero in each column, and mostly zero in all."""
         cells = {c: known_cell(c) for c in columns if family_of(c.type) in NUMBERS}
-        if not cells:
-            return []
-        shares = (
-            f"CASE WHEN bool_and({cell} >= 0 AND {cell} % 1 = 0) THEN count_if({cell} > 0) /"
-            f" count(*) END"
-            for cell in cells.values()
-        )
-        [found] = self.session.rows(
-            f"SELECT {', '.join(shares)} FROM {self.rows}", "find quantities"
-        )
-        held = {c: share for c, share in zip(cells, found, strict=True) if share and share <= 0.9}
+        shares = {
+            column: f"CASE WHEN bool_and({cell} >= 0 AND {cell} % 1 = 0)"
+            f" THEN count_if({cell} > 0) / count(*) END"
+            for column, cell in cells.items()
+        }
+        found = self._totals(shares, "find quantities")
+        held = {column: share for column, share in found.items() if share and share <= 0.9}
         return list(held) if 2 * sum(held.values()) < len(held) else []
 
-    def _holding(self, tests: dict[Column, str]) -> list[Column]:
-        if not tests:
-            return []
-        query = f"SELECT {', '.join(tests.values())} FROM {self.rows}"
-        [results] = self.session.rows(query, "profile the columns")
-        return [column for column, holds in zip(tests, results, strict=True) if holds]
+    def _totals(self, totals: dict[Column, str], purpose: str) -> dict[Column, Any]:
+        """The value of each column's aggregate."""
+        found: dict[Column, Any] = {}
+        for batch in column_batches(list(totals), self.session.events, "Profiling the columns"):
+            select = f"SELECT {', '.join(totals[c] for c in batch)} FROM {self._rows(*batch)}"
+            found.update(zip(batch, self.session.rows(select, purpose)[0], strict=True))
+        return found
 
-    def valued(self, column: Column) -> ItemColumn:
+    def _rows(self, *columns: Column) -> str:
+        return rows_meeting(self.table, self.condition, columns)
+
+    def valued(self, columns: list[Column]) -> Iterator[tuple[Column, ItemColumn]]:
+        for batch in column_batches(columns, self.session.events, "Finding ranges"):
+            yield from ((column, self._valued(column)) for column in batch)
+
+    def _valued(self, column: Column) -> ItemColumn:
         """Ranges of about equal frequency, unless there are hardly more values than ranges."""
         as_values = ItemColumn(column.name, column.type, "values")
         if column.name in self._choice.nominal or family_of(column.type) not in ORDERED:
             return as_values
         bins = self.options.bins
         gaps = self.session.rows(
-            sql("profile_values", rows=self.rows, cell=known_cell(column)),
+            sql("profile_values", rows=self._rows(column), cell=known_cell(column)),
             f"find ranges for {column.name}",
             {"shares": [step / bins for step in range(1, bins)]},
         )

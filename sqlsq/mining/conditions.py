@@ -10,6 +10,7 @@ from sqlsq.db.scratch import Temporary
 from sqlsq.db.statements import identifier
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import Predicates
+from sqlsq.mining import limits
 from sqlsq.mining.baskets import coded_rows, fingerprint
 from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.layouts import ItemColumn, RowLayout, text_cell
@@ -20,6 +21,10 @@ from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AllOf
 
 RAREST = 3
+FEWER_SEGMENTS = (
+    "Leave out columns, above all those with many values, with --ignore, or lower --bins."
+)
+_MOST_MET_BY_A_ROW = 4_000
 _PURPOSE = "list the conditions"
 _SIDES = {"<": Operator.AT_MOST, ">": Operator.ABOVE}
 
@@ -34,15 +39,22 @@ def condition_columns(
         option = "--time" if name == time else "--metric"
         raise SqlsqError(f"The column '{name}' is given to both {option} and --use.")
     options = replace(options, ignore=(*options.ignore, time, *taken))
-    chooser = ColumnChooser(session, table, periods.rows, options, notes)
+    chooser = ColumnChooser(session, table, periods.is_compared, options, notes)
     columns = chooser.useful_columns()
+    valued, met = {}, 0
+    for column, form in chooser.valued(columns):
+        valued[column] = form
+        # Checked as it grows, so that a refusal does not wait for all columns.
+        if options.metric:
+            met += len(form.cuts) or 1
+            limits.check(met, _MOST_MET_BY_A_ROW, "conditions met by one row", FEWER_SEGMENTS)
     bound = restating_columns(periods, [c for c in columns if c.name not in choice.insisted])
     if bound:
         notes.append(
             f"Left out as bound to change with {time}, like a key or another date:"
             f" {listing(column.name for column in bound)}. --use brings one back."
         )
-    return RowLayout(tuple(chooser.valued(c) for c in columns if c not in bound), None, False)
+    return RowLayout(tuple(valued[c] for c in columns if c not in bound), None, False)
 
 
 class ConditionCodes:

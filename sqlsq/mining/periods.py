@@ -9,13 +9,12 @@ from typing import Any
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.statements import identifier
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import DUCKDB
 from sqlsq.mining import deviations
 from sqlsq.mining.layouts import known_cell
 from sqlsq.mining.options import AnomalyOptions
-from sqlsq.mining.statements import chosen_rows, condition_sql, sql
+from sqlsq.mining.statements import condition_sql, rows_meeting, sql, where_sql
 from sqlsq.mining.timeline import time_column
 from sqlsq.model.attributes import NUMBERS, Attribute, Family, family_of
 
@@ -39,13 +38,14 @@ class Periods:
     def __init__(
         self, work: Scratch, table: Table, options: AnomalyOptions, notes: list[str]
     ) -> None:
-        self.work, self.options = work, options
+        self.work, self.table, self.options = work, table, options
         self.column = column = time_column(table, options.time)
         time, self._since = known_cell(column), _since(column, options.since)
         self.is_recent, is_baseline = f"{time} >= {self._since}", f"{time} < {self._since}"
         if options.baseline is not None:
             is_baseline += f" AND {condition_sql(options.baseline, '--baseline')}"
-        rows = chosen_rows(table, options.where)
+        where = where_sql(options.where)
+        rows = rows_meeting(table, where)
         tests = (self.is_recent, is_baseline, f"{time} IS NULL")
         counts = ", ".join(f"count(*) FILTER ({test})" for test in tests)
         self.recent, self.baseline, timeless, first, last = work.row(
@@ -62,9 +62,13 @@ class Periods:
             raise SqlsqError(f"No row is before {options.since}{meeting}: {span}")
         if timeless:
             notes.append(f"Left out {plural(timeless, 'row')} with no {column.name}.")
-        alias = identifier(table.path[-1])
-        self.rows = f"(FROM {rows} WHERE {self.is_recent} OR {is_baseline}) AS {alias}"
+        self.is_compared = f"({where or 'true'}) AND ({self.is_recent} OR {is_baseline})"
+        self.rows = rows_meeting(table, self.is_compared)
         self.position = self._position(time)
+
+    def rows_with(self, columns: Sequence[Column]) -> str:
+        """Like `rows`, with only the time and these columns."""
+        return rows_meeting(self.table, self.is_compared, [self.column, *columns])
 
     def _position(self, time: str) -> str:
         """SQL for a time as a number: seconds on the clock, for dates and times."""

@@ -27,23 +27,23 @@ class Randomisation:
     total: int
     recent: int
     seed: int
-    width: int  # the most conditions that a row meets
+    rules_a_row: int  # the most that the search lists for one row
+    second: str  # SQL for a rule's second condition
 
     def corrected(self, p: float, significance: float) -> float:
         """The chance that some rule reaches `p` where nothing changed, or a bound on it."""
         bonferroni = p * self.rules.rows
         # The two groups mirror each other, so only the smaller is drawn.
         drawn = min(self.recent, self.total - self.recent)
-        is_affordable = DRAWS * drawn * self.width**2 <= _MOST_PAIRS_DRAWN
+        is_affordable = DRAWS * drawn * self.rules_a_row <= _MOST_PAIRS_DRAWN
         if min(bonferroni, significance) <= 1 / (DRAWS + 1) or not is_affordable:
             # The bound needs no draws, and says more than they do beyond what they can resolve.
             return min(1.0, bonferroni)
         select = sql("shuffled_rows", patterns=self.patterns, seed=self.seed)
         shuffled = self.work.create("shuffled", select, _PURPOSE)
         bounds = self._bounds(p, drawn)
-        select = sql(
-            "extreme_draws", shuffled=shuffled, total=self.total, drawn=drawn, bounds=bounds
-        )
+        slots = {"total": self.total, "drawn": drawn, "second": self.second}
+        select = sql("extreme_draws", shuffled=shuffled, bounds=bounds, **slots)
         strides, starts = self._draws()
         extreme: list[int] = []
         done = 0

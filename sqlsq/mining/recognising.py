@@ -23,7 +23,7 @@ from sqlsq.mining.layouts import (
     named_layout,
 )
 from sqlsq.mining.options import AssociateOptions, ItemChoice
-from sqlsq.mining.statements import sql
+from sqlsq.mining.statements import sql, where_sql
 from sqlsq.model.attributes import TEXTS, Family, family_of, may_be_identifier
 
 _NUMBERED = r"(id|no|nr|num|number|key|code|ref)"
@@ -91,9 +91,9 @@ class Recogniser:
         # These options say that the columns are attributes.
         if not given_in(picked(ItemChoice, options)).keys() - {"ignore"}:
             layout = self._list() or self._cells() or self._order_lines()
+        where = where_sql(options.where)
         return (
-            layout
-            or ColumnChooser(self.session, self.table, self.rows, options, self.notes).layout()
+            layout or ColumnChooser(self.session, self.table, where, options, self.notes).layout()
         )
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sqlsq.columns.batching import column_batches
 from sqlsq.db.catalog import Column
 from sqlsq.mining.layouts import known_cell
 from sqlsq.mining.periods import Periods
@@ -14,13 +15,20 @@ _RISING = 0.95
 
 def restating_columns(periods: Periods, columns: Sequence[Column]) -> list[Column]:
     """Judged by the baseline where that can tell, so that a real and sudden change is not one."""
+    batches = column_batches(columns, periods.work.events, "Looking for keys")
+    return [column for batch in batches for column in _restating(periods, batch)]
+
+
+def _restating(periods: Periods, columns: Sequence[Column]) -> list[Column]:
     found = {column for column in columns if family_of(column.type) in CALENDAR}
     if others := [column for column in columns if column not in found]:
         found |= {*_set_by_the_calendar(periods, others), *_rising(periods, others)}
-    slots = {"rows": periods.rows, "position": periods.position, "is_recent": periods.is_recent}
+    slots = {"position": periods.position, "is_recent": periods.is_recent}
     for column in columns:
         if column not in found and family_of(column.type) not in ORDERED:
-            select = sql("short_lived", cell=known_cell(column), **slots)
+            select = sql(
+                "short_lived", rows=periods.rows_with([column]), cell=known_cell(column), **slots
+            )
             found |= {column} if periods.work.row(select, _PURPOSE)[0] else set()
     return [column for column in columns if column in found]
 
@@ -41,10 +49,9 @@ def _set_by_the_calendar(periods: Periods, columns: Sequence[Column]) -> Iterato
         f"sum(rows) >= count(*) + 20 AND bool_and(low{n} = high{n}) AND min(low{n}) < max(low{n})"
         for n in range(len(cells))
     )
+    rows = periods.rows_with(columns)
     for grain, chosen in grains:
-        groups = (
-            f"SELECT count(*) AS rows, {ends} FROM {periods.rows} WHERE {chosen} GROUP BY {grain}"
-        )
+        groups = f"SELECT count(*) AS rows, {ends} FROM {rows} WHERE {chosen} GROUP BY {grain}"
         verdicts = periods.work.row(f"SELECT {tests} FROM ({groups})", _PURPOSE)
         yield from (column for column, is_set in zip(columns, verdicts, strict=True) if is_set)
 
@@ -60,7 +67,8 @@ def _rising(periods: Periods, columns: Sequence[Column]) -> Iterator[Column]:
         f"corr({c}, {periods.position}) FILTER (abs({c}) < 1e100 AND isfinite({periods.position}))"
         for c in cells
     )
-    select = f"SELECT {', '.join(pairs)} FROM {periods.rows} WHERE NOT {periods.is_recent}"
+    rows = periods.rows_with(numbers)
+    select = f"SELECT {', '.join(pairs)} FROM {rows} WHERE NOT {periods.is_recent}"
     for column, correlation in zip(numbers, periods.work.row(select, _PURPOSE), strict=True):
         if round(abs(correlation or 0), 6) >= _RISING:
             yield column

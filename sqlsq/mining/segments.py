@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from sqlsq.mining import limits
-from sqlsq.mining.conditions import ConditionCodes
+from sqlsq.mining.conditions import FEWER_SEGMENTS, ConditionCodes
 from sqlsq.mining.metric import Metric
 from sqlsq.mining.moves import Judge, Segment, Sums, steadied
 from sqlsq.mining.statements import sql
@@ -24,7 +24,6 @@ _MOST_SEGMENTS = 500_000
 _MOST_CELLS = 1_000_000_000
 _LEVELS = 2**15  # so that a fourth power fits a BIGINT
 _POWERS = range(len(Sums._fields))
-_REMEDY = "Leave out columns, above all those with many values, with --ignore, or lower --bins."
 _PURPOSE = "search for segments"
 
 
@@ -57,8 +56,10 @@ class SegmentSearch:
         self.significance, self.choices = significance, sum(conditions.by_column)
         self.width = sum(len(column.cuts) or 1 for column in conditions.layout.columns)
         cells = self.width * (periods.baseline + periods.recent)
-        limits.check(cells, _MOST_CELLS, "conditions met by rows", f"{_REMEDY} Or use --where.")
-        limits.check(self.choices, _MOST_SEGMENTS, "segments", _REMEDY)
+        limits.check(
+            cells, _MOST_CELLS, "conditions met by rows", f"{FEWER_SEGMENTS} Or use --where."
+        )
+        limits.check(self.choices, _MOST_SEGMENTS, "segments", FEWER_SEGMENTS)
         level, zero = self._levels(metric, periods.rows)
         clock = periods.clock
         self.coded = conditions.coded(
@@ -100,6 +101,7 @@ class SegmentSearch:
         found: dict[tuple[int, ...], Candidate] = {}
         nodes: list[tuple[int, ...]] = [()]
         for length in range(1, _LONGEST + 1):
+            self.work.events.progress("Searching for segments", (length - 1) / _LONGEST)
             longer = sorted(self._longer(nodes, left), key=lambda candidate: candidate.order)
             found |= {candidate.conditions: candidate for candidate in longer}
             pairs = max(self.patterns.rows * self.width**2, len(longer) ** 2 * 100)
@@ -122,7 +124,7 @@ class SegmentSearch:
         slots = {"earlier": _sums("NOT recent"), "later": _sums("recent"), "fewest": _FEWEST_ROWS}
         select = sql("count_segments", patterns=self.patterns, limit=_MOST_SEGMENTS + 1, **slots)
         rows = self.work.session.rows(select, _PURPOSE, {"nodes": [[0, *node] for node in nodes]})
-        limits.check(len(rows), _MOST_SEGMENTS, "segments", _REMEDY)
+        limits.check(len(rows), _MOST_SEGMENTS, "segments", FEWER_SEGMENTS)
         length = len(nodes[0]) + 1
         # Each length gets half of the chance of a false alarm that the shorter ones leave.
         log_tests = math.log(max(math.comb(self.choices, length), 1) << length)

@@ -1,6 +1,8 @@
 """Short ways to the miners' statements."""
 
-from sqlsq.db.catalog import Table
+from collections.abc import Sequence
+
+from sqlsq.db.catalog import Column, Table
 from sqlsq.db.statements import identifier, statement
 
 
@@ -18,9 +20,18 @@ def condition_sql(text: str, option: str) -> str:
     return user_condition(text, option).sql(dialect="duckdb")
 
 
+def where_sql(where: str | None) -> str | None:
+    return None if where is None else condition_sql(where, "--where")
+
+
 def chosen_rows(table: Table, where: str | None) -> str:
     """The rows that --where leaves, as SQL for a FROM clause."""
-    if where is None:
+    return rows_meeting(table, where_sql(where))
+
+
+def rows_meeting(table: Table, condition: str | None, columns: Sequence[Column] = ()) -> str:
+    """SQL for a FROM clause. Naming the needed `columns` saves planning for all of a wide table."""
+    if condition is None:
         return table.sql
-    condition = condition_sql(where, "--where")
-    return f"(FROM {table.sql} WHERE {condition}) AS {identifier(table.path[-1])}"
+    names = ", ".join(identifier(column.name) for column in columns) or "*"
+    return f"(SELECT {names} FROM {table.sql} WHERE {condition}) AS {identifier(table.path[-1])}"

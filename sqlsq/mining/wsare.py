@@ -24,29 +24,31 @@ class Pattern:
     recent: int
 
 
-def check_search_size(by_column: Sequence[int], rows: int) -> None:
-    """Before a row is coded, from how many conditions each column has."""
+def pairs_fit(by_column: Sequence[int], rows: int) -> bool:
+    """Whether rules may have two conditions, judged by how many conditions each column has.
+
+    Which rows are recent has no part in it, so the p-values need not allow for this choice.
+    """
+    limits.check(sum(by_column), _MOST_RULES, "rules", _REMEDY)
     distinct_rows = min(rows, math.prod(count + 1 for count in by_column))
-    pairs = distinct_rows * math.comb(len(by_column), 2)
-    limits.check(
-        pairs,
-        _MOST_PAIRS,
-        "pairs of conditions counted",
-        f"{_REMEDY} Or take fewer rows with --where.",
-    )
+    if distinct_rows * math.comb(len(by_column), 2) > _MOST_PAIRS:
+        return False
     # As many as would occur if the columns were unrelated.
     rules = sum(-a * b * math.expm1(-rows / (a * b)) for a, b in combinations(by_column, 2))
-    limits.check(int(rules) + sum(by_column), _MOST_RULES, "rules", _REMEDY)
+    return int(rules) + sum(by_column) <= _MOST_RULES
 
 
 class Wsare:
-    """A search among the rows of `patterns`."""
+    """A search among the rows of `patterns`: for single conditions, and perhaps their `pairs`."""
 
-    def __init__(self, work: Scratch, patterns: Temporary, significance: float, seed: int) -> None:
+    def __init__(
+        self, work: Scratch, patterns: Temporary, significance: float, seed: int, pairs: bool = True
+    ) -> None:
         purpose = "count the rules"
         select = f"SELECT sum(count), sum(recent), max(len(items)) FROM {patterns}"
         self.total, self.recent, width = (int(n or 0) for n in work.row(select, purpose))
-        select = sql("count_conditions", patterns=patterns, limit=_MOST_RULES + 1)
+        partner, rules_a_row = ("unnest(items)", width**2) if pairs else ("first", width)
+        select = sql("count_conditions", patterns=patterns, second=partner, limit=_MOST_RULES + 1)
         rules = work.create("rules", select, purpose)
         limits.check(rules.rows, _MOST_RULES, "rules", _REMEDY)
         self.candidates = [
@@ -55,7 +57,9 @@ class Wsare:
         ]
         self.singles = {c.conditions[0]: c for c in self.candidates if len(c.conditions) == 1}
         self.significance = significance
-        self._chance = Randomisation(work, patterns, rules, self.total, self.recent, seed, width)
+        self._chance = Randomisation(
+            work, patterns, rules, self.total, self.recent, seed, rules_a_row, partner
+        )
 
     def p(self, rule: Pattern) -> float:
         return fisher.two_sided(rule.recent, rule.count, self.recent, self.total)

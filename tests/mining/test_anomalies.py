@@ -1,4 +1,7 @@
 import random
+import re
+from collections import Counter
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -6,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 from sqlsq import SqlsqError
-from sqlsq.mining import fisher
+from sqlsq.columns.batching import column_batches
+from sqlsq.mining import fisher, wsare
 from sqlsq.render.terminal import summary_lines
 from tests.support import execute
 
@@ -170,11 +174,63 @@ def test_a_later_finding_has_the_figures_that_were_tested(db):
     ]
 
 
-def test_too_large_a_search_is_refused_before_a_row_is_coded(db):
-    cells = ", ".join(f"'v' || hash(i, {n}) % 900 AS c{n}" for n in range(40))
-    execute(db, f"CREATE TABLE t AS SELECT i % 10 AS day, {cells} FROM range(6000) t(i)")
+def test_too_large_a_search_is_refused_before_a_row_is_coded(db, monkeypatch):
+    monkeypatch.setattr(wsare, "_MOST_RULES", 10)
     statements = []
     db.session.events.on_sql = lambda purpose, sql: statements.append(purpose)
-    with pytest.raises(SqlsqError, match=r"2,000,000 rules.*--ignore"):
-        db.anomalies("t", time="day", since=8)
+    with pytest.raises(SqlsqError, match=r"10 rules.*--ignore"):
+        db.anomalies(visits(db, 0), time="day", since=25)
     assert "code the rows" not in statements
+
+
+def test_with_too_many_pairs_single_conditions_are_searched(db):
+    cells = ", ".join(f"'v' || hash(i, {n}) % 900 AS c{n}" for n in range(40))
+    sign = "if(i % 10 = 9 AND i < 2000, 'new', 'old') AS sign"
+    execute(db, f"CREATE TABLE t AS SELECT i % 10 AS day, {cells}, {sign} FROM range(6000) t(i)")
+    run = db.anomalies("t", time="day", since=8, significance=0.001)
+    assert texts(run) == ["sign = new"]
+    assert re.search(r"only rules of one condition.*--ignore", run.notes[-1])
+
+
+def test_single_conditions_are_corrected_as_by_a_plain_permutation_test(db, monkeypatch):
+    monkeypatch.setattr(wsare, "_MOST_PAIRS", 0)
+    table = visits(db, 2, [{"region": "north"}] * 10, rows=200)
+    run = db.anomalies(table, time="day", since=24, ignore=["age"], significance=0.5)
+    rows = execute(db, "SELECT day >= 24, region, symptom, sex FROM visits ORDER BY id")
+    met = [list(enumerate(cells)) for _, *cells in rows]
+    totals, recent = (
+        Counter(chain(*met)),
+        [each for each, row in zip(met, rows, strict=True) if row[0]],
+    )
+
+    def best(drawn):
+        hits = Counter(chain(*drawn))
+        return min(fisher.two_sided(hits[c], n, len(drawn), len(met)) for c, n in totals.items())
+
+    chance, found = random.Random(0), best(recent) * (1 + 1e-6)
+    expected = sum(best(chance.sample(met, len(recent))) <= found for _ in range(2000)) / 2000
+    assert 0.01 < expected < 0.3
+    assert run.records()[0]["p_value"] == pytest.approx(expected, rel=0.5)
+
+
+def test_columns_in_batches_give_the_same_run(db, monkeypatch):
+    table = visits(db, 0, [{"region": "north", "age": 88}] * 30)
+    options = {"time": "day", "since": 25, "where": "sex = 'f' OR age > 20", "use": ["id"]}
+    whole = db.anomalies(table, **options)
+    monkeypatch.setattr(column_batches, "__defaults__", (2,))
+    labels = []
+    db.session.events.on_progress = lambda label, share: labels.append(label)
+    batched = db.anomalies(table, **options)
+    assert texts(batched) == texts(whole) != []
+    assert batched.notes == whole.notes
+    assert (labels.count("Finding ranges"), labels.count("Looking for keys")) == (3, 2)
+
+
+def test_a_metric_over_too_many_cuts_is_refused_before_all_ranges_are_found(db):
+    cells = ", ".join(f"hash(i, {n}) % 9973 / 7 AS c{n}" for n in range(100))
+    execute(db, f"CREATE TABLE t AS SELECT i % 10 AS day, {cells} FROM range(300) t(i)")
+    statements = []
+    db.session.events.on_sql = lambda purpose, sql: statements.append(purpose)
+    with pytest.raises(SqlsqError, match=r"4,000 conditions met by one row.*--bins"):
+        db.anomalies("t", time="day", since=8, metric="count", bins=100)
+    assert "find ranges for c99" not in statements
