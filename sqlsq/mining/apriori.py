@@ -5,7 +5,7 @@ two itemsets that they were joined from. sql/mining/level.sql explains what a le
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,7 +28,7 @@ from sqlsq.mining.trace import trace_items, trace_level
 BITS_PER_PAIR = 400
 # Pairs are counted in passes, each with room for this many batches' worth of counters.
 _BATCHES_PER_PASS = 5
-# More pairs than this are intersected in passes, and never listed.
+# More pairs than this are intersected in passes, and never listed all at once.
 PAIRS_A_PASS = 500_000
 # A level below both is counted whole, as that is quicker than pruning it.
 SMALL_LEVEL_BYTES = 8_000_000
@@ -198,7 +198,7 @@ class Apriori:
             )
             for done in range(passes)
         ]
-        self._add_in_passes(selects)
+        self._add_in_passes(selects, passes)
 
     def _intersect_pairs(self) -> None:
         baskets, singles = self.baskets, self.levels[0]
@@ -207,19 +207,23 @@ class Apriori:
         self._replace_bitmaps(bitmaps)
         joins, pruning = singles.joins, self._unrelated()
         passes = max(joins // PAIRS_A_PASS + 1, intersection_passes(joins, bitmaps))
-        parts = (self._join(singles, pruning, joins, f"id % {passes} = {n}") for n in range(passes))
-        self._add_in_passes([self._frequent(part, bitmaps) for part in parts])
+        parts = [self._join(singles, pruning, joins, f"id % {passes} = {n}") for n in range(passes)]
+        self._add_in_passes(self._frequent_among(parts, bitmaps), passes)
 
-    def _frequent(self, candidates: str, bitmaps: Bitmaps) -> str:
-        counted = subquery("count_candidates", candidates=f"({candidates})", bitmaps=bitmaps.table)
-        return f"FROM {counted} WHERE count >= {self.min_count}"
+    def _frequent_among(self, parts: Sequence[str], bitmaps: Bitmaps) -> Iterable[str]:
+        """Each part is listed first: misjudging its size, the planner would copy its bitmaps."""
+        work = self.baskets.work
+        for part in parts:
+            candidates = work.create("candidates", part, "list some candidates")
+            counted = subquery("count_candidates", candidates=candidates, bitmaps=bitmaps.table)
+            yield f"FROM {counted} WHERE count >= {self.min_count}"
+            work.drop(candidates)
 
-    def _add_in_passes(self, selects: Sequence[str]) -> None:
+    def _add_in_passes(self, selects: Iterable[str], passes: int) -> None:
         """Each selects some of a level's itemsets. Stops as soon as they are too many."""
         work, length, found = self.baskets.work, len(self.levels) + 1, None
         for done, select in enumerate(selects):
-            share = done / len(selects) if len(selects) > 1 else None
-            work.events.progress(f"Level {length}: counting", share)
+            work.events.progress(f"Level {length}: counting", done / passes if passes > 1 else None)
             found = work.append(found, "frequent", select, f"count the itemsets of level {length}")
             self._check_size(found.rows)
         self._add_level(found)
@@ -281,10 +285,11 @@ class Apriori:
     def _add_counted(self, candidates: Temporary, bitmaps: Bitmaps) -> None:
         passes = intersection_passes(candidates.rows, bitmaps)
         if passes == 1:
-            self._add_level(f"({self._frequent(f'FROM {candidates}', bitmaps)})")
+            slots = {"candidates": candidates, "bitmaps": bitmaps.table}
+            self._add_level(subquery("count_candidates", **slots))
         else:
-            parts = (f"FROM {candidates} WHERE parent % {passes} = {n}" for n in range(passes))
-            self._add_in_passes([self._frequent(part, bitmaps) for part in parts])
+            parts = [f"FROM {candidates} WHERE parent % {passes} = {n}" for n in range(passes)]
+            self._add_in_passes(self._frequent_among(parts, bitmaps), passes)
 
     def _add_traced(self, level: ItemsetLevel, joined: Temporary, candidates: Temporary) -> None:
         counted = f"(SELECT *, 0 AS count FROM {candidates})"

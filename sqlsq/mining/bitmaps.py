@@ -11,7 +11,7 @@ _LARGEST_BLOCK = 8192
 # So many bytes of bitmap count as one item of a batch.
 _BYTES_PER_ITEM = 16
 _BYTES_A_PASS = 500_000_000
-_COMPARISONS_A_READING = 20
+_COMPARISONS_A_READING = 5
 _PURPOSE = "make bitmaps of the baskets"
 
 
