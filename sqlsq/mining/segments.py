@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from sqlsq.db.session import Row
 from sqlsq.mining import limits
 from sqlsq.mining.conditions import FEWER_SEGMENTS, ConditionCodes
 from sqlsq.mining.metric import Metric
@@ -22,6 +23,9 @@ _TRIED_AGAINST_THE_DAYS = 8
 _AFFORDABLE_PAIRS = 20_000_000
 _MOST_SEGMENTS = 500_000
 _MOST_CELLS = 1_000_000_000
+# Nodes are counted a few at a time, so that a statement adds up about this many cells at most.
+_CELLS_A_STATEMENT = 10_000_000
+_JUDGED_AT_ONCE = 10_000
 _LEVELS = 2**15  # so that a fourth power fits a BIGINT
 _POWERS = range(len(Sums._fields))
 _PURPOSE = "search for segments"
@@ -101,7 +105,6 @@ class SegmentSearch:
         found: dict[tuple[int, ...], Candidate] = {}
         nodes: list[tuple[int, ...]] = [()]
         for length in range(1, _LONGEST + 1):
-            self.work.events.progress("Searching for segments", (length - 1) / _LONGEST)
             longer = sorted(self._longer(nodes, left), key=lambda candidate: candidate.order)
             found |= {candidate.conditions: candidate for candidate in longer}
             pairs = max(self.patterns.rows * self.width**2, len(longer) ** 2 * 100)
@@ -121,22 +124,42 @@ class SegmentSearch:
     def _longer(self, nodes: Sequence[tuple[int, ...]], left: Segment) -> list[Candidate]:
         if not nodes or not self.choices:
             return []
-        slots = {"earlier": _sums("NOT recent"), "later": _sums("recent"), "fewest": _FEWEST_ROWS}
-        select = sql("count_segments", patterns=self.patterns, limit=_MOST_SEGMENTS + 1, **slots)
-        rows = self.work.session.rows(select, _PURPOSE, {"nodes": [[0, *node] for node in nodes]})
-        limits.check(len(rows), _MOST_SEGMENTS, "segments", FEWER_SEGMENTS)
+        rows = self._counted(nodes)
         length = len(nodes[0]) + 1
         # Each length gets half of the chance of a false alarm that the shorter ones leave.
         log_tests = math.log(max(math.comb(self.choices, length), 1) << length)
         sizes = {node: sum(sums[:: len(_POWERS)]) for node, id, *sums in rows if id == 0}
         found = {}
-        for node, id, *sums in rows:
+        for done, (node, id, *sums) in enumerate(rows):
+            if done % _JUDGED_AT_ONCE == 0:
+                self.work.events.progress("Judging segments", done / len(rows))
             conditions, own = tuple(sorted((*nodes[node - 1], id))), _segment(sums)
             if own.both.rows < sizes[node] and conditions not in found:
                 rest = left.without(own)
                 mix, rate = self.judge.mix(own, rest), self.judge.rate(own, rest)
                 found[conditions] = Candidate(conditions, own, mix, rate, log_tests)
         return list(found.values())
+
+    def _counted(self, nodes: Sequence[tuple[int, ...]]) -> list[Row]:
+        """A node's number from 1, a further condition, and their sums."""
+        totals = ", ".join(f"sum(power{n}) AS power{n}" for n in _POWERS)
+        slots = {"earlier": _sums("NOT recent"), "later": _sums("recent"), "fewest": _FEWEST_ROWS}
+        select = sql(
+            "count_segments",
+            patterns=self.patterns,
+            totals=totals,
+            limit=_MOST_SEGMENTS + 1,
+            **slots,
+        )
+        size = _CELLS_A_STATEMENT // (self.patterns.rows * self.width + 1) + 1
+        rows: list[Row] = []
+        for start in range(0, len(nodes), size):
+            self.work.events.progress("Searching for segments", start / len(nodes))
+            values = {"nodes": [list(node) or [0] for node in nodes[start : start + size]]}
+            found = self.work.session.rows(select, _PURPOSE, values)
+            rows += [(start + node, *rest) for node, *rest in found]
+            limits.check(len(rows), _MOST_SEGMENTS, "segments", FEWER_SEGMENTS)
+        return rows
 
     def _all_left(self) -> Segment:
         select = f"SELECT {_sums('NOT recent')}, {_sums('recent')} FROM {self.patterns}"

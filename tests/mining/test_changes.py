@@ -5,6 +5,7 @@ import pandas
 import pytest
 
 from sqlsq import SqlsqError
+from sqlsq.mining import segments
 from sqlsq.render.terminal import summary_lines
 from tests.support import execute
 
@@ -144,3 +145,17 @@ def test_unchanged_data_raises_few_alarms_although_a_regions_days_differ(db):
 def test_refusals(db, metric, message):
     with pytest.raises(SqlsqError, match=message):
         changes(db, sales(rows=200), metric)
+
+
+def test_nodes_counted_a_few_at_a_time_give_the_same_segments(db, monkeypatch):
+    frame = sales(rows=3000)
+    frame.loc[(frame.region == "north") & (frame.plan == "gold") & is_recent(frame), "amount"] *= (
+        0.2
+    )
+    whole = changes(db, frame, "sum(amount)").records()
+    monkeypatch.setattr(segments, "_CELLS_A_STATEMENT", 100_000)
+    batched = changes(db, frame, "sum(amount)").records()
+    assert whole[0]["text"] == "region = north AND plan = gold"
+    assert [(r["text"], r["p_value"]) for r in batched] == [
+        (r["text"], r["p_value"]) for r in whole
+    ]
