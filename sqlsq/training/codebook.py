@@ -59,7 +59,7 @@ class Codebook:
     ) -> None:
         # One attribute may be all that tells the classes apart, so it needs more codes than them.
         self._bins = bins and max(bins, _CODES_A_CLASS * len(sample.amounts))
-        self._session, self._sample = scratch.session, sample
+        self._usual_bins, self._session, self._sample = bins, scratch.session, sample
         # Binning may add two cuts, and a quantile of 1 one more.
         most_codes = max(MOST_VALUES, self._bins + 3) if self._bins else sample.distinct_rows
         self.stride = most_codes + 2
@@ -105,6 +105,16 @@ class Codebook:
             rarest=self._sample.by_class({min(amounts, key=lambda c: (amounts[c], c)): 1}),
         )
         self._session.execute(create, purpose)
+        if self._usual_bins and bins >= 2 * self._usual_bins:
+            merge = statement(
+                "training/merge_levels",
+                levels=table,
+                **self._lists(group),
+                stratum=work_name(self._sample.target.attribute),
+                is_ordered=IS_ORDERED,
+                usual=self._usual_bins,
+            )
+            self._session.execute(merge, purpose)
         if not self.is_small:
             summary = self._session.rows(
                 f"SELECT slot, count(*), sum(copies)::BIGINT FROM {table} GROUP BY slot", purpose

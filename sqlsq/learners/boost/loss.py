@@ -16,6 +16,7 @@ from sqlsq.training.workspace import Training
 _SETTLED = 0.002
 # A row that is far off has next to no curvature, and would pull its score further than this.
 _FARTHEST_PULL = 5
+_NUMBER_BASE = 2**16  # above any rule's number
 
 
 class Slope(NamedTuple):
@@ -119,6 +120,7 @@ class Loss:
             words=", ".join(f"{word} AS {name}" for word, name in zip(words, names, strict=True)),
             names=", ".join(names),
             rules=self.firing.numbers_in(names, scores),
+            base=_NUMBER_BASE,
             gradient=self.gradient,
             curvature=self.curvature,
         )

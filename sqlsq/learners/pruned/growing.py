@@ -82,6 +82,7 @@ class _Grower:
     def next_rule(self) -> Found | None:
         """A class is given up when its best rule does not pay."""
         uncovered, searched = self._covering.uncovered, dict[int, Candidate]()
+        events = self._training.session.events
         while labels := [label for label in self._labels if self._could_pay(label)]:
             labels.sort(key=lambda label: -uncovered[label])
             if len(self._training.labels) > _MOST_CLASSES_AT_ONCE:
@@ -98,11 +99,15 @@ class _Grower:
             elif label in searched or len(self._training.labels) <= _MOST_CLASSES_AT_ONCE:
                 self._waiting.pop(label, None)
                 rule = rule_cell(self._training, best.conditions, label)
-                self._training.session.events.step(Step(f"Rule: {rule}"))
+                events.step(Step(f"Rule: {rule}"))
                 return Found(best.conditions, label)
             else:
                 searched[label] = self._waiting[label] = best
                 self._last_scores[label] = best.score
+                if not self._covering.rules:
+                    events.progress(
+                        f"A first look at {len(searched)} of {len(self._labels)} classes"
+                    )
         return None
 
     def _still_whole(self, label: int) -> Candidate | None:

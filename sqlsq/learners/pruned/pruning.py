@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, islice
 
+from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
 from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
 from sqlsq.model.rules import AllOf, Rule, conditions_in
@@ -21,7 +22,8 @@ def prune(training: Training, costs: Costs, objective: Objective, rules: list[Ru
 def pruned(training: Training, costs: Costs, ledger: Ledger, rounds: int | None = None) -> Ledger:
     """Each round drops all that it can without one drop bearing on another."""
     for _ in islice(count(), rounds):
-        is_of_classes = isinstance(ledger.objective, Errors)
+        if is_of_classes := isinstance(ledger.objective, Errors):
+            training.session.events.progress(f"Pruning {plural(len(ledger.rules) - 1, 'rule')}")
         rules = _with_best_default(training, ledger) if is_of_classes else ledger.rules
         if rules == ledger.rules:
             rules = _after_drops(training, costs, ledger)
