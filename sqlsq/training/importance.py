@@ -21,6 +21,7 @@ from sqlsq.training.sampling import WORK, Sample, work_name
 ROWS_TO_SCORE = 4000
 # A larger model is scored on fewer rows, as each column takes a pass through all its conditions.
 _FEWEST_ROWS, _CONDITIONS_TO_TEST = 400, 2_000_000
+_DONORS_A_ROW = 4
 _PLACES = 6
 
 
@@ -69,7 +70,7 @@ def _scored(run: str, model: Model, sample: Sample) -> tuple[str, str]:
 def _mixed_rows(model: Model, sample: Sample) -> str:
     cells, target = [*map(work_name, model.attributes)], work_name(model.target)
     affordable = _CONDITIONS_TO_TEST // (len(cells) * model.condition_count)
-    rows = max(_FEWEST_ROWS, min(ROWS_TO_SCORE, affordable))
+    rows = max(_FEWEST_ROWS, min(ROWS_TO_SCORE, affordable, _DONORS_A_ROW * sample.rows))
     mixed = [
         f"CASE WHEN variant = {variant} THEN donor.{cell} ELSE own.{cell} END AS {cell}"
         for variant, cell in enumerate(cells, start=1)

@@ -83,8 +83,8 @@ class _Grower:
         """A class is given up when its best rule does not pay."""
         uncovered, searched = self._covering.uncovered, dict[int, Candidate]()
         events = self._training.session.events
-        while labels := [label for label in self._labels if self._could_pay(label)]:
-            labels.sort(key=lambda label: -uncovered[label])
+        hopeful = sorted(filter(self._could_pay, self._labels), key=lambda at: -uncovered[at])
+        while labels := hopeful:
             if len(self._training.labels) > _MOST_CLASSES_AT_ONCE:
                 labels = [max(labels, key=lambda label: self._promise(label, label in searched))]
             best, label = searched.get(labels[0]), labels[0]
@@ -96,6 +96,7 @@ class _Grower:
                 label, best.conditions, best.counts["p"], best.counts["n"]
             ):
                 self._labels.remove(label)
+                hopeful.remove(label)
             elif label in searched or len(self._training.labels) <= _MOST_CLASSES_AT_ONCE:
                 self._waiting.pop(label, None)
                 rule = rule_cell(self._training, best.conditions, label)
