@@ -72,9 +72,9 @@ def _bounded(
     return Learner(function, {**defaults, "force": False}, bins, gatherer, effort=effort)
 
 
-def _added(function: str, max_conditions: int, sample: int, effort: Estimate) -> Learner:
+def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bins: int) -> Learner:
     defaults = _AIMED | {"sample": sample, "beam": 4, "max_conditions": max_conditions}
-    return replace(_bounded(function, defaults, effort, 32), takes_numbers=True)
+    return replace(_bounded(function, defaults, effort, bins), takes_numbers=True)
 
 
 LEARNERS = {
@@ -88,8 +88,10 @@ LEARNERS = {
         "cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "cn2:complete"
     ),
     "abcn2": _bounded("abcn2:learn", _ARGUED, _BEAM, 32, "abcn2:gather"),
-    "scorecard": _added("boost:scorecard", max_conditions=3, sample=20_000, effort=by_tables(35)),
-    "boost": _added("boost:boost", max_conditions=5, sample=50_000, effort=by_tables(100)),
+    "scorecard": _added(
+        "boost:scorecard", max_conditions=3, sample=20_000, effort=by_tables(35), bins=32
+    ),
+    "boost": _added("boost:boost", max_conditions=5, sample=50_000, effort=by_tables(100), bins=64),
     "hct": _bounded("criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
     "trg": _bounded("criteria:trg", _CONCEPT, by_tables(5), 128),
     "trs": _bounded("criteria:trs", _CONCEPT, by_tables(5), 128),

@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import combinations
 from operator import mul
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.learners.boost.loss import Loss
+from sqlsq.learners.boost.loss import Loss, Products
 from sqlsq.learners.boost.offering import Offering
 from sqlsq.learners.boost.pricing import Pricing, Style
 from sqlsq.learners.boost.score import WEIGHT_GRAIN, Score
@@ -24,9 +23,6 @@ _STRONG_WEIGHT = 1.5
 _LAST_REFITS = 2
 _SLACK_OF_A_THRESHOLD = 0.3
 _MOST_SCORES_AT_ONCE, _MOST_SIMPLER_RULES = 32, 30
-# By the numbers of two rules, the gradient and the curvature of the rows that they share.
-Products = dict[tuple[int, int], tuple[float, float]]
-_NOTHING = 0.0, 0.0
 
 
 class Ensemble:
@@ -108,7 +104,7 @@ class Ensemble:
         weights: dict[Conditions, float] = {(): score.weights[()]}
         for old, new in zip(bodies, settled, strict=True):
             weights[new] = weights.get(new, 0) + score.weights[old]
-        score.weights, score.numbers = {(): weights.pop(())}, {}
+        score.weights, score.numbers, score.broad = {(): weights.pop(())}, {}, set()
         self._enrol((score, body, weight) for body, weight in weights.items())
         self._rescore()
         self._refit(chooses=True)
@@ -133,17 +129,15 @@ class Ensemble:
 
     def _refit(self, chooses: bool) -> None:
         """One Newton step for all weights. If it `chooses`, rules that do not pay lose theirs."""
-        sums: dict[int, Products] = {score.label: {} for score in self.scores}
-        for label, first, second, g, h in self.loss.products(self.scores):
-            sums[label][first, second] = sums[label][second, first] = g, h
-        fits = [self._quadratic(score, sums[score.label]) for score in self.scores]
-        for score, fit in zip(self.scores, fits, strict=True):
+        products = self.loss.products(self.scores, self._pricing.slopes)
+        fits = [*map(self._quadratic, self.scores, products)]
+        for score, fit, sums in zip(self.scores, fits, products, strict=True):
             for at, weight in enumerate(score.weights.values()):
                 if at and (weight or not chooses):
                     fit.toggle(at)
             if chooses:
                 fit.choose(
-                    self._prices(score, sums[score.label]), self._pricing.price(score.label) / 1000
+                    self._prices(score, sums.curvatures), self._pricing.price(score.label) / 1000
                 )
         self._keep_limits(fits)
         for score, fit in zip(self.scores, fits, strict=True):
@@ -154,23 +148,22 @@ class Ensemble:
                     score.weights[body] = self._stepped(score.weights[body], weight)
                 else:
                     del score.weights[body], score.numbers[body]
+            whole, *own = score.curvatures[0]
+            sizes = zip(score.numbers.values(), own, strict=True)
+            score.broad = {number for number, size in sizes if size > whole / 2}
         self._rescore()
 
-    def _prices(self, score: Score, sums: Products) -> list[float]:
+    def _prices(self, score: Score, shared: list[list[float]]) -> list[float]:
         """The opposite of an earlier rule says nothing new. It would gain by sharing the ridge."""
-        price, numbers = self._pricing.price(score.label), score.numbers.values()
-        whole = self._pricing.slopes[score.label].curvature
-        sizes = {at: sums.get((at, at), _NOTHING)[1] for at in numbers}
-        opposites = {
-            later
-            for earlier, later in combinations(numbers, 2)
-            if (earlier, later) not in sums and sizes[earlier] + sizes[later] == whole
-        }
+        price, sizes = self._pricing.price(score.label), shared[0]
+
+        def is_opposite(at: int) -> bool:
+            earlier = range(1, at)
+            return any(not shared[at][e] and sizes[e] + sizes[at] == sizes[0] for e in earlier)
+
         return [
-            math.inf
-            if score.numbers.get(body) in opposites
-            else price * self._pricing.costs.of_rule(body)
-            for body in score.weights
+            math.inf if is_opposite(at) else price * self._pricing.costs.of_rule(body)
+            for at, body in enumerate(score.weights)
         ]
 
     def _stepped(self, old: float, new: float) -> float:
@@ -181,17 +174,11 @@ class Ensemble:
         return _in_grains(old + max(-_LONGEST_STEP, min(_LONGEST_STEP, step)))
 
     def _quadratic(self, score: Score, sums: Products) -> Quadratic:
-        numbers, slope = list(score.numbers.values()), self._pricing.slopes[score.label]
-        gradients = [slope.gradient, *(sums.get((at, at), _NOTHING)[0] for at in numbers)]
-        alone = [sums.get((at, at), _NOTHING)[1] for at in numbers]
-        matrix = [[slope.curvature + 1e-9, *alone]]
-        matrix += [
-            [own, *(sums.get((at, other), _NOTHING)[1] for other in numbers)]
-            for at, own in zip(numbers, alone, strict=True)
-        ]
+        matrix = [list(row) for row in sums.curvatures]
+        matrix[0][0] += 1e-9
         targets = [
             g + sum(map(mul, row, score.weights.values()))
-            for g, row in zip(gradients, matrix, strict=True)
+            for g, row in zip(sums.gradients, matrix, strict=True)
         ]
         ridge = self._pricing.ridge(score.label)
         for at, body in enumerate(score.numbers, start=1):

@@ -68,12 +68,15 @@ class Firing:
         )
 
     def with_words(self, rows: Training, scores: Sequence[Score]) -> tuple[Training, list[str]]:
-        """SQL for the words of a row and a `node`, a score's index, without its dropped rules."""
+        """SQL for the words of a row and a `node`, a score's index. They leave out its dropped
+        rules, and say where its broad ones do not fire.
+        """
         lists, words = [], []
         for at in range(self._words):
             kept = listed(_bits(score.numbers.values(), at) for score in scores)
             lists.append(f"[{', '.join(_name(score.label, at) for score in scores)}] AS words{at}")
-            words.append(f"words{at}[node + 1] & {kept}[node + 1]")
+            broad = listed(_bits(score.broad, at) for score in scores)
+            words.append(f"xor(words{at}[node + 1], {broad}[node + 1]) & {kept}[node + 1]")
         return rows.with_columns(", ".join(lists)), words
 
     def numbers_in(self, words: Sequence[str], scores: Sequence[Score]) -> str:

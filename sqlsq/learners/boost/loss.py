@@ -1,8 +1,10 @@
 """The loss of the rules so far: each row's prediction, and from that its gradient and curvature."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import sub
 from typing import NamedTuple
 
 from sqlsq.db.session import Row
@@ -25,6 +27,15 @@ class Slope(NamedTuple):
     gradient: float
     curvature: float
     variance: float
+
+
+class Products(NamedTuple):
+    """For the bias and each rule of a score, in order: the gradient of its rows, and the curvature
+    of those that it shares with each other one.
+    """
+
+    gradients: list[float]
+    curvatures: list[list[float]]
 
 
 class Loss:
@@ -106,10 +117,7 @@ class Loss:
             return f"exp(least({score}, 500))"
         return f"1 / (1 + exp(least(-{score}, 500)))"
 
-    def products(self, scores: Sequence[Score]) -> list[Row]:
-        """For each two rules of a score: its label, their numbers, and their shared gradient and
-        curvature.
-        """
+    def products(self, scores: Sequence[Score], slopes: Mapping[int, Slope]) -> list[Products]:
         rows, words = self.firing.with_words(self.rows, scores)
         names = [f"word{at}" for at in range(len(words))]
         query = statement(
@@ -124,7 +132,10 @@ class Loss:
             gradient=self.gradient,
             curvature=self.curvature,
         )
-        return self._training.counts(query, "fit the rules together")
+        pairs: dict[int, list[Row]] = defaultdict(list)
+        for label, *pair in self._training.counts(query, "fit the rules together"):
+            pairs[label].append(tuple(pair))
+        return [_products(score, slopes[score.label], pairs[score.label]) for score in scores]
 
     def boundary(self, budget: float | None, precision: float | None) -> float:
         """The log-odds, without the tilt, at which flagging would end with the rules so far."""
@@ -139,3 +150,22 @@ class Loss:
         risk = self._training.session.value(query, "find the operating point")
         risk = min(max(0.5 if risk is None else risk, 0.02), 0.98)
         return math.log(risk / (1 - risk))
+
+
+def _products(score: Score, slope: Slope, pairs: list[Row]) -> Products:
+    places = {number: at for at, number in enumerate(score.numbers.values(), start=1)}
+    gradients = [slope.gradient] + [0.0] * len(places)
+    matrix = [[0.0] * len(gradients) for _ in gradients]
+    matrix[0][0] = slope.curvature
+    for first, second, gradient, curvature in pairs:
+        one, other = places[first], places[second]
+        matrix[one][other] = matrix[other][one] = curvature
+        if one == other:
+            gradients[one], matrix[0][one], matrix[one][0] = gradient, curvature, curvature
+    # A broad rule's sums are those of all rows, less those that were counted for it.
+    for at in (places[number] for number in score.broad):
+        gradients[at] = gradients[0] - gradients[at]
+        matrix[at] = [*map(sub, matrix[0], matrix[at])]
+        for row in matrix:
+            row[at] = row[0] - row[at]
+    return Products(gradients, matrix)

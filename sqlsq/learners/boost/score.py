@@ -18,6 +18,8 @@ class Score:
     weights: dict[Conditions, float]
     numbers: dict[Conditions, int] = field(default_factory=dict)
     curvatures: list[list[float]] = field(default_factory=list)  # in the order of `weights`
+    # The numbers of the rules that hold for most rows. Their other rows are quicker to count.
+    broad: set[int] = field(default_factory=set)
     is_spent: bool = False
 
     def add(self, body: Conditions, weight: float) -> int:
