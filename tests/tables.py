@@ -9,7 +9,7 @@ from sqlsq.learners.registry import with_defaults
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import population_of
 from sqlsq.training.options import Settings
-from sqlsq.training.workspace import prepare
+from sqlsq.training.preparing import prepare
 from tests.support import DATA, execute
 
 

@@ -11,7 +11,7 @@ from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import population_of
 from sqlsq.runs.base import OnSource
 from sqlsq.training.options import Settings
-from sqlsq.training.workspace import prepare
+from sqlsq.training.preparing import prepare
 
 
 @dataclass(kw_only=True)

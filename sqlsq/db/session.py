@@ -7,7 +7,6 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -153,7 +152,6 @@ class Session:
         """A lazy result."""
         return self.run(query, purpose, lambda: self.connection.sql(self._ordered(query)))
 
-    @cached_property
     def threads(self) -> int:
         with self.turn():
             [(threads,)] = self.connection.execute("SELECT current_setting('threads')").fetchall()
@@ -167,9 +165,9 @@ class Session:
 
     def on_one_thread(self) -> AbstractContextManager[None]:
         """For many statements on few rows, which only lose time by passing work between threads."""
-        if self._tuning is None or self.threads == 1:
+        if self._tuning is None or (threads := self.threads()) == 1:
             return nullcontext()
-        return self._tuning.changed("threads", to=1, usual=self.threads)
+        return self._tuning.changed("threads", to=1, usual=threads)
 
     def forget_plans(self) -> None:
         if self._plans:

@@ -49,7 +49,7 @@ def side_by_side(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlsq-")))
         copies = [_Copy(session, table, folder / f"t{at}") for at, table in enumerate(tables)]
         for _ in range(at_once):
-            own = Session(threads=session.threads // at_once, events=Events(on_sql=check))
+            own = Session(threads=session.threads() // at_once, events=Events(on_sql=check))
             stack.enter_context(closing(own))
             idle.put((own, [copy.loaded_into(own) for copy in copies]))
         threads = ThreadPoolExecutor(at_once, thread_name_prefix="sqlsq")

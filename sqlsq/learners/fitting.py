@@ -18,9 +18,10 @@ from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 from sqlsq.training.options import Settings
+from sqlsq.training.preparing import prepare
 from sqlsq.training.profile import Profile
 from sqlsq.training.sampling import Sample
-from sqlsq.training.workspace import Training, prepare
+from sqlsq.training.workspace import Training
 
 # A column that alone gives the class of this many rows, this surely, may be a result of it.
 _ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.995
@@ -46,7 +47,7 @@ def fit(
     session, learner = population.engine.session, learner_of(algorithm, settings)
     with nullcontext(lasting) if lasting else Scratch(session) as scratch:
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
-        is_small = training.parts == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
+        is_small = training.threads == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
         with session.on_one_thread() if is_small else nullcontext():
             model = _search(training, algorithm)
     model, evaluations = count_model(training.population, training.profile, model, training.finish)

@@ -152,7 +152,7 @@ def scored_premises(
         # These are just the premises with p > 0, so the counting query need not be given a list.
         admit = f"p > 0 AND {_REMOVES_A_NEGATIVE}" if only_best else "p > 0"
         heuristic = Heuristic(measures, SCORE, admit, scope=scope)
-        return score_premises(training, [node], heuristic, limit=1 if only_best else None)
+        return list(score_premises(training, [node], heuristic, limit=1 if only_best else None))
 
     listed = _conditions(premises, training)
     refined = [Node((*node.conditions, premise)) for premise in listed]

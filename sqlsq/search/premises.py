@@ -59,7 +59,7 @@ def score_premises(
     limit: int | None = None,
     best_of: Literal["attribute", "node"] | None = None,
     each_node: int | None = None,
-) -> list[Candidate]:
+) -> Iterator[Candidate]:
     """The best refinements, best first. With `best_of`, each node or attribute in it offers one.
 
     With `each_node`, no node has more than that many of them.
@@ -73,18 +73,6 @@ def score_premises(
     ('>', 55, {'p': 3.0, 'n': 0.0})
     >>> db.close()
     """
-    return list(lazily_scored(training, nodes, heuristic, limit, best_of, each_node))
-
-
-def lazily_scored(
-    training: Training,
-    nodes: Sequence[Node],
-    heuristic: Heuristic,
-    limit: int | None = None,
-    best_of: Literal["attribute", "node"] | None = None,
-    each_node: int | None = None,
-) -> Iterator[Candidate]:
-    """The same, for a caller who may need only the first few spelled out."""
     if not nodes or not training.attributes:
         return
     sweep, offered = Sweep(training, heuristic.negation, heuristic.set_order), Counter[int]()
@@ -114,6 +102,7 @@ def _query(
     counts += [f"all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
     counts += sorted(nodes[0].constants.keys() & ranking)
+    # The greatest wins, so the number is negated.
     premise = (
         f"({heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
         f" {', '.join(names)})"
@@ -170,10 +159,8 @@ def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
     by_position = {attribute.position: number for attribute, number in numbers.items()}
     positions = range(max(by_position, default=0) + 1)
-    return (
-        f"{listed((by_position.get(at, 0) for at in positions), 'DOUBLE', fixed=True)}[{POSITION}"
-        f" + 1]"
-    )
+    every = listed((by_position.get(at, 0) for at in positions), "DOUBLE", fixed=True)
+    return f"{every}[{POSITION} + 1]"
 
 
 def _premise(

@@ -21,14 +21,18 @@ from sqlsq.training.sampling import WORK, Sample, work_name
 ROWS_TO_SCORE = 4000
 # A larger model is scored on fewer rows, as each column takes a pass through all its conditions.
 _FEWEST_ROWS, _CONDITIONS_TO_TEST = 400, 2_000_000
+# With more, as for a rule on a thousand columns, even the fewest rows would take longer than
+# learning.
+_MOST_TESTS_OF_A_ROW = 500_000
 _DONORS_A_ROW = 4
 _PLACES = 6
 
 
 def importance_details(session: Session, run: str, model: Model, sample: Sample) -> dict[str, Any]:
     """What a run stores under `importance`, in one statement. Its votes must be stored already."""
-    if not model.attributes:
+    if not 0 < len(model.attributes) * model.condition_count <= _MOST_TESTS_OF_A_ROW:
         return {}
+    session.events.progress("Weighing the columns")
     score, query = _scored(run, model, sample)
     scores: dict[int, Any] = dict(session.repeated(query, "weigh the columns"))
     if scores[0] is None:

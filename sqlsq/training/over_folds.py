@@ -28,7 +28,7 @@ def over_folds(jobs: Sequence[tuple[Callable[[Fold], T], Fold]]) -> Generator[T,
     stands_alone = population.original or population.options.where is None
     is_plain = all(family_of(column.type) for column in population.table.columns)
     at_once = (
-        min(session.threads, len(jobs)) if session.may_branch and stands_alone and is_plain else 1
+        min(session.threads(), len(jobs)) if session.may_branch and stands_alone and is_plain else 1
     )
     if at_once > 1:
         cells = sum(engine.count(table) * len(table.columns) for table in tables)

@@ -30,8 +30,8 @@ def test_every_premise_of_every_node_has_its_true_counts(rows, is_small, few_cel
     ):
         objects = db.objects(create(db, MIXED_COLUMNS, rows), use=["colour", "size"])
         training, table = objects.training, list(objects)
-        first = score_premises(training, [Node()], SCORING)
-        second = score_premises(training, [Node(c.conditions) for c in first[:3]], SCORING)
+        first = list(score_premises(training, [Node()], SCORING))
+        second = list(score_premises(training, [Node(c.conditions) for c in first[:3]], SCORING))
     assert bool(first) == bool(training.attributes)
     for found in (first, second):
         assert [c.score for c in found] == sorted((c.score for c in found), reverse=True)

@@ -29,9 +29,9 @@ class Offering:
             width = max(1, width // 2)
         beam = [self._node(score.label, (), side) for score in scores for side in (1, -1)]
         for _ in range(longest_rule(training)):
-            found = score_premises(self._loss.rows, beam, heuristic, None, "attribute", offers)
+            scored = score_premises(self._loss.rows, beam, heuristic, None, "attribute", offers)
             found = [
-                c for c in found if not c.node.conditions or c.score > c.node.constants["parent"]
+                c for c in scored if not c.node.conditions or c.score > c.node.constants["parent"]
             ]
             beam = []
             for label, score in by_label.items():

@@ -8,7 +8,7 @@ from sqlsq.core.events import Step
 from sqlsq.learners.cn2.judging import Complex, Judge
 from sqlsq.learners.cn2.question import Question
 from sqlsq.search.nodes import Node
-from sqlsq.search.premises import Heuristic, lazily_scored
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
@@ -107,7 +107,7 @@ class Beam:
         judge, heuristic = self.judge, self.heuristic(question, tests)
         nodes = [Node(each.conditions, question.constants) for each in star]
         nodes = nodes or [Node((), question.constants)]
-        candidates = lazily_scored(self.training, nodes, heuristic, limit)
+        candidates = score_premises(self.training, nodes, heuristic, limit)
         return (judge.complex(each.conditions, each.counts) for each in candidates)
 
     def _new(self, scored: list[Complex], star: Sequence[Complex]) -> list[Complex]:

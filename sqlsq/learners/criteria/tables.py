@@ -63,7 +63,7 @@ def prototype(concept: Concept, limit: int | None) -> tuple[Condition, ...]:
         admit=f"p > 0 AND kind IN {tuple(map(int, kinds))}",
         coverage="-n",
     )
-    found = score_premises(concept.training, [Node()], heuristic, best_of="attribute")
+    found = list(score_premises(concept.training, [Node()], heuristic, best_of="attribute"))
     found.sort(
         key=lambda each: (
             each.counts["n"] / concept.negatives - each.counts["p"] / concept.positives,

@@ -123,7 +123,7 @@ def _best_parts(
         beam = [
             each for each in beam if len(rules[int(each.constants["rule"])].body) + depth < longest
         ]
-        found = score_premises(rows, beam, heuristic, 3 * _BEAM, "attribute")
+        found = list(score_premises(rows, beam, heuristic, 3 * _BEAM, "attribute"))
         found = list({(_parent(c), *c.counts.values()): c for c in reversed(found)}.values())[::-1]
         better = [
             c for c in found if c.score > (best[_parent(c)].score if _parent(c) in best else 0)

@@ -104,7 +104,7 @@ def _best_fill(
         candidate.conditions
         for candidate in score_premises(rows, nodes(stems[:1]), loose, _BEAM, "attribute")
     ]
-    found = score_premises(rows, nodes(stems), heuristic, 1)
-    if not found or found[0].score < _LEAST_CATCH * events * len(found[0].conditions):
+    best = next(score_premises(rows, nodes(stems), heuristic, 1), None)
+    if best is None or best.score < _LEAST_CATCH * events * len(best.conditions):
         return None
-    return found[0].conditions
+    return best.conditions
