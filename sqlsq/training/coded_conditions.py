@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
+from sqlsq.model.attributes import Family
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.thresholds import single_precision
 from sqlsq.training.codebook import MISSING, Codebook, slot_of
 
 # With more, a list of them all would take longer to read than the condition's own SQL.
@@ -32,10 +34,13 @@ def coded(codebook: Codebook, condition: Condition, place: int) -> Coded | None:
 def _holding(codebook: Codebook, condition: Condition, every: int) -> int | None:
     levels, known = codebook.levels(condition.attribute), every & ~(1 << MISSING)
     if condition.is_threshold:
-        above = bisect_right(levels, condition.value, key=lambda level: level.high)
+        # SQL takes the number in the column's own precision.
+        is_single = condition.attribute.family is Family.FLOAT
+        threshold = single_precision(condition.value) if is_single else condition.value
+        above = bisect_right(levels, threshold, key=lambda level: level.high)
         if not condition.attribute.ordered or above == len(levels):
             return None
-        if levels[above].low <= condition.value:
+        if levels[above].low <= threshold:
             return None
         lower = (1 << levels[above].code) - 1
         return known & (lower if condition.operator is Operator.AT_MOST else ~lower)

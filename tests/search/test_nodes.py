@@ -57,3 +57,12 @@ def test_each_node_has_just_its_rows(threads, bins):
         sum(all(c.holds(row[c.attribute.name]) for c in node.conditions) for row in cells)
         for node in nodes
     ]
+
+
+def test_a_threshold_on_a_float_is_taken_in_single_precision(db):
+    rows = [(n / 10, "pn"[n % 2]) for n in range(7)]
+    training = training_on(db, "x FLOAT, y VARCHAR", rows, 32)
+    [x] = training.attributes
+    nodes = [Node((Condition(x, Operator.AT_MOST, n / 10),)) for n in range(7)]
+    found = count_nodes(training, nodes, {"rows": "copies"})
+    assert [each["rows"] for each in found] == [1, 2, 3, 4, 5, 6, 7]
