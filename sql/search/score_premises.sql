@@ -1,16 +1,17 @@
 -- The counting query: scores every premise that could be added to every node of a beam.
 -- Takes the nodes' @members, and for each measure its value in a row and the sums from which a
--- premise's @counts follow. A cell has a @rank in its attribute, and a @key among all.
+-- premise's @counts follow. A cell is below the @span, a power of two. It has a @rank in its attribute,
+-- and a @key among all.
 -- Returns the @best premises, best first, each as one value: its score, tie-breakers and counts.
 -- Every column of every step costs time, even on few rows, so each hands on only what is needed.
 WITH cells AS NOT MATERIALIZED (
-    -- Each row of each node, once for each of its cells.
-    SELECT * EXCLUDE (cells), unnest(cells) AS cell
-    FROM (SELECT node AS counted, cells, @measures FROM (@members) WHERE @own)
+    -- Each row of each node, once for each of its cells. One key groups faster than two.
+    SELECT * EXCLUDE (first, cells), first | unnest(cells) AS node_cell
+    FROM (SELECT (node * @span)::@key_type AS first, cells, @measures FROM (@members) WHERE @own)
 ), cell_sums AS NOT MATERIALIZED (
-    SELECT counted, cell // @stride AS slot, cell % @stride AS code, @sums
+    SELECT node_cell // @span AS counted, node_cell % @span // @stride AS slot, node_cell % @span % @stride AS code, @sums
     FROM cells
-    GROUP BY counted, cell
+    GROUP BY node_cell
 ), attribute_sums AS NOT MATERIALIZED (
     -- Lists are much faster here than a window. @twins are nodes that were counted as one.
     SELECT unnest(@twins[counted + 1]) AS node, slot, list(code) AS code, @lists, @totals

@@ -132,7 +132,7 @@ class MeanLoss(Objective):
 class LogLoss(MeanLoss):
     """For the risk of an event. The loss is the negative log-likelihood."""
 
-    rises_only, readability, least_progress = True, 1.2e-4, 0.05
+    rises_only, readability, least_progress = True, 1.2e-4, 0.08
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)

@@ -97,7 +97,8 @@ def _query(
     names = [*heuristic.measures]
     used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
     counted, ranking = names_in(*heuristic.measures.values(), heuristic.own), names_in(sweep.rank)
-    twins = _twins(nodes, counted)
+    twins, codebook = _twins(nodes, counted), training.codebook
+    span = 1 << ((max(codebook.attributes) + 1) * codebook.stride).bit_length()
     counts = [f"{sweep.count(name)} AS {name}" for name in names]
     counts += [f"all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
@@ -118,7 +119,9 @@ def _query(
         ),
         measures=each("{1} AS {0}_row"),
         own=heuristic.own,
-        stride=training.codebook.stride,
+        stride=codebook.stride,
+        span=span,
+        key_type="INTEGER" if span * len(twins) < 2**31 else "BIGINT",
         sums=each("sum({0}_row) AS {0}_here"),
         twins=listed(twins, "BIGINT[]"),
         lists=each("list({0}_here) AS {0}_here"),

@@ -58,7 +58,7 @@ def _decisions(training: Training, costs: Costs) -> list[Rule]:
         objective, grown = _grown_to_fit(training, costs)
     else:
         grown = grow_list(training, costs, objective)
-    ledger = polished(training, costs, objective, grown)
+    ledger = polished(training, costs, prune(training, costs, objective, grown))
     ledger = of_size(training, costs, ledger, size) if size else ledger
     if is_judged(training):
         return ledger.rules

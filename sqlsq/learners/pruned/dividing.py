@@ -15,7 +15,7 @@ from sqlsq.db.statements import constant
 from sqlsq.learners.pruned.deciding import with_deciders
 from sqlsq.learners.pruned.ledger import Ledger, ledger_of
 from sqlsq.learners.pruned.pruning import conditions_of_all, prune
-from sqlsq.learners.pruned.revising import polished, with_settled_means
+from sqlsq.learners.pruned.revising import with_settled_means
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
 from sqlsq.model.text import body_text
@@ -45,6 +45,10 @@ def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[R
     objective.evidence = FIRST_EVIDENCE
     least_progress = 0 if training.settings.size else objective.least_progress
     ledger = first = ledger_of(training, objective, rules)
+
+    def in_order(rules: list[Rule]) -> list[Rule]:
+        return riskiest_first(training, objective, rules) if objective.rises_only else rules
+
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
         parts = _best_parts(training, costs, ledger, objective)[: _room(training, ledger)]
@@ -57,18 +61,14 @@ def divided(training: Training, costs: Costs, objective: MeanLoss, rules: list[R
                 _parent(part),
                 replace(parent, body=all_of([*conditions_in(parent.body), *part.conditions])),
             )
-        rules = riskiest_first(training, objective, rules) if objective.rises_only else rules
-        before, ledger = ledger, prune(training, costs, objective, rules)
+        before, ledger = ledger, prune(training, costs, objective, in_order(rules))
         if ledger.loss > before.loss - least_progress * (first.loss - ledger.loss):
             break
     if ledger is first:
         return ledger
-    rules = (
-        riskiest_first(training, objective, ledger.rules) if objective.rises_only else ledger.rules
-    )
-    return with_settled_means(
-        training, costs, polished(training, costs, objective, rules, rounds=1)
-    )
+    if (rules := in_order(ledger.rules)) != ledger.rules:
+        ledger = prune(training, costs, objective, rules)
+    return with_settled_means(training, costs, ledger)
 
 
 def riskiest_first(training: Training, objective: MeanLoss, rules: list[Rule]) -> list[Rule]:

@@ -26,23 +26,17 @@ _OTHERWISE = "if(decider > rule, decided, second)"
 _REVISIONS = 2
 
 
-def polished(
-    training: Training,
-    costs: Costs,
-    objective: Objective,
-    rules: list[Rule],
-    rounds: int = _REVISIONS,
-) -> Ledger:
-    """Prunes and revises in turn."""
-    ledger, tried = prune(training, costs, objective, rules), set[tuple[Body, float]]()
-    for _ in range(rounds):
+def polished(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
+    """Revises a pruned list and prunes it again, in turn."""
+    tried: set[tuple[Body, float]] = set()
+    for _ in range(_REVISIONS):
         # A rule that saves just what it did has the same rows around it, and was tried on them.
         states = [(rule.body, ledger.worth[at, WHOLE_RULE]) for at, rule in enumerate(ledger.rules)]
         revised = revise(training, costs, ledger, {b for b, w in states if (b, w) in tried})
         tried.update(states)
         if revised == ledger.rules:
             break
-        ledger = prune(training, costs, objective, revised)
+        ledger = prune(training, costs, ledger.objective, revised)
     return ledger
 
 
