@@ -140,7 +140,7 @@ class Session:
         """Traces `sql`, and makes the `call` that executes it interruptible."""
         with self.turn():
             self.events.sql(purpose, sql)
-            if sql.startswith("CREATE"):
+            if sql.startswith(("CREATE", "ALTER")):
                 self.forget_plans()
             return self._interruptibly(purpose, call)
 

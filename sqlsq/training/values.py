@@ -63,9 +63,8 @@ def add_values(training: Training) -> Values:
         f"round(({capped} - {values.centre:.17e}) / {values.spread:.17e} * {_STEPS_OF_A_VALUE}) /"
         f" {_STEPS_OF_A_VALUE}"
     )
-    training.table = str(
-        training.scratch.create("work", f"SELECT *, {scaled} AS v FROM {table}", purpose)
-    )
+    add = f"ALTER TABLE {table} ADD COLUMN v DOUBLE; UPDATE {table} SET v = {scaled}"
+    session.execute(add, "scale the values")
     if wild:
         training.note(
             f"{plural(wild, 'value')} of {target.name} lay far beyond all others. The rules take"
