@@ -1,6 +1,6 @@
 """Revises each rule in the light of the whole list: swaps one of its conditions, or adds one."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from sqlsq.learners.pruned.deciding import with_deciders
 from sqlsq.learners.pruned.ledger import WHOLE_RULE, Ledger, ledger_of
 from sqlsq.learners.pruned.pruning import cut_to_size, prune
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf, Body, Rule, conditions_in
+from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.costs import Costs, fewest_rows, longest_rule
 from sqlsq.search.cuts import settled_on_sample
 from sqlsq.search.nodes import Node
@@ -21,23 +21,13 @@ from sqlsq.training.workspace import Training
 
 # What the later rules would give a row. A rule is judged on where it differs from that.
 _OTHERWISE = "if(decider > rule, decided, second)"
-
-
-_REVISIONS = 2
+_REVISIONS_TO_A_SIZE = 2
 
 
 def polished(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
-    """Revises a pruned list and prunes it again, in turn."""
-    tried: set[tuple[Body, float]] = set()
-    for _ in range(_REVISIONS):
-        # A rule that saves just what it did has the same rows around it, and was tried on them.
-        states = [(rule.body, ledger.worth[at, WHOLE_RULE]) for at, rule in enumerate(ledger.rules)]
-        revised = revise(training, costs, ledger, {b for b, w in states if (b, w) in tried})
-        tried.update(states)
-        if revised == ledger.rules:
-            break
-        ledger = prune(training, costs, ledger.objective, revised)
-    return ledger
+    """Revises a pruned list, and prunes it again."""
+    revised = revise(training, costs, ledger)
+    return ledger if revised == ledger.rules else prune(training, costs, ledger.objective, revised)
 
 
 def with_settled_means(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
@@ -98,7 +88,7 @@ def _settled(training: Training, costs: Costs, ledger: Ledger) -> Ledger:
 def of_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> Ledger:
     """The rules that are left after a cut are revised to do without the others."""
     best = cut_to_size(training, costs, ledger, size)
-    for _ in range(_REVISIONS if best is not ledger else 0):
+    for _ in range(_REVISIONS_TO_A_SIZE if best is not ledger else 0):
         revised = ledger_of(training, best.objective, revise(training, costs, best))
         revised = cut_to_size(training, costs, revised, size)
         if revised.loss >= best.loss or len(revised.rules) == 1:
@@ -107,10 +97,8 @@ def of_size(training: Training, costs: Costs, ledger: Ledger, size: int) -> Ledg
     return prune(training, costs, best.objective, best.rules)
 
 
-def revise(
-    training: Training, costs: Costs, ledger: Ledger, spared: Set[Body] = frozenset()
-) -> list[Rule]:
-    """One statement tries every such change of every rule that is not `spared`."""
+def revise(training: Training, costs: Costs, ledger: Ledger) -> list[Rule]:
+    """One statement tries every such change of every rule."""
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
     measures = {
@@ -129,7 +117,7 @@ def revise(
         set_order="-saved_here / size_here",
         centred=True,
     )
-    nodes = list(_nodes(training, objective, rules, spared | objective.settled))
+    nodes = list(_nodes(training, objective, rules))
     values = [
         ledger.worth[at, WHOLE_RULE] - price * costs.of_rule(conditions_in(rule.body))
         for at, rule in enumerate(rules)
@@ -152,12 +140,10 @@ def _saved(objective: Objective) -> str:
     return f"{objective.loss(_OTHERWISE)} - {objective.loss('output')}"
 
 
-def _nodes(
-    training: Training, objective: Objective, rules: list[Rule], spared: Set[Body]
-) -> Iterator[Node]:
+def _nodes(training: Training, objective: Objective, rules: list[Rule]) -> Iterator[Node]:
     longest = longest_rule(training)
     for at, rule in enumerate(rules[:-1]):
-        if rule.body in spared:
+        if rule.body in objective.settled:
             continue
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
