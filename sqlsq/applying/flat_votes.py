@@ -87,7 +87,7 @@ class FlatVotes:
         fired, default = self.dialect.without_nulls(listed), self.model.waiting_default
         if default is None:
             return fired
-        any_fired = exp.Nullif(this=fired, expression=no_rules())
+        any_fired = self.dialect.unless_empty(fired, no_rules())
         return exp.Coalesce(this=any_fired, expressions=[exp.Array(expressions=[number(default)])])
 
     def class_sums(self) -> list[exp.Expr]:

@@ -241,6 +241,10 @@ class Dialect:
     def without_nulls(self, array: exp.Expr) -> exp.Expr:
         return exp.ArrayCompact(this=array)
 
+    def unless_empty(self, array: exp.Expr, empty: exp.Expr) -> exp.Expr:
+        """The array, or NULL if it equals the `empty` one."""
+        return exp.Nullif(this=array, expression=empty)
+
 
 class CopyingCase(Dialect):
     """For engines that plan CASE x WHEN … with a copy of x for each WHEN: lists avoid that."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from sqlsq.db.trees import call, verbatim
+from sqlsq.db.trees import call, number, verbatim
 from sqlsq.dialects.base import CopyingCase
 from sqlsq.model.attributes import Attribute, Family
 
@@ -23,6 +23,13 @@ class DuckDB(CopyingCase):
 
     def is_nan(self, column: exp.Expr) -> exp.Expr:
         return call("ISNAN", column)
+
+    def unless_empty(self, array: exp.Expr, empty: exp.Expr) -> exp.Expr:
+        """NULLIF would plan the array twice, and work it out twice."""
+        filled = call(
+            "list_filter", call("list_value", array), verbatim("lambda own: len(own) > 0")
+        )
+        return call("list_extract", filled, number(1))
 
     def long_lookup(self, key: exp.Expr, results: Sequence[tuple[int, exp.Expr]]) -> exp.Expr:
         position = call("LIST_POSITION", verbatim(str([at for at, _ in results])), key)

@@ -12,7 +12,7 @@ from sqlsq.search.premises import class_totals
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
-_MOST_STARS_TOGETHER = 36
+_MOST_STARS_TOGETHER = 60
 # With more cells than this in all stars' rows, a statement's overhead no longer matters.
 _MOST_CELLS_TOGETHER = 2_000_000
 

@@ -50,9 +50,11 @@ class Star:
                 break
             if settings.max_conditions and len(each.conditions) > settings.max_conditions:
                 continue
+            # Those that were in the star together have been compared before.
+            strangers = rivals if settings.textbook or each not in rivals else []
             is_needless = any(other.subsumes(each) for other in kept) or any(
                 other is not each and other.subsumes(each) and not each.subsumes(other)
-                for other in rivals
+                for other in strangers
             )
             if not is_needless:
                 kept = [*(other for other in kept if not each.subsumes(other)), each]
