@@ -47,7 +47,7 @@ def fit(
     session, learner = population.engine.session, learner_of(algorithm, settings)
     with nullcontext(lasting) if lasting else Scratch(session) as scratch:
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
-        is_small = training.threads == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
+        is_small = training.parts == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
         with session.on_one_thread() if is_small else nullcontext():
             model = _search(training, algorithm)
     model, evaluations = count_model(training.population, training.profile, model, training.finish)

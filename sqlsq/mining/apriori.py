@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlsq.db.scratch import Temporary
+from sqlsq.db.spreading import parts_for
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets, batch_items
 from sqlsq.mining.bitmaps import (
@@ -170,7 +171,10 @@ class Apriori:
         return self._pair_work * BITS_PER_PAIR < joins * self.baskets.table.rows
 
     def _frequent_items(self) -> str:
-        return kept_items(self.baskets, f"(FROM {self.levels[0].table} WHERE NOT perfect)")
+        baskets, wanted = self.baskets, f"(FROM {self.levels[0].table} WHERE NOT perfect)"
+        return kept_items(
+            baskets, wanted, parts=parts_for(baskets.work.session, baskets.table.rows)
+        )
 
     @cached_property
     def _pair_work(self) -> int:

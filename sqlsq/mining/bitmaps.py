@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sqlsq.db.scratch import Temporary
+from sqlsq.db.spreading import in_parts
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets
 from sqlsq.mining.statements import sql, subquery
@@ -28,10 +29,11 @@ def block_bits(baskets: int) -> int:
     return min(_LARGEST_BLOCK, (baskets // blocks // 64 + 1) * 64)
 
 
-def kept_items(baskets: Baskets, wanted: object, within: str = "true") -> str:
-    return subquery(
-        "kept_items", baskets=baskets.table, range=within, wanted=wanted, items=baskets.items.rows
-    )
+def kept_items(baskets: Baskets, wanted: object, within: str = "true", parts: int = 1) -> str:
+    """`within` is a condition on baskets.rowid."""
+    rows = f"FROM (SELECT rowid AS basket, items FROM {baskets.table} AS baskets WHERE {within})"
+    spread = in_parts(rows, "basket", parts)
+    return subquery("kept_items", baskets=spread, wanted=wanted, items=baskets.items.rows)
 
 
 def item_bitmaps(baskets: Baskets, wanted: Temporary) -> Bitmaps:

@@ -5,6 +5,7 @@ from sqlsq.columns.screening import left_out_notes, useless_columns
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import flag_of
 from sqlsq.db.scratch import Scratch
+from sqlsq.db.spreading import parts_for
 from sqlsq.db.statements import statement
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.rows.population import Population
@@ -12,9 +13,7 @@ from sqlsq.training.codebook import Codebook
 from sqlsq.training.options import OPERATING_POINTS, Settings
 from sqlsq.training.sampling import Sample, draw_sample
 from sqlsq.training.splitting import surveyed, with_split
-from sqlsq.training.workspace import ROWS_OF_A_THREAD, Training
-
-_MOST_THREADS = 4
+from sqlsq.training.workspace import Training
 
 
 def prepare(
@@ -48,9 +47,7 @@ def prepare(
         scratch,
         [],
         finish=Finish(class_weights, settings.min_coverage or 0),
-        threads=max(
-            1, min(session.threads(), sample.distinct_rows // ROWS_OF_A_THREAD, _MOST_THREADS)
-        ),
+        parts=parts_for(session, sample.distinct_rows) if codebook.is_small else 1,
     )
     _check_event(training)
     if settings.cost:

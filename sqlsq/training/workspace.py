@@ -9,6 +9,7 @@ from sqlsq.applying.ranking import Finish
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
+from sqlsq.db.spreading import in_parts
 from sqlsq.db.statements import names_in
 from sqlsq.db.trees import sql_of
 from sqlsq.model.attributes import Attribute, Value, spell
@@ -21,9 +22,6 @@ from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.options import Settings
 from sqlsq.training.profile import Profile
 from sqlsq.training.sampling import WORK, Sample
-
-# A thread takes this many rows at a time, which is one of DuckDB's vectors.
-ROWS_OF_A_THREAD = 2048
 
 
 @dataclass
@@ -53,7 +51,7 @@ class Training:
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     finish: Finish = field(default_factory=Finish)  # a learner may leave more to it
-    threads: int = 1  # that a search can keep busy
+    parts: int = 1  # in which threads read the table
     _layers: tuple[str, ...] = ()
     _sql: dict[Condition, str] = field(default_factory=dict)
     _coded: dict[Condition, Coded | None] = field(default_factory=dict)
@@ -68,11 +66,7 @@ class Training:
         """
         names = names_in("y", *expressions, *self._layers)
         rows = f"SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table}"
-        # DuckDB gives a table of this size one thread, but each part of a union its own.
-        if (parts := self.threads) > 1 and self.codebook.is_small:
-            tests = (f"(id - 1) // {ROWS_OF_A_THREAD} % {parts} = {at}" for at in range(parts))
-            rows = " UNION ALL ".join(f"{rows} WHERE {test}" for test in tests)
-        rows = f"({rows})"
+        rows = f"({in_parts(rows, 'id - 1', self.parts)})"
         for layer in self._layers:
             rows = f"(SELECT *, {layer} FROM {rows})"
         return rows

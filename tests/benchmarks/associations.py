@@ -18,7 +18,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import alone, measured, median_run
+from harness import alone, measured, median_run, warm_up
 
 CASES = [("groceries", 0.001), ("T10I4D100K", 0.005), ("T10I4D100K", 0.001), ("mushroom", 0.2)]
 FILES = {
@@ -36,8 +36,10 @@ def digest(itemsets):
 def transactions(data, name):
     with open(data / FILES[name], newline="") as file:
         if name == "mushroom":
+            # sqlsq leaves out veil-type, as it is constant.
+            aside = ("fold", "veil-type")
             return [
-                [f"{c}={v}" for c, v in row.items() if c != "fold" and v not in ("", "?")]
+                [f"{c}={v}" for c, v in row.items() if c not in aside and v not in ("", "?")]
                 for row in csv.DictReader(file)
             ]
         lines = csv.reader(file, delimiter="," if name == "groceries" else " ")
@@ -58,6 +60,7 @@ def with_sqlsq(database, name, support, memory_limit=None, divisor=1):
     import sqlsq
     import sqlsq.runs.associations
 
+    warm_up()
     options = {"min_support": support, "ignore": ["fold"] * (name == "mushroom")}
     with sqlsq.connect(database, memory_limit=memory_limit) as db:
         run, seconds, peak = measured(lambda: db.associate(name, itemsets_only=True, **options))
