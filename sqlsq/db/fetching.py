@@ -18,9 +18,14 @@ _KINDS: dict[str, Kind] = {
 _ENDS = (date.min, date.max, datetime.min, datetime.max)
 
 
-def fetch_rows(connection: DuckDBPyConnection, sql: str, parameters: Any) -> list[tuple[Any, ...]]:
-    """Where the driver may have changed a moment, the query runs again to give it as text."""
-    rows = connection.execute(sql, parameters).fetchall()
+def fetch_rows(
+    connection: DuckDBPyConnection, sql: str, parameters: Any, planned: str | None = None
+) -> list[tuple[Any, ...]]:
+    """Where the driver may have changed a moment, the query runs again to give it as text.
+
+    `planned` is a quicker statement with the same result.
+    """
+    rows = connection.execute(planned or sql, parameters).fetchall()
     columns = connection.description or []
     kinds = {at: _KINDS[str(c[1])] for at, c in enumerate(columns) if str(c[1]) in _KINDS}
     if not kinds:

@@ -194,7 +194,7 @@ class Session:
         if not (plans := self._plans):
             return self.rows(sql, purpose)
         return self.run(
-            sql, purpose, lambda: self.connection.execute(plans.call_for(sql)).fetchall()
+            sql, purpose, lambda: fetch_rows(self.connection, sql, None, plans.call_for(sql))
         )
 
     def execute(self, sql: str, purpose: str, parameters: Parameters = None) -> None:

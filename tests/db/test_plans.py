@@ -5,6 +5,7 @@ from hypothesis.strategies import floats, integers, lists, sampled_from
 
 import sqlsq
 from sqlsq.db.statements import constant, listed, literal
+from sqlsq.model.attributes import spell
 
 TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "(", "x"]
 
@@ -31,3 +32,9 @@ def test_one_plan_serves_all_numbers_and_sees_new_rows(db):
     session.execute("INSERT INTO t VALUES (9)", "test")
     assert above(7) == [(1,)]
     assert session.value("SELECT count(*) FROM duckdb_prepared_statements()", "test") == 1
+
+
+def test_moments_come_from_a_plan_as_exactly_as_from_a_statement(db):
+    query = "SELECT TIMESTAMP_NS '2024-01-01 00:00:00.000000001', DATE 'infinity'"
+    [(moment, day)] = db.session.repeated(query, "test")
+    assert (spell(moment), spell(day)) == ("2024-01-01 00:00:00.000000001", "infinity")
