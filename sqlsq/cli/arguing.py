@@ -21,8 +21,9 @@ def argue(
     top: Annotated[int | None, Option("Rows to suggest; default 5.", "N")] = None,
     ignore: Ignore = (),
     seed: Annotated[int | None, Option("Fixes the folds of --suggest.", "N")] = None,
+    force: Annotated[bool, Option("Suggest although it would take minutes.")] = False,
 ) -> None:
-    asked = {"top": top, "ignore": ignore or None, "seed": seed}
+    asked = {"top": top, "ignore": ignore or None, "seed": seed, "force": force or None}
     given: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
     if given and not suggest:
         raise SqlsqError(f"--{next(iter(given))} is for --suggest.")

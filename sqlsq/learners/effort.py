@@ -21,15 +21,27 @@ _MOST_WEIGHTS, _ROWS_OF_A_WEIGHT = 120, 10
 
 
 def check_effort(training: Training, estimate: Estimate) -> None:
-    attributes, classes = len(training.attributes), len(training.labels)
-    is_wide, has_many = attributes > MANY_ATTRIBUTES, classes > MANY_CLASSES
-    if training.settings.force or not (is_wide or has_many) or estimate(training) <= _MOST_SECONDS:
-        return
-    shape = f"{plural(training.sample.rows, 'row')} with {plural(attributes, 'column')}"
-    narrower = "name one class with --class" if has_many else "keep fewer columns"
-    raise SqlsqError(
-        f"This algorithm would take minutes on {shape} and {len(training.classes):,} classes."
-        f" Use --algorithm sq-pruned, {narrower}, or add --force to wait."
+    if takes_minutes(training, estimate):
+        has_many = len(training.labels) > MANY_CLASSES
+        narrower = "name one class with --class" if has_many else "keep fewer columns"
+        raise SqlsqError(
+            f"This algorithm would take minutes on {shape_of(training)}."
+            f" Use --algorithm sq-pruned, {narrower}, or add --force to wait."
+        )
+
+
+def takes_minutes(training: Training, estimate: Estimate, searches: int = 1) -> bool:
+    """And the user has not asked to wait."""
+    is_wide = len(training.attributes) > MANY_ATTRIBUTES
+    if training.settings.force or not (is_wide or len(training.labels) > MANY_CLASSES):
+        return False
+    return searches * estimate(training) > _MOST_SECONDS
+
+
+def shape_of(training: Training) -> str:
+    return (
+        f"{plural(training.sample.rows, 'row')} with {plural(len(training.attributes), 'column')}"
+        f" and {len(training.classes):,} classes"
     )
 
 

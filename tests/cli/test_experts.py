@@ -1,3 +1,4 @@
+from sqlsq.learners import effort
 from sqlsq.learners.abcn2 import suggesting
 from tests.support import DATA
 
@@ -46,6 +47,18 @@ def test_argue_learn_and_explain(cli):
     assert "no arguments" in cli.ok("argue", "d.duckdb", "credit", "--remove", 1).stdout
     cli.ok("reproduce", "d.duckdb", "credit-1")
     assert "--top is for --suggest" in cli.refused("argue", "d.duckdb", "credit", "--top", 3)
+
+
+def test_suggest_is_refused_where_its_fits_together_would_take_minutes(cli, monkeypatch):
+    monkeypatch.setattr(suggesting, "REPEATS", 1)
+    monkeypatch.setattr(effort, "MANY_ATTRIBUTES", 0)
+    monkeypatch.setattr(effort, "_MOST_SECONDS", 0.05)
+    rows = "SELECT i AS id, i % 2 AS a, if(i = 4, 1, i % 2) AS y FROM range(40) r(i)"
+    cli.ok("sql", "d.duckdb", f"CREATE TABLE t AS {rows}")
+    cli.ok("induce", "d.duckdb", "t", "--algorithm", "abcn2")
+    assert "learns 4 times" in cli.refused("argue", "d.duckdb", "t", "--suggest")
+    forced = cli.json("argue", "d.duckdb", "t", "--suggest", "--force")
+    assert [each["key"] for each in forced["critical"]] == [4]
 
 
 def test_suggest_on_a_database_that_it_only_reads(cli, monkeypatch):

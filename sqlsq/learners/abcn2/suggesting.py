@@ -15,7 +15,9 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.learners.abcn2.argued_rows import ArguedRows, fetch_rows, unique_among
 from sqlsq.learners.abcn2.argument import Cells
 from sqlsq.learners.abcn2.syntax import parse_claim
+from sqlsq.learners.effort import shape_of, takes_minutes
 from sqlsq.learners.fitting import Fit, fit
+from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.rules import Rule
@@ -24,6 +26,7 @@ from sqlsq.rows.population import Population
 from sqlsq.training.folds import Fold, dealt_folds
 from sqlsq.training.options import Settings
 from sqlsq.training.over_folds import over_folds
+from sqlsq.training.preparing import prepare
 from sqlsq.training.profile import profile_of
 from sqlsq.training.splitting import numbered, surveyed
 
@@ -136,6 +139,7 @@ def _held_out_verdicts(
         population, profile, _ = surveyed(population)
         if profile.rows < _FOLDS:
             return
+        _check_effort(population, settings)
         for repeat in range(REPEATS):
             options = replace(population.options, seed=seed ^ repeat)
             folds = dealt_folds(
@@ -146,6 +150,18 @@ def _held_out_verdicts(
                     done = (repeat * _FOLDS + at) / (REPEATS * _FOLDS)
                     session.events.progress("Cross-validating", done)
                     yield from next(outcomes)
+
+
+def _check_effort(population: Population, settings: Settings) -> None:
+    session, learner, fits = population.engine.session, LEARNERS[ALGORITHM], REPEATS * _FOLDS
+    with Scratch(session) as scratch, session.events.collecting([]):
+        training = prepare(population, settings, learner.bins, scratch)
+        if learner.effort and takes_minutes(training, learner.effort, fits):
+            raise SqlsqError(
+                f"Suggesting learns {fits} times, which would take minutes on"
+                f" {shape_of(training)}. Argue about a view with fewer of them, or add --force"
+                " to wait."
+            )
 
 
 def _few_enough(
