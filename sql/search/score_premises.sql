@@ -2,7 +2,7 @@
 -- Takes the nodes' @members, and for each measure its value in a row and the sums from which a
 -- premise's @counts follow. A cell is below the @span, a power of two. It has a @rank in its attribute,
 -- and a @key among all.
--- Returns the @best premises, best first, each as one value: its score, tie-breakers and counts.
+-- Returns one list of the @top premises, best first. Each is a list too: score, tie-breakers and counts.
 -- Every column of every step costs time, even on few rows, so each hands on only what is needed.
 WITH cells AS NOT MATERIALIZED (
     -- Each row of each node, once for each of its cells. One key groups faster than two.
@@ -28,9 +28,4 @@ WITH cells AS NOT MATERIALIZED (
 ), counted AS NOT MATERIALIZED (
     SELECT node, slot, code, kind, @counts@constants FROM premises
 )
-SELECT @best AS premise
-FROM counted
-WHERE @admit
-@best_of
-ORDER BY premise DESC
-@limit
+SELECT @top FROM (SELECT @best AS premise FROM counted WHERE @admit @best_of)

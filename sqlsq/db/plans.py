@@ -10,21 +10,25 @@ from sqlsq.db.tuning import Tuning
 # Any text in quotes, so that a user's value is never taken for a part of the statement.
 _QUOTED = re.compile(r"'[^']*(?:''[^']*)*'(::(?:BIGINT|DOUBLE|STRUCT\([\w, ]*\))(?:\[\])*)?")
 _MOST_PLANS = 32
+# Text is far quicker to pass than a typed value, but is read again for each vector of rows.
+_LONGEST_TEXT = 600
 
 
 def without_numbers(sql: str) -> tuple[str, list[str]]:
     """The statement with a parameter for each quoted number or list of them, and those.
 
     >>> without_numbers("SELECT '[1, 2]'::BIGINT[] WHERE a = 'x'")
-    ("SELECT $1::BIGINT[] WHERE a = 'x'", ["'[1, 2]'::BIGINT[]"])
+    ("SELECT $1::VARCHAR::BIGINT[] WHERE a = 'x'", ["'[1, 2]'"])
     """
     numbers: list[str] = []
 
     def parameter(quoted: re.Match[str]) -> str:
-        if not quoted[1]:
-            return quoted[0]
-        numbers.append(quoted[0])
-        return f"${len(numbers)}{quoted[1]}"
+        whole, cast = quoted[0], quoted[1]
+        if not cast:
+            return whole
+        is_short = len(whole) <= _LONGEST_TEXT
+        numbers.append(whole.removesuffix(cast) if is_short else whole)
+        return f"${len(numbers)}{'::VARCHAR' if is_short else ''}{cast}"
 
     return _QUOTED.sub(parameter, sql), numbers
 

@@ -15,6 +15,9 @@ from sqlsq.search.sweep import MOST_VALUES_FOR_SETS, PremiseKind, Sweep
 from sqlsq.training.codebook import MISSING, POSITION
 from sqlsq.training.workspace import Training
 
+# DuckDB's max(value, n) sets aside room for all n.
+_MOST_IN_A_HEAP = 10_000
+
 
 @dataclass(frozen=True)
 class Heuristic:
@@ -77,11 +80,12 @@ def score_premises(
         return
     sweep, offered = Sweep(training, heuristic.negation, heuristic.set_order), Counter[int]()
     query = _query(training, nodes, heuristic, sweep, limit, best_of)
-    for ((score, _, number, detail, *sums),) in training.counts(query, "score the premises"):
-        node, slot, code, kind = sweep.parts_of(-number)
+    [(best,)] = training.counts(query, "score the premises")
+    for score, _, number, detail, *sums in (best or [])[:limit]:
+        node, slot, code, kind = sweep.parts_of(-int(number))
         offered[node] += 1
         if offered[node] <= (each_node or math.inf):
-            premise = _premise(training, heuristic, slot, code, kind, detail)
+            premise = _premise(training, heuristic, slot, code, kind, int(detail or 0))
             counts = dict(zip(heuristic.measures, sums, strict=True))
             yield Candidate(nodes[node], premise, score, counts)
 
@@ -105,9 +109,11 @@ def _query(
     counts += sorted(nodes[0].constants.keys() & ranking)
     # The greatest wins, so the number is negated.
     premise = (
-        f"({heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
-        f" {', '.join(names)})"
+        f"[{heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
+        f" {', '.join(names)}]"
     )
+
+    is_few = limit is not None and limit <= _MOST_IN_A_HEAP
 
     def each(form: str) -> str:
         return ", ".join(form.format(name, value) for name, value in heuristic.measures.items())
@@ -138,7 +144,7 @@ def _query(
         admit=heuristic.admit,
         best=f"max({premise})" if best_of else premise,
         best_of={None: "", "attribute": "GROUP BY node, slot", "node": "GROUP BY node"}[best_of],
-        limit="" if limit is None else f"LIMIT {min(limit, 2**62)}",
+        top=f"max(premise, {limit})" if is_few else "list_reverse_sort(list(premise))",
     )
 
 
