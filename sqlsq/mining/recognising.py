@@ -120,10 +120,13 @@ class Recogniser:
             columns = columns[1:]
         if len(columns) < 2 or any(family_of(column.type) not in TEXTS for column in columns):
             return None
-        names = [column.name for column in columns]
-        select = sql("recognise_cells", rows=self.rows, cells=_texts(columns))
-        [(packed, padded, shared, named)] = self.session.rows(select, _PURPOSE, {"names": names})
-        if packed is None or packed < 0.9 or not shared:
+        cells = f"SELECT {_texts(columns)} AS cells FROM {self.rows}"
+        lines = f"(SELECT cells, list_count(cells) AS filled FROM ({cells}))"
+        if not self._are_packed(lines):
+            return None
+        names, select = [column.name for column in columns], sql("recognise_cells", lines=lines)
+        [(padded, shared, named)] = self.session.rows(select, _PURPOSE, {"names": names})
+        if not shared:
             return None
         if named >= 0.5 or (named and padded):
             raise SqlsqError(
@@ -135,6 +138,14 @@ class Recogniser:
             return None
         self.notes.append(f"Took each row as a basket of its cells in {listing(names)}.")
         return cell_layout(self.table, names)
+
+    def _are_packed(self, lines: str) -> bool:
+        """Whether in nine of ten the cells all differ, and come before any gap."""
+        allowed = self._row_count // 10
+        # An ordinary table reaches the limit within its first rows.
+        others = f"SELECT 1 FROM {lines} WHERE list_unique(cells[:filled]) <> filled"
+        select = f"SELECT count(*) <= {allowed} FROM ({others} LIMIT {allowed + 1})"
+        return bool(self.session.value(select, _PURPOSE))
 
     def _is_key(self, column: Column) -> bool:
         select = f"SELECT count(DISTINCT {key_cell(column)}) = count(*) FROM {self.rows}"
@@ -176,7 +187,8 @@ class Recogniser:
         """The columns that could be a basket and its item."""
         found = []
         for key in keys if items else ():
-            slots = {"key": key_cell(key), "cells": _texts(items), "one_in": self._one_in}
+            one_in = self._row_count // _SAMPLED_ROWS + 1
+            slots = {"key": key_cell(key), "cells": _texts(items), "one_in": one_in}
             select = sql("recognise_lines", rows=self.rows, **slots)
             for position, *counts in sorted(self.session.rows(select, _PURPOSE)):
                 lines = _Lines(*counts)
@@ -185,9 +197,8 @@ class Recogniser:
         return found
 
     @cached_property
-    def _one_in(self) -> int:
-        rows: int = self.session.value(f"SELECT count(*) FROM {self.rows}", _PURPOSE)
-        return rows // _SAMPLED_ROWS + 1
+    def _row_count(self) -> int:
+        return int(self.session.value(f"SELECT count(*) FROM {self.rows}", _PURPOSE))
 
 
 def _named(pattern: re.Pattern[str], columns: Sequence[Column]) -> list[Column]:
