@@ -1,7 +1,6 @@
 -- Takes @work, its @places, the seeds' @ids, which rows of a seed's class are @positive, the
 -- codebook's @stride, and the @steps: how far apart two neighbouring codes of each attribute are.
 -- Makes the @seeds, their two @sides as bits, and their @negatives, ranked from the nearest on.
--- A negative offers a selector for each attribute in which it differs from the seed, and else NULL.
 -- A row that equals the seed is no negative, as no selector could exclude it.
 CREATE OR REPLACE TEMP TABLE @seeds AS
 SELECT id::INTEGER AS seed, y AS label, draw AS our_draw, cells AS ours
@@ -16,20 +15,13 @@ FROM @work AS work JOIN @places USING (id), @seeds
 GROUP BY seed, word;
 
 CREATE OR REPLACE TEMP TABLE @negatives AS
-SELECT seed, id, word, bit, selectors,
+SELECT seed, id, word, bit,
        row_number() OVER (PARTITION BY seed ORDER BY distance, by_cells, id) AS rank
 FROM (
     SELECT seed, id, word, bit, by_cells,
            list_sum(list_transform(cells, lambda cell, place: least(1, abs(cell - ours[place]) * if(
                cell % @stride = 0 OR ours[place] % @stride = 0, 1, @steps[place]
-           )))) AS distance,
-           list_transform(cells, lambda cell, place: 5 * cell::BIGINT + CASE
-               WHEN cell = ours[place] THEN NULL
-               WHEN ours[place] % @stride = 0 THEN 0
-               WHEN cell % @stride = 0 OR cell // @stride % 2 = 1 THEN 1
-               WHEN ours[place] < cell THEN 2
-               ELSE 3
-           END) AS selectors
+           )))) AS distance
     FROM @work JOIN @places USING (id), @seeds
     WHERE y <> label AND draw <> our_draw
 )

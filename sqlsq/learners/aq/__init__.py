@@ -12,7 +12,7 @@ from sqlsq.search.premises import class_totals
 from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
-_MOST_STARS_TOGETHER = 60
+_MOST_STARS_TOGETHER = 100
 # With more cells than this in all stars' rows, a statement's overhead no longer matters.
 _MOST_CELLS_TOGETHER = 2_000_000
 
@@ -58,7 +58,7 @@ class _Cover:
         cells = training.sample.distinct_rows * max(1, len(training.attributes))
         room = self._covering.most_rules - len(self._covering.rules)
         most = min(_MOST_STARS_TOGETHER, _MOST_CELLS_TOGETHER // cells, room - 1)
-        depth = 2 * min(2 + len(self._covering.rules), most)
+        depth = 2 * min(10 + len(self._covering.rules), most)
         ahead = self._counter.next_seeds(training.labels, depth)
         return [each for each in ahead if each != seed and each not in self._stars][:most]
 

@@ -1,6 +1,5 @@
 """A complex of a star: a conjunction of selectors, with its counts."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,16 +27,6 @@ class StarComplex:
         self, training: Training, parent: "StarComplex | None", selector: int, p: float, n: float
     ) -> None:
         self.training, self.parent, self.selector, self.p, self.n = training, parent, selector, p, n
-
-    def rank(self) -> tuple[float, float]:
-        """The best is least: it has the most positives covered plus negatives excluded."""
-        return self.n - self.p, -self.p
-
-    def specialisations(self) -> Iterator["StarComplex"]:
-        """By rank, and of equals the one on the earlier column first."""
-        offers = zip(*self.offers, strict=True)
-        for *_, selector, p, n in sorted((n - p, -p, selector, p, n) for selector, p, n in offers):
-            yield StarComplex(self.training, self, selector, p, n)
 
     @cached_property
     def limits(self) -> dict[int, tuple[int, int]]:

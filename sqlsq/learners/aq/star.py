@@ -1,6 +1,5 @@
 """The star of a seed: complexes that cover it and no negative, as many as the beam holds."""
 
-import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
 from sqlsq.learners.aq.complexes import StarComplex
@@ -62,8 +61,21 @@ class Star:
 
 
 def _by_rank(untouched: list[StarComplex], covering: list[StarComplex]) -> Iterator[StarComplex]:
-    narrower = (parent.specialisations() for parent in covering)
-    return heapq.merge(sorted(untouched, key=StarComplex.rank), *narrower, key=StarComplex.rank)
+    """With the specialisations in the place of `covering`, which are made only as they are read.
+
+    The best has the most positives covered plus negatives excluded. Of equals, the older is first,
+    and then the one on the earlier column.
+    """
+    sources = [*untouched, *covering]
+    ranks = [(each.n - each.p, -each.p, at, 0, each.n) for at, each in enumerate(untouched)]
+    for at, parent in enumerate(covering, start=len(untouched)):
+        offers = zip(*parent.offers, strict=True)
+        ranks += [(n - p, -p, at, selector, n) for selector, p, n in offers]
+    for _, minus_p, at, selector, n in sorted(ranks):
+        if at < len(untouched):
+            yield sources[at]
+        else:
+            yield StarComplex(sources[at].training, sources[at], selector, -minus_p, n)
 
 
 def grow_together(counter: StarCounter, stars: Sequence[Star]) -> None:
