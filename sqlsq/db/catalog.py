@@ -123,3 +123,10 @@ def kind_at(session: Session, path: tuple[str, ...]) -> str | None:
     place = {"schema": path[1], "name": path[2]}
     kind: str | None = session.value(statement("catalog/kind"), f"look for {path[2]}", place)
     return kind
+
+
+def stored_rows(session: Session, path: tuple[str, ...]) -> int | None:
+    """Without reading them. None for a view, and for a table of another database."""
+    place = dict(zip(("catalog", "schema", "name"), path, strict=True))
+    rows: int | None = session.value(statement("catalog/stored_rows"), f"size {path[2]}", place)
+    return rows

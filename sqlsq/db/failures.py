@@ -1,6 +1,8 @@
 """DuckDB's errors, reworded as one line that names the cause."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import duckdb
 
@@ -15,7 +17,15 @@ def first_line(error: Exception) -> str:
     return re.sub(r"^[\w ]+ Error: ", "", " ".join(message.split()))
 
 
-def statement_failure(error: duckdb.Error, purpose: str) -> SqlsqError:
+@contextmanager
+def failing_to(purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise _statement_failure(error, purpose) from error
+
+
+def _statement_failure(error: duckdb.Error, purpose: str) -> SqlsqError:
     if isinstance(error, duckdb.OutOfMemoryException):
         return SqlsqError(
             f"Not enough memory to {purpose}. Raise --memory-limit or lower --threads."

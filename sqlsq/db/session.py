@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ import duckdb
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.events import Events
 from sqlsq.db import borrowing, migrations, opening
-from sqlsq.db.failures import statement_failure
+from sqlsq.db.failures import failing_to
 from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
 from sqlsq.db.plans import Plans
@@ -52,6 +52,7 @@ class Session:
         self._in_transaction = False
         self._tuning: Tuning | None = None
         self._plans: Plans | None = None
+        self._resting_threads = 0
         self._unused_new_file = False
         self._spill_folder: str | None = None
         self._worker = Worker(lambda: self.connection.interrupt())
@@ -126,10 +127,8 @@ class Session:
         """
         with self._turn, ExitStack() as stack:
             if self._spill_folder is None and not self._has_turn:
-                try:
+                with failing_to("use the connection"):
                     self._sorts_as_usual = borrowing.sorts_as_usual(self.connection)
-                except duckdb.Error as error:
-                    raise statement_failure(error, "use the connection") from error
                 if self._limits:
                     stack.enter_context(borrowing.limited(self.connection, self._limits))
                 self._has_turn = True
@@ -138,11 +137,11 @@ class Session:
 
     def run(self, sql: str, purpose: str, call: Callable[[], T]) -> T:
         """Traces `sql`, and makes the `call` that executes it interruptible."""
-        with self.turn():
+        with self.turn(), failing_to(purpose):
             self.events.sql(purpose, sql)
             if sql.startswith(("CREATE", "ALTER")):
                 self.forget_plans()
-            return self._interruptibly(purpose, call)
+            return self._worker.run(call)
 
     def _ordered(self, sql: str) -> str:
         """Changing the caller's default order instead would change what their views mean."""
@@ -163,11 +162,20 @@ class Session:
         is_watched = self.events.on_sql or self.events.on_step
         return not (self._tuning is None or is_watched or "memory_limit" in self._limits)
 
-    def on_one_thread(self) -> AbstractContextManager[None]:
-        """For many statements on few rows, which only lose time by passing work between threads."""
-        if self._tuning is None or (threads := self.threads()) == 1:
-            return nullcontext()
-        return self._tuning.changed("threads", to=1, usual=threads)
+    @contextmanager
+    def light_work(self, is_light: bool = True) -> Iterator[None]:
+        """Brief statements only lose time by passing work between threads, so they stay on this.
+
+        Within light work, `light_work(False)` is for a heavy statement.
+        """
+        with self.turn(), self._worker.bypassed(is_light), ExitStack() as stack:
+            now, resting = self.threads(), self._resting_threads
+            wanted = 1 if is_light else now + resting
+            if self._tuning and wanted != now:
+                stack.enter_context(self._tuning.changed("threads", to=wanted, usual=now))
+                stack.callback(setattr, self, "_resting_threads", resting)
+                self._resting_threads += now - wanted
+            yield
 
     def forget_plans(self) -> None:
         if self._plans:
@@ -175,14 +183,8 @@ class Session:
 
     def fetch(self, relation: duckdb.DuckDBPyRelation, purpose: str) -> list[Row]:
         """The rows of a lazy result, whose statement was traced when it was made."""
-        with self.turn():
-            return self._interruptibly(purpose, relation.fetchall)
-
-    def _interruptibly(self, purpose: str, call: Callable[[], T]) -> T:
-        try:
-            return self._worker.run(call)
-        except duckdb.Error as error:
-            raise statement_failure(error, purpose) from error
+        with self.turn(), failing_to(purpose):
+            return self._worker.run(relation.fetchall)
 
     def rows(self, sql: str, purpose: str, parameters: Parameters = None) -> list[Row]:
         return self.run(

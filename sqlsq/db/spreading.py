@@ -4,6 +4,8 @@ from sqlsq.db.session import Session
 
 _ROWS_OF_A_VECTOR, _ROWS_OF_A_GROUP = 2048, 122_880
 _MOST_PARTS = 4
+# A second thread adds a millisecond or two to every statement, which fewer cells do not repay.
+CELLS_OF_LIGHT_WORK = 600_000
 
 
 def parts_for(session: Session, rows: int) -> int:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from sqlglot import exp, parse_one
 
@@ -9,6 +10,7 @@ from sqlsq.db import trees
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row
+from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 
@@ -29,6 +31,16 @@ class Engine(ABC):
     @abstractmethod
     def version(self) -> str:
         """Its name and release. A run records them, because hashes may change with the release."""
+
+    def stored_rows(self, table: Table) -> int | None:
+        """About how many it has, if the database of the runs itself stores them."""
+        return None
+
+    def at_work_on(self, table: Table) -> AbstractContextManager[None]:
+        """For passes over the table, which are light work if it is small."""
+        rows = self.stored_rows(table)
+        is_small = rows is not None and rows * len(table.columns) <= CELLS_OF_LIGHT_WORK
+        return self.session.light_work(is_small)
 
     def render(self, query: exp.Expr) -> str:
         return self.dialect.sql(query)

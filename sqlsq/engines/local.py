@@ -1,11 +1,13 @@
 """The default engine: the DuckDB database that also holds the runs."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 from sqlglot import exp
 
-from sqlsq.db.catalog import Table
+from sqlsq.db.catalog import Table, stored_rows
 from sqlsq.db.destinations import write_table
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row
 from sqlsq.db.trees import call, number
 from sqlsq.dialects.predicates import DUCKDB
@@ -16,9 +18,16 @@ from sqlsq.store.runs import DUCKDB_VERSION
 class LocalEngine(Engine):
     dialect, reads_columns_apart = DUCKDB, True
 
+    def __init__(self, scratch: Scratch) -> None:
+        super().__init__(scratch)
+        self._stored_rows = cache(partial(stored_rows, self.session))
+
     @property
     def version(self) -> str:
         return DUCKDB_VERSION
+
+    def stored_rows(self, table: Table) -> int | None:
+        return self._stored_rows(table.path)
 
     def fetch(self, query: str, purpose: str) -> list[Row]:
         return self.session.rows(query, purpose)

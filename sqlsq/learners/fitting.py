@@ -12,6 +12,7 @@ from sqlsq.applying.ranking import Finish
 from sqlsq.applying.tallies import Counting
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.scratch import Scratch
+from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
 from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import spell
 from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
@@ -25,7 +26,6 @@ from sqlsq.training.workspace import Training
 
 # A column that alone gives the class of this many rows, this surely, may be a result of it.
 _ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.995
-_ROWS_OF_ONE_SCAN = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,14 @@ def fit(
     population: Population, algorithm: str, settings: Settings, lasting: Scratch | None = None
 ) -> Fit:
     """`settings` must have the algorithm's defaults filled in. `lasting` keeps the sample."""
-    session, learner = population.engine.session, learner_of(algorithm, settings)
-    with nullcontext(lasting) if lasting else Scratch(session) as scratch:
-        training = prepare(learner.view_of(population), settings, learner.bins, scratch)
-        is_small = training.parts == 1 and training.profile.rows <= _ROWS_OF_ONE_SCAN
-        with session.on_one_thread() if is_small else nullcontext():
+    engine, learner = population.engine, learner_of(algorithm, settings)
+    with engine.at_work_on(population.table):
+        with nullcontext(lasting) if lasting else Scratch(engine.session) as scratch:
+            training = prepare(learner.view_of(population), settings, learner.bins, scratch)
             model = _search(training, algorithm)
-    model, evaluations = count_model(training.population, training.profile, model, training.finish)
+        model, evaluations = count_model(
+            training.population, training.profile, model, training.finish
+        )
     _advise(training, algorithm, model, evaluations[0])
     details = {
         "attributes": [attribute.name for attribute in training.attributes],
@@ -77,11 +78,16 @@ def count_model(
 
 
 def _search(training: Training, algorithm: str) -> Model:
-    if len(training.classes) > 1 or training.is_number:
-        training.session.events.progress("Searching for rules")
-        return LEARNERS[algorithm].learn(training)
-    training.note(f"Every training row has {training.class_text(0)}, so there is nothing to learn.")
-    return training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
+    if len(training.classes) == 1 and not training.is_number:
+        only = training.class_text(0)
+        training.note(f"Every training row has {only}, so there is nothing to learn.")
+        return training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
+    session, learner, rows = training.session, LEARNERS[algorithm], training.sample.distinct_rows
+    session.events.progress("Searching for rules")
+    cells = rows * len(training.attributes) * max(1, learner.nodes_a_class * len(training.classes))
+    with session.light_work(cells <= CELLS_OF_LIGHT_WORK):
+        training.parts = parts_for(session, rows) if training.codebook.is_small else 1
+        return learner.learn(training)
 
 
 def _advise(training: Training, algorithm: str, model: Model, train: AnyEvaluation) -> None:

@@ -27,6 +27,7 @@ class Learner:
     takes_numbers_as_symbols: bool = False
     takes_numbers: bool = False
     effort: Estimate | None = None  # for one that is refused where it would take minutes
+    nodes_a_class: int = 0  # if a step of its search counts a row in so many for each class
 
     def learn(self, training: Training) -> Model:
         if self.effort:
@@ -74,7 +75,7 @@ def _bounded(
 
 def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bins: int) -> Learner:
     defaults = _AIMED | {"sample": sample, "beam": 4, "max_conditions": max_conditions}
-    return replace(_bounded(function, defaults, effort, bins), takes_numbers=True)
+    return replace(_bounded(function, defaults, effort, bins), takes_numbers=True, nodes_a_class=2)
 
 
 LEARNERS = {

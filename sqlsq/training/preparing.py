@@ -5,7 +5,6 @@ from sqlsq.columns.screening import left_out_notes, useless_columns
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import flag_of
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.spreading import parts_for
 from sqlsq.db.statements import statement
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.rows.population import Population
@@ -47,7 +46,6 @@ def prepare(
         scratch,
         [],
         finish=Finish(class_weights, settings.min_coverage or 0),
-        parts=parts_for(session, sample.distinct_rows) if codebook.is_small else 1,
     )
     _check_event(training)
     if settings.cost:

@@ -1,5 +1,9 @@
 """A statement that runs from a kept plan gives what it gives when it is sent whole."""
 
+import signal
+import threading
+
+import pytest
 from hypothesis import given
 from hypothesis.strategies import floats, integers, lists, sampled_from
 
@@ -32,6 +36,19 @@ def test_one_plan_serves_all_numbers_and_sees_new_rows(db):
     session.execute("INSERT INTO t VALUES (9)", "test")
     assert above(7) == [(1,)]
     assert session.value("SELECT count(*) FROM duckdb_prepared_statements()", "test") == 1
+
+
+def test_ctrl_c_stops_light_work_and_gives_the_threads_back():
+    endless = "SELECT count(*) FROM range(1000000000000) r(i) WHERE i % 7 = 3"
+    with sqlsq.connect(threads=3) as db:
+        session = db.session
+        with pytest.raises(KeyboardInterrupt), session.transaction(), session.light_work():
+            with session.light_work(False):
+                assert session.threads() == 3
+            assert session.threads() == 1
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            session.repeated(endless, "test")
+        assert session.threads() == 3
 
 
 def test_moments_come_from_a_plan_as_exactly_as_from_a_statement(db):

@@ -116,7 +116,7 @@ def test_a_callers_connection_and_transaction_stay_theirs():
 def test_a_failed_search_leaves_the_settings_as_they_were(failing):
     with sqlsq.connect(threads=2) as db:
         session = db.session
-        with pytest.raises(sqlsq.SqlsqError), session.transaction(), session.on_one_thread():
+        with pytest.raises(sqlsq.SqlsqError), session.transaction(), session.light_work():
             session.repeated(failing, "fail")
         settings = "SELECT current_setting('enable_optimizer'), current_setting('threads')"
         assert session.connection.execute(settings).fetchall() == [(True, 2)]

@@ -63,7 +63,8 @@ def _decisions(training: Training, costs: Costs) -> list[Rule]:
     if is_judged(training):
         return ledger.rules
     training.session.events.progress("Settling the thresholds on all rows")
-    rules = settle(training, objective, ledger.rules)
+    with training.population.engine.at_work_on(training.population.table):
+        rules = settle(training, objective, ledger.rules)
     # A rule that patched up another's threshold is useless once that has moved.
     return rules if rules == ledger.rules else prune(training, costs, objective, rules).rules
 

@@ -87,6 +87,7 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
     with (
         session.writing(),
         located(session, options.source, options.engine, options.reading) as (engine, table),
+        engine.at_work_on(table),
         NewRun(session, "classifier", table, options) as new,
     ):
         population, notes = checked_population(engine, table, options, [algorithm])

@@ -13,7 +13,7 @@ from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
-from sqlsq.db.catalog import Table, kind_at
+from sqlsq.db.catalog import Table
 from sqlsq.db.lineage import lineages, reading_of
 from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
@@ -32,17 +32,18 @@ def input_of(population: Population, model: Model) -> RunInput:
     """What a new run remembers. It scans the columns that its rules test."""
     engine, table = population.engine, population.original or population.table
     rows = trees.select([exp.Star()], trees.table(*table.path), trees.both(population.filters()))
-    reading = _reading_behind(engine.session, table) if isinstance(engine, LocalEngine) else None
+    reading = _reading_behind(engine, table) if isinstance(engine, LocalEngine) else None
     return RunInput(reading, *census_and_magnitudes(engine, rows, model.attributes))
 
 
-def _reading_behind(session: Session, table: Table) -> FileReading | None:
+def _reading_behind(engine: LocalEngine, table: Table) -> FileReading | None:
     """Of the table's own file, or else of the loaded files that it reads as a view or a query."""
+    session = engine.session
     readings = file_readings(session)
     own = readings.get(table.name.lower()) if table.path[0] != "temp" else None
     if own or not readings:
         return own
-    if table.path[0] == session.catalog and kind_at(session, table.path) == "TABLE":
+    if table.path[0] == session.catalog and engine.stored_rows(table) is not None:
         return None
     [lineage] = lineages(session, [reading_of(table)])
     read = {f"{schema or 'main'}.{name}".removeprefix("main.") for schema, name in lineage.names}
