@@ -1,7 +1,6 @@
 -- The counting query: scores every premise that could be added to every node of a beam.
 -- Takes the nodes' @members, and for each measure its value in a row and the sums from which a
--- premise's @counts follow. A cell is below the @span, a power of two. It has a @rank in its attribute,
--- and a @key among all.
+-- premise's @counts follow. A cell is below the @span, a power of two.
 -- Returns one list of the @top premises, best first. Each is a list too: score, tie-breakers and counts.
 -- Every column of every step costs time, even on few rows, so each hands on only what is needed.
 WITH cells AS NOT MATERIALIZED (
@@ -9,19 +8,18 @@ WITH cells AS NOT MATERIALIZED (
     SELECT * EXCLUDE (first, cells), first | unnest(cells) AS node_cell
     FROM (SELECT (node * @span)::@key_type AS first, cells, @measures FROM (@members) WHERE @own)
 ), cell_sums AS NOT MATERIALIZED (
-    SELECT node_cell // @span AS counted, node_cell % @span // @stride AS slot, node_cell % @span % @stride AS code, @sums
+    -- @twins are nodes that were counted as one.
+    SELECT unnest(@twins[node_cell // @span + 1]) AS node,
+           node_cell % @span // @stride AS slot, node_cell % @span % @stride AS code, @sums
     FROM cells
     GROUP BY node_cell
 ), attribute_sums AS NOT MATERIALIZED (
-    -- Lists are much faster here than a window. @twins are nodes that were counted as one.
-    SELECT unnest(@twins[counted + 1]) AS node, slot, list(code) AS code, @lists, @totals
-    FROM cell_sums
-    GROUP BY counted, slot
-), ranked AS NOT MATERIALIZED (
-    SELECT *, @rank AS rank
-    FROM (SELECT * REPLACE (unnest(code) AS code, @unlisted)@ranking FROM attribute_sums)
+    SELECT node, slot, @lists, @totals
+    FROM (SELECT *@ranking FROM cell_sums)
+    GROUP BY node, slot
 ), running_sums AS NOT MATERIALIZED (
-    SELECT @windows FROM (SELECT *, @key AS key FROM ranked) WINDOW up_to AS (@up_to)
+    -- Each cell again, with the sums of its attribute's cells up to it.
+    SELECT @running FROM (SELECT @beside FROM (SELECT *, @unlisted FROM attribute_sums))
 ), premises AS NOT MATERIALIZED (
     -- A cell stands for a few premises, such as <= and > at its upper edge.
     SELECT *, unnest(@kinds) AS kind FROM running_sums

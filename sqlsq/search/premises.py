@@ -106,7 +106,6 @@ def _query(
     counts = [f"{sweep.count(name)} AS {name}" for name in names]
     counts += [f"all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
-    counts += sorted(nodes[0].constants.keys() & ranking)
     # The greatest wins, so the number is negated.
     premise = (
         f"[{heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
@@ -130,17 +129,12 @@ def _query(
         key_type="INTEGER" if span * len(twins) < 2**31 else "BIGINT",
         sums=each("sum({0}_row) AS {0}_here"),
         twins=listed(twins, "BIGINT[]"),
-        lists=each("list({0}_here) AS {0}_here"),
         totals=", ".join(sweep.totals(names, used)),
-        unlisted=each("unnest({0}_here) AS {0}_here"),
         ranking=constants_sql(nodes, ranking),
-        rank=sweep.rank,
-        key=sweep.key,
-        windows=", ".join(["* EXCLUDE (rank, key)", *sweep.windows(names)]),
-        up_to=sweep.up_to(len(nodes)),
+        **sweep.running(names, len(nodes)),
         kinds=sweep.kinds,
         counts=", ".join([*counts, f"{sweep.detail} AS detail"]),
-        constants=constants_sql(nodes, used - ranking),
+        constants=constants_sql(nodes, used),
         admit=heuristic.admit,
         best=f"max({premise})" if best_of else premise,
         best_of={None: "", "attribute": "GROUP BY node, slot", "node": "GROUP BY node"}[best_of],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from sqlsq.db.statements import listed
+from sqlsq.search.running_sums import RunningSums
 from sqlsq.training.codebook import IS_NOMINAL, IS_ORDERED, MISSING, slot_of
 from sqlsq.training.workspace import Training
 
@@ -11,7 +12,7 @@ from sqlsq.training.workspace import Training
 MOST_VALUES_FOR_SETS = 52
 LONGEST_SET = 10
 _STEPS_OF_AN_ORDER = 2**20
-_FEW_CELLS = 20_000
+_VALUE_SET = "value_bits::BIGINT"
 
 
 class PremiseKind(IntEnum):
@@ -51,15 +52,15 @@ class Sweep:
         self._has_thresholds = len(values) < len(varieties)
         self._has_missing = any(s.known_rows < training.sample.rows for s in varieties.values())
         self._has_places = self._has_sets or (negation and bool(many))
-        self._cells = sum(map(codebook.estimated_codes, varieties))
-        self.rank, span = "code", 2 * codebook.stride
+        self._slots, self._stride = max(codebook.attributes) + 1, codebook.stride
+        rank, last = "code", codebook.stride
         if self._has_sets:
             step = f"((atan({set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
-            self.rank = f"if({IS_NOMINAL}, {step} * {codebook.stride}, 0) + code"
-            span *= _STEPS_OF_AN_ORDER
-        # Orders all cells, with a gap between two attributes that is wider than any rank.
-        self._slots, self._stride = max(codebook.attributes) + 1, codebook.stride
-        self.key = f"(node * {self._slots} + slot) * {span} + rank"
+            rank = f"if({IS_NOMINAL}, {step} * {codebook.stride} + code, code)"
+            last *= _STEPS_OF_AN_ORDER
+        # The missing values come last, so no sum runs over them.
+        self.rank, codes = self._if_known(rank, f"{last}"), map(codebook.estimated_codes, varieties)
+        self._running = RunningSums(self.rank, last + 1, self._slots, [*codes])
 
         has_next = f"{IS_ORDERED} AND next_code < {codebook.stride}"
         plain = (
@@ -74,18 +75,12 @@ class Sweep:
             (self._has_sets and too_many, f"slot IN ({', '.join(too_many)})", plain),
             (
                 self._has_sets,
-                f"bit_count(value_set) BETWEEN 2 AND least(places - 1, {LONGEST_SET})",
+                f"bit_count({_VALUE_SET}) BETWEEN 2 AND least(places - 1, {LONGEST_SET})",
                 [*plain, PremiseKind.IN],
             ),
             (values, "true", plain),
         ]
         self._cases = [(test, kinds) for applies, test, kinds in cases if applies]
-
-    def up_to(self, nodes: int) -> str:
-        """An attribute's cells so far. Partitions cost more to set up, and ranges more a cell."""
-        if nodes * self._cells <= _FEW_CELLS:
-            return "ORDER BY key RANGE rank PRECEDING"
-        return "PARTITION BY node, slot ORDER BY key ROWS UNBOUNDED PRECEDING"
 
     @property
     def kinds(self) -> str:
@@ -103,15 +98,15 @@ class Sweep:
         if self._has_places:
             yield f"count({self._if_known('1', 'NULL')}) AS places"
 
-    def windows(self, names: list[str]) -> Iterator[str]:
-        """Sums along an attribute, and where a cell stands in it."""
-        for name in names if self._has_thresholds or self._has_sets else ():
-            yield f"sum({self._if_known(f'{name}_here')}) OVER up_to AS {name}_up_to"
-        if self._has_thresholds:
-            yield "lead(key) OVER up_to - key + code AS next_code"
+    def running(self, names: list[str], nodes: int) -> dict[str, str]:
+        """For the sums along an attribute, and a cell's next code."""
+        here = [f"{name}_here" for name in names]
+        is_swept = self._has_thresholds or self._has_sets
+        sums = {f"{name}_up_to": f"{name}_here" for name in names if is_swept}
         if self._has_sets:
-            bit = self._if_known(f"1::BIGINT << least(code, {MOST_VALUES_FOR_SETS})")
-            yield f"bit_or({bit}) OVER up_to AS value_set"
+            bit = f"1::BIGINT << least(code, {MOST_VALUES_FOR_SETS})"
+            sums["value_bits"] = f"if({IS_NOMINAL}, {bit}, 0)::DOUBLE"
+        return self._running.query_slots(here, sums, self._has_thresholds, nodes)
 
     def _if_known(self, value: str, otherwise: str = "0") -> str:
         return f"if(code > {MISSING}, {value}, {otherwise})" if self._has_missing else value
@@ -139,14 +134,14 @@ class Sweep:
         """How many values it takes to state a premise."""
         if not self._has_sets:
             return "1"
-        place = "bit_count(value_set)"
+        place = f"bit_count({_VALUE_SET})"
         return f"if(kind = {PremiseKind.IN:d}, least({place}, places - {place}), 1)"
 
     @property
     def detail(self) -> str:
         """What it takes, beside its cell, to spell a premise: its set, or else the next code."""
         cases = [
-            (f"kind = {PremiseKind.IN:d}", "value_set" if self._has_sets else None),
+            (f"kind = {PremiseKind.IN:d}", _VALUE_SET if self._has_sets else None),
             ("true", "next_code" if self._has_thresholds else "0"),
         ]
         return _first_that_holds([(test, value) for test, value in cases if value])

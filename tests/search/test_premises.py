@@ -21,12 +21,13 @@ SCORING = Heuristic(
 )
 
 
-@given(mixed_rows, booleans(), sampled_from([0, 10**9]))
-def test_every_premise_of_every_node_has_its_true_counts(rows, is_small, few_cells):
+@given(mixed_rows, booleans(), sampled_from([(10**9, 0), (-(10**9), 10**9), (-(10**9), 0)]))
+def test_every_premise_of_every_node_has_its_true_counts(rows, is_small, form):
     with (
         sqlsq.connect(threads=1) as db,
         patch.object(Codebook, "is_small", is_small),
-        patch("sqlsq.search.sweep._FEW_CELLS", few_cells),
+        patch("sqlsq.search.running_sums._START_OF_A_WINDOW", form[0]),
+        patch("sqlsq.search.running_sums._MOST_CELLS_IN_RANGES", form[1]),
     ):
         objects = db.objects(create(db, MIXED_COLUMNS, rows), use=["colour", "size"])
         training, table = objects.training, list(objects)

@@ -73,7 +73,7 @@ class Offering:
 
         if training.is_number:
             # Judged by its own rows' scatter, one far value is no evidence.
-            measures["scatter"] = loss.exact(f"({loss.gradient}) ** 2 / amount")
+            measures["scatter"] = loss.exact(f"{loss.gradient} * {loss.gradient} / amount")
             evidence = self._pricing.evidence
             admit += (
                 f" AND {pull} * {pull} / (1 - h / whole + 1e-9) >"
