@@ -20,7 +20,7 @@ from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
 from sqlsq.db.plans import Plans
 from sqlsq.db.statements import statement
-from sqlsq.db.tuning import Tuning
+from sqlsq.db.tuning import Tuning, threads_of
 from sqlsq.db.worker import Worker
 
 T = TypeVar("T")
@@ -52,7 +52,6 @@ class Session:
         self._in_transaction = False
         self._tuning: Tuning | None = None
         self._plans: Plans | None = None
-        self._resting_threads = 0
         self._unused_new_file = False
         self._spill_folder: str | None = None
         self._worker = Worker(lambda: self.connection.interrupt())
@@ -153,8 +152,7 @@ class Session:
 
     def threads(self) -> int:
         with self.turn():
-            [(threads,)] = self.connection.execute("SELECT current_setting('threads')").fetchall()
-        return int(threads)
+            return self._tuning.threads if self._tuning else threads_of(self.connection)
 
     @property
     def may_branch(self) -> bool:
@@ -168,13 +166,9 @@ class Session:
 
         Within light work, `light_work(False)` is for a heavy statement.
         """
-        with self.turn(), self._worker.bypassed(is_light), ExitStack() as stack:
-            now, resting = self.threads(), self._resting_threads
-            wanted = 1 if is_light else now + resting
-            if self._tuning and wanted != now:
-                stack.enter_context(self._tuning.changed("threads", to=wanted, usual=now))
-                stack.callback(setattr, self, "_resting_threads", resting)
-                self._resting_threads += now - wanted
+        tuning = self._tuning
+        threads = tuning.on_threads(1 if is_light else None) if tuning else nullcontext()
+        with self.turn(), self._worker.bypassed(is_light), threads:
             yield
 
     def forget_plans(self) -> None:

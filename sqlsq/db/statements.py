@@ -79,4 +79,5 @@ def listed(numbers: Iterable[object], type_: str = "BIGINT", fixed: bool = False
 
 def names_in(*expressions: str) -> set[str]:
     """Every word of some SQL that could name a column or a constant."""
-    return set(re.findall(r"\b[a-z_]\w*", " ".join(expressions)))
+    # With the letter first, the search skips long lists of numbers several times as fast.
+    return set(re.findall(r"[a-z_](?<!\w.)\w*", " ".join(expressions)))

@@ -32,7 +32,7 @@ class Covering:
     def __init__(self, training: Training, exact: bool = False) -> None:
         self.training = training
         self.rules: list[Rule] = []
-        self.uncovered = class_totals(training, "true")
+        self.uncovered = class_totals(training, "uncovered")
         self.most_rules = min(training.settings.max_rules or MOST_RULES, MOST_RULES)
         self._total = sum(self.uncovered)
         self._exact = exact

@@ -8,12 +8,10 @@ import math
 from itertools import accumulate, count
 from typing import Any
 
-from sqlglot import exp
-
 from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.applying.stored_votes import verdicts_query
 from sqlsq.db.session import Session
-from sqlsq.db.statements import constant, statement
+from sqlsq.db.statements import constant, listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.model.rules import Model
 from sqlsq.training.sampling import WORK, Sample, work_name
@@ -52,23 +50,29 @@ def _scored(run: str, model: Model, sample: Sample) -> tuple[str, str]:
         actual = sql_of(standardised(WORK.cell(model.target)))
         guess = sql_of(standardised(votes.prediction()))
         return "r2", statement("training/r2_by_variant", rows=rows, actual=actual, guess=guess)
+    actual = sql_of(WORK.position_of(model.target, model.classes))
     if model.resolution.one_rule_decides:
-        fired: exp.Expr = exp.Array(expressions=[votes.deciding_rule()])
+        labels = listed(rule.winning_label for rule in model.rules)
+        risks = listed((model.chance(rule, model.event or 0) for rule in model.rules), "DOUBLE")
+        judged = (
+            f"SELECT *, {labels}[rule] AS label, {risks}[rule] AS risk FROM (SELECT variant,"
+            f" {actual} AS actual, {sql_of(votes.deciding_rule())} AS rule, share FROM ({rows}))"
+        )
     else:
-        fired = votes.fired_rules()
-    judged = statement(
-        "training/judged_rows",
-        rows=rows,
-        actual=sql_of(WORK.position_of(model.target, model.classes)),
-        fired=sql_of(fired),
-        verdicts=verdicts_query(run, model, "SELECT DISTINCT fired FROM matched"),
-    )
+        judged = statement(
+            "training/judged_rows",
+            rows=rows,
+            actual=actual,
+            fired=sql_of(votes.fired_rules()),
+            verdicts=verdicts_query(run, model, "SELECT DISTINCT fired FROM matched"),
+            event=model.event or 0,
+        )
     if model.event is None:
         right = "sum(CASE WHEN label = actual THEN share ELSE 0 END)"
         return "accuracy", f"SELECT variant, {right} / sum(share) FROM ({judged}) GROUP BY variant"
-    risk = f"coalesce(shares[{model.event + 1}], {1 / len(model.classes)})"
-    risks = f"SELECT *, {risk} AS risk, actual = {model.event} AS is_event FROM ({judged})"
-    return "auc", statement("training/auc_by_variant", rows=risks)
+    risk = f"coalesce(risk, {1 / len(model.classes)}) AS risk"
+    ranked = f"SELECT variant, share, {risk}, actual = {model.event} AS is_event FROM ({judged})"
+    return "auc", statement("training/auc_by_variant", rows=ranked)
 
 
 def _mixed_rows(model: Model, sample: Sample) -> str:
