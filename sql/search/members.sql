@@ -4,7 +4,7 @@
 SELECT *@constants
 FROM (
     SELECT *, unnest(@bits) AS bit
-    FROM (SELECT COLUMNS('^(@names)$'), @words FROM @work WHERE @scope)
+    FROM (SELECT COLUMNS('^(@names)$'), @words FROM @work @scope)
     WHERE word <> 0
 )
 WHERE (word >> bit) & 1 = 1

@@ -6,7 +6,7 @@
 WITH cells AS NOT MATERIALIZED (
     -- Each row of each node, once for each of its cells. One key groups faster than two.
     SELECT * EXCLUDE (first, cells), first | unnest(cells) AS node_cell
-    FROM (SELECT (node * @span)::@key_type AS first, cells, @measures FROM (@members) WHERE @own)
+    FROM (SELECT (node * @span)::@key_type AS first, cells, @measures FROM (@members) @own)
 ), cell_sums AS NOT MATERIALIZED (
     -- @twins are nodes that were counted as one.
     SELECT unnest(@twins[node_cell // @span + 1]) AS node,

@@ -63,6 +63,11 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def where(condition: str) -> str:
+    """The clause, unless it lets all through: only the optimiser would leave that out."""
+    return "" if condition == "true" else f" WHERE {condition}"
+
+
 def constant(number: float) -> str:
     """A number that may differ when the statement comes again. A float reads back exactly."""
     return f"'{number!r}'::{'BIGINT' if isinstance(number, int) else 'DOUBLE'}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlsq.db.statements import listed, names_in, statement
+from sqlsq.db.statements import listed, names_in, statement, where
 from sqlsq.model.conditions import Condition
 from sqlsq.search.words import BITS_OF_A_WORD, words
 from sqlsq.training.workspace import Training
@@ -47,7 +47,7 @@ def members(training: Training, nodes: Sequence[Node], names: set[str], scope: s
         "search/members",
         names="|".join(sorted({"y", *names})),
         work=training.rows_for(*names, scope, *own),
-        scope=scope,
+        scope=where(scope),
         words=columns,
         bits=listed(range(min(len(nodes), BITS_OF_A_WORD))),
         constants=f", {node} AS node{constants_sql(nodes, names, node)}",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from sqlsq.db.statements import listed, names_in, statement
+from sqlsq.db.statements import listed, names_in, statement, where
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
 from sqlsq.search.nodes import Node, constants_sql, members
@@ -104,7 +104,7 @@ def _query(
     twins, codebook = _twins(nodes, counted), training.codebook
     span = 1 << ((max(codebook.attributes) + 1) * codebook.stride).bit_length()
     counts = [f"{sweep.count(name)} AS {name}" for name in names]
-    counts += [f"all_{name}" for name in names if f"all_{name}" in used]
+    counts += [f"{sweep.whole(name)} AS all_{name}" for name in names if f"all_{name}" in used]
     counts += [f"{sweep.named} AS named"] if "named" in used else []
     # The greatest wins, so the number is negated.
     premise = (
@@ -123,7 +123,7 @@ def _query(
             training, [nodes[first] for first, *_ in twins], {"cells", *counted}, heuristic.scope
         ),
         measures=each("{1} AS {0}_row"),
-        own=heuristic.own,
+        own=where(heuristic.own),
         stride=codebook.stride,
         span=span,
         key_type="INTEGER" if span * len(twins) < 2**31 else "BIGINT",

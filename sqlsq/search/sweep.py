@@ -93,10 +93,14 @@ class Sweep:
         """Sums over a whole attribute."""
         for name in names:
             yield f"sum({self._if_known(f'{name}_here')}) AS {name}_known"
-            if f"all_{name}" in used:
-                yield f"sum({name}_here) AS all_{name}"
+            if f"all_{name}" in used and self._has_missing:
+                yield f"sum({name}_here) AS {self.whole(name)}"
         if self._has_places:
             yield f"count({self._if_known('1', 'NULL')}) AS places"
+
+    def whole(self, name: str) -> str:
+        """The one of the `totals` that is a measure's sum over a whole node."""
+        return f"{name}_whole" if self._has_missing else f"{name}_known"
 
     def running(self, names: list[str], nodes: int) -> dict[str, str]:
         """For the sums along an attribute, and a cell's next code."""

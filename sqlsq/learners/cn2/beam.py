@@ -105,8 +105,7 @@ class Beam:
         self, star: Sequence[Complex], question: Question, tests: list[str], limit: int
     ) -> Iterator[Complex]:
         judge, heuristic = self.judge, self.heuristic(question, tests)
-        nodes = [Node(each.conditions, question.constants) for each in star]
-        nodes = nodes or [Node((), question.constants)]
+        nodes = [Node(each.conditions) for each in star] or [Node()]
         candidates = score_premises(self.training, nodes, heuristic, limit)
         return (judge.complex(each.conditions, each.counts) for each in candidates)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from sqlsq.db.statements import constant
 from sqlsq.learners.cn2.bars import gain_sql, sum_of_x_ln_x
 from sqlsq.learners.cn2.judging import PLACES, Complex, Judge
 from sqlsq.search.premises import Heuristic
@@ -10,11 +11,10 @@ from sqlsq.training.workspace import Training
 
 
 class Question:
-    """Its numbers are named `constants`, so that the text stays the same from rule to rule."""
+    """Its numbers are constants, so that one plan serves from rule to rule."""
 
     def __init__(self, training: Training, judge: Judge, star: Sequence[Complex]) -> None:
         self._training, self._judge, self._star = training, judge, star
-        self.constants: dict[str, float] = {}
         every, is_against_the_rest = list(judge.measures), judge.label is not None
         # A class that the star lacks needs no sum.
         self._groups = [
@@ -34,7 +34,7 @@ class Question:
         admit = [f"{self._size if self._judge.label is None else 'p'} > 0", *tests]
         if fewest := settings.min_coverage:
             measures["size"] = "amount"
-            admit.append(f"size >= {self._named(fewest * self._training.sample.weight_scale)}")
+            admit.append(f"size >= {_real(fewest * self._training.sample.weight_scale)}")
         if settings.textbook and not self._star:
             # Every selector of the training set is offered, even one that all rows left share.
             measures = {name: f"if({scope}, {value}, 0)" for name, value in measures.items()}
@@ -55,7 +55,7 @@ class Question:
         """What the judge asks of a rule under --textbook, and a hair less."""
         judge, size, tests = self._judge, self._size, []
         if judge.label is not None:
-            tests.append(f"p >= {size} * {self._named(max(0.5, judge.shares[0]))}")
+            tests.append(f"p >= {size} * {_real(max(0.5, judge.shares[0]))}")
         if judge.critical is not None:
             spread = f"{sum_of_x_ln_x(self._names)} - {size} * ln{size}"
             least = self._of_its_class([judge.critical * (1 - 1e-9) * u for u in judge.units])
@@ -66,11 +66,11 @@ class Question:
         """Tests that a premise must pass if it is ever to lead to a better rule."""
         judge, bars, p, size, tests = self._judge, self._judge.bars, self._p, self._size, []
         if judge.heuristic == "entropy":
-            tests.append(f"{p} > {self._named(best.size if best and best.p == best.size else 0)}")
+            tests.append(f"{p} > {_real(best.size if best and best.p == best.size else 0)}")
         if judge.critical is not None and bars.least_size:
-            tests.append(f"{size if judge.label is None else p} >= {self._named(bars.least_size)}")
+            tests.append(f"{size if judge.label is None else p} >= {_real(bars.least_size)}")
         if judge.critical is not None:
-            least = self._named(judge.critical * min(judge.units))
+            least = _real(judge.critical * min(judge.units))
             tests.append(f"{self._most_significance()} >= {least}")
         if bars.least_gain and not bars.gains_are_pooled:
             wholes = [f"all_{name}" for name in self._names]
@@ -79,7 +79,7 @@ class Question:
             else:
                 all_p = self._by_majority(wholes)
                 gain = gain_sql(p, f"({size} - {p})", all_p, f"({self._all_size} - {all_p})")
-            tests.append(f"{gain} >= {self._named(bars.least_gain)}")
+            tests.append(f"{gain} >= {_real(bars.least_gain)}")
         return tests
 
     def _score(self) -> str:
@@ -96,7 +96,7 @@ class Question:
 
     def _most_significance(self) -> str:
         """The statistic of a pure complex; no specialisation of an impure one has more."""
-        factors = (self._named(-2 * math.log(self._judge.shares[at])) for at in self._groups)
+        factors = (_real(-2 * math.log(self._judge.shares[at])) for at in self._groups)
         return " + ".join(f"{n} * {by}" for n, by in zip(self._names, factors, strict=True))
 
     def _of_its_class(self, by_group: Sequence[float]) -> str:
@@ -104,17 +104,12 @@ class Question:
         own = (
             by_group[:1] if self._judge.label is not None else [by_group[at] for at in self._groups]
         )
-        return (
-            self._named(own[0])
-            if len(set(own)) == 1
-            else self._by_majority([*map(self._named, own)])
-        )
+        return _real(own[0]) if len(set(own)) == 1 else self._by_majority([*map(_real, own)])
 
     def _by_majority(self, values: Sequence[str]) -> str:
         cases = (f"WHEN {name} THEN {v}" for name, v in zip(self._names, values, strict=True))
         return f"CASE {self._p} {' '.join(cases)} END"
 
-    def _named(self, number: float) -> str:
-        name = f"k{len(self.constants)}"
-        self.constants[name] = float(number)
-        return name
+
+def _real(number: float) -> str:
+    return constant(float(number))
