@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cached_property
 
 from sqlsq.db.statements import listed
 from sqlsq.search.running_sums import RunningSums
@@ -40,6 +41,14 @@ _COUNTS = {
 
 class Sweep:
     """Parts of the counting query, for just the kinds of premise that the table can offer."""
+
+    @classmethod
+    def of(cls, training: Training, negation: bool, set_order: str | None) -> "Sweep":
+        key = cls, training.sample.rows, negation, set_order
+        if key not in training.memo:
+            training.memo[key] = cls(training, negation, set_order)
+        sweep: Sweep = training.memo[key]
+        return sweep
 
     def __init__(self, training: Training, negation: bool, set_order: str | None) -> None:
         codebook = training.codebook
@@ -82,7 +91,7 @@ class Sweep:
         ]
         self._cases = [(test, kinds) for applies, test, kinds in cases if applies]
 
-    @property
+    @cached_property
     def kinds(self) -> str:
         """The list of a cell's premises."""
         case = _first_that_holds([(test, f"{at + 1}") for at, (test, _) in enumerate(self._cases)])
@@ -121,7 +130,7 @@ class Sweep:
         cases = [(f"kind = {kind:d}", sum_) for kind, sum_ in _COUNTS.items() if kind in offered]
         return _first_that_holds([*cases, ("true", "{0}_here")]).format(name)
 
-    @property
+    @cached_property
     def number(self) -> str:
         """A premise and its node as one number. Of equally good ones, the least is preferred."""
         group = f"(node * {self._slots} + slot) * {_KINDS} + greatest(kind, {PremiseKind.ABOVE:d})"
@@ -133,7 +142,7 @@ class Sweep:
         number, code = divmod(number, self._stride)
         return *divmod(number // _KINDS, self._slots), code, PremiseKind(kind)
 
-    @property
+    @cached_property
     def named(self) -> str:
         """How many values it takes to state a premise."""
         if not self._has_sets:
@@ -141,7 +150,7 @@ class Sweep:
         place = f"bit_count({_VALUE_SET})"
         return f"if(kind = {PremiseKind.IN:d}, least({place}, places - {place}), 1)"
 
-    @property
+    @cached_property
     def detail(self) -> str:
         """What it takes, beside its cell, to spell a premise: its set, or else the next code."""
         cases = [
