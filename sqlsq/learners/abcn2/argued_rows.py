@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from sqlsq.columns.batching import column_batches
 from sqlsq.columns.choosing import testable
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
@@ -49,8 +50,9 @@ def key_of(population: Population, name: str | None = None) -> Attribute:
         and column.name != population.columns.target.name
         and may_be_identifier(table, column)
     ]
-    for key in unique_among(population, candidates):
-        return key
+    for batch in column_batches(candidates, population.engine.session.events, "Looking for a key"):
+        for key in unique_among(population, batch):
+            return key
     raise SqlsqError(
         f"An argument names its row by a key, and {table.name} has no identifier. Give --key, or"
         " number the rows in a new table: SELECT row_number() OVER () AS id, * FROM …"
