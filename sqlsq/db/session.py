@@ -178,7 +178,7 @@ class Session:
     def fetch(self, relation: duckdb.DuckDBPyRelation, purpose: str) -> list[Row]:
         """The rows of a lazy result, whose statement was traced when it was made."""
         with self.turn(), failing_to(purpose):
-            return self._worker.run(relation.fetchall)
+            return self._worker.run(lambda: fetch_rows(self.connection, relation.sql_query(), None))
 
     def rows(self, sql: str, purpose: str, parameters: Parameters = None) -> list[Row]:
         return self.run(
