@@ -6,11 +6,12 @@ two itemsets that they were joined from. sql/mining/level.sql explains what a le
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlsq.db.scratch import Temporary
-from sqlsq.db.spreading import parts_for
+from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets, batch_items
 from sqlsq.mining.bitmaps import (
@@ -34,6 +35,8 @@ PAIRS_A_PASS = 500_000
 # A level below both is counted whole, as that is quicker than pruning it.
 SMALL_LEVEL_BYTES = 8_000_000
 _SMALL_LEVEL_JOINS = 20_000
+# A level that intersects fewer bits is brief. Joining a candidate costs as much as some more.
+_BITS_OF_LIGHT_WORK, _BITS_OF_A_JOIN = 2_000_000_000, 5000
 
 
 @dataclass(frozen=True)
@@ -65,22 +68,32 @@ class Apriori:
         return sum(level.families for level in self.levels)
 
     def search(self) -> "Apriori":
-        self._count_items()
-        self._search_on()
+        with self.baskets.work.session.light_work(self.baskets.occurrences <= CELLS_OF_LIGHT_WORK):
+            self._count_items()
+            self._search_on()
         self._replace_bitmaps(None)
         return self
+
+    def _at_work(self) -> AbstractContextManager[None]:
+        """For counting the next level."""
+        baskets = self.baskets
+        bits = self.levels[-1].joins * (baskets.table.rows + _BITS_OF_A_JOIN)
+        is_light = bits <= _BITS_OF_LIGHT_WORK and baskets.occurrences <= CELLS_OF_LIGHT_WORK
+        return baskets.work.session.light_work(is_light)
 
     def _search_on(self) -> None:
         work = self.baskets.work
         if len(self.levels) == 1 and self._goes_on() and not self.textbook:
-            if self._is_sparse():
-                self._count_pairs()
-            elif self.levels[0].joins > PAIRS_A_PASS:
-                self._intersect_pairs()
+            with self._at_work():
+                if self._is_sparse():
+                    self._count_pairs()
+                elif self.levels[0].joins > PAIRS_A_PASS:
+                    self._intersect_pairs()
         while self._goes_on():
             work.events.progress(f"Level {len(self.levels) + 1}: {self.itemsets:,} itemsets so far")
-            if not self._next_level():
-                break
+            with self._at_work():
+                if not self._next_level():
+                    break
 
     def _next_level(self) -> bool:
         """Returns whether there was anything to count."""
