@@ -18,7 +18,9 @@ def logarithm(cell: exp.Expr) -> exp.Expr:
     size = call("ABS", exp.cast(cell, "DOUBLE", copy=False))
     is_finite = exp.LT(this=size.copy(), expression=number("1e300"))
     has_one = both([exp.GT(this=size.copy(), expression=number(0)), is_finite])
-    steps = call("ROUND", exp.Mul(this=call("LN", size), expression=number(STEPS)))
+    exact = exp.Mul(this=call("LN", size), expression=number(STEPS))
+    # Spark's ROUND goes through decimals, and would double the time of the scan.
+    steps = call("FLOOR", exp.Add(this=exact, expression=number("5e-1")))
     return case([(has_one, exp.cast(steps, "BIGINT", copy=False))])
 
 
