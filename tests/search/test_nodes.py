@@ -5,6 +5,9 @@ import random
 import pytest
 
 import sqlsq
+from sqlsq.core.events import Events
+from sqlsq.db.spreading import parts_for
+from sqlsq.learners import fitting
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.search.nodes import Node, count_nodes
 from tests.tables import training_on
@@ -46,7 +49,8 @@ def test_each_node_has_just_its_rows(threads, bins):
     with sqlsq.connect(threads=threads) as db:
         columns = "x INT, k INT, colour VARCHAR, shop VARCHAR, y VARCHAR"
         training = training_on(db, columns, rows, bins)
-        training.parts = threads
+        training.parts = parts_for(db.session, training.sample.distinct_rows)
+        assert training.parts == threads
         nodes = [
             Node(tuple(any_condition(draw, training.attributes) for _ in range(draw.randrange(4))))
             for _ in range(130)
@@ -66,3 +70,19 @@ def test_a_threshold_on_a_float_is_taken_in_single_precision(db):
     nodes = [Node((Condition(x, Operator.AT_MOST, n / 10),)) for n in range(7)]
     found = count_nodes(training, nodes, {"rows": "copies"})
     assert [each["rows"] for each in found] == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_a_search_in_parts_finds_the_rules_of_a_light_one(monkeypatch):
+    def learned():
+        statements = []
+        events = Events(on_sql=lambda _, sql: statements.append(sql))
+        with sqlsq.connect(threads=2, events=events) as db:
+            cells = "i % 97 AS a, i % 89 AS b, (i % 97 > 60 AND i % 89 < 30) <> (i % 13 = 0) AS y"
+            db.sql(f"CREATE TABLE t AS SELECT {cells} FROM range(5000) r(i)")
+            return db.induce("t").model.rules, any("(id - 1)" in sql for sql in statements)
+
+    light_rules, was_in_parts = learned()
+    assert len(light_rules) > 1
+    assert not was_in_parts
+    monkeypatch.setattr(fitting, "CELLS_OF_LIGHT_WORK", 0)
+    assert learned() == (light_rules, True)
