@@ -78,7 +78,7 @@ def score_premises(
     """
     if not nodes or not training.attributes:
         return
-    sweep, offered = Sweep.of(training, heuristic.negation, heuristic.set_order), Counter[int]()
+    sweep, offered = Sweep(training, heuristic.negation, heuristic.set_order), Counter[int]()
     query = _query(training, nodes, heuristic, sweep, limit, best_of)
     [(best,)] = training.counts(query, "score the premises")
     for score, _, number, detail, *sums in (best or [])[:limit]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 # A window costs as much as so many products: to start, and for each cell.
 _START_OF_A_WINDOW, _CELL_OF_A_WINDOW = 300_000, 150
@@ -26,7 +25,7 @@ class RunningSums:
         values = unlisted | dict.fromkeys(sums.values())
         names = {v: v if v.isidentifier() else f"value{at}" for at, v in enumerate(values)}
         lists, rank = ", ".join(f"{name}_list" for name in names.values()), names.get(self.rank)
-        if sums and self._has_few_codes:
+        if sums and sum(k * (k - _CELL_OF_A_WINDOW) for k in self.codes) <= _START_OF_A_WINDOW:
             # A sum is the product of a list with one of 1s and 0s.
             ones = f"list_transform({rank}_list, lambda other: (other <= {rank})::DOUBLE)"
             beside, kept = f"*, {ones} AS up_to", f"* EXCLUDE ({lists}, up_to)"
@@ -45,10 +44,6 @@ class RunningSums:
             "beside": beside,
             "running": ", ".join(running + [f"{next_code} AS next_code"] * with_next_code),
         }
-
-    @cached_property
-    def _has_few_codes(self) -> bool:
-        return sum(k * (k - _CELL_OF_A_WINDOW) for k in self.codes) <= _START_OF_A_WINDOW
 
     def _frame(self, rank: str | None, nodes: int) -> str:
         """Partitions cost more to set up, and ranges more a cell."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cached_property
 
 from sqlsq.db.statements import listed
 from sqlsq.search.running_sums import RunningSums
@@ -41,14 +40,6 @@ _COUNTS = {
 
 class Sweep:
     """Parts of the counting query, for just the kinds of premise that the table can offer."""
-
-    @classmethod
-    def of(cls, training: Training, negation: bool, set_order: str | None) -> "Sweep":
-        key = cls, training.sample.rows, negation, set_order
-        if key not in training.memo:
-            training.memo[key] = cls(training, negation, set_order)
-        sweep: Sweep = training.memo[key]
-        return sweep
 
     def __init__(self, training: Training, negation: bool, set_order: str | None) -> None:
         codebook = training.codebook
@@ -91,7 +82,7 @@ class Sweep:
         ]
         self._cases = [(test, kinds) for applies, test, kinds in cases if applies]
 
-    @cached_property
+    @property
     def kinds(self) -> str:
         """The list of a cell's premises."""
         case = _first_that_holds([(test, f"{at + 1}") for at, (test, _) in enumerate(self._cases)])
@@ -130,7 +121,7 @@ class Sweep:
         cases = [(f"kind = {kind:d}", sum_) for kind, sum_ in _COUNTS.items() if kind in offered]
         return _first_that_holds([*cases, ("true", "{0}_here")]).format(name)
 
-    @cached_property
+    @property
     def number(self) -> str:
         """A premise and its node as one number. Of equally good ones, the least is preferred."""
         group = f"(node * {self._slots} + slot) * {_KINDS} + greatest(kind, {PremiseKind.ABOVE:d})"
@@ -142,7 +133,7 @@ class Sweep:
         number, code = divmod(number, self._stride)
         return *divmod(number // _KINDS, self._slots), code, PremiseKind(kind)
 
-    @cached_property
+    @property
     def named(self) -> str:
         """How many values it takes to state a premise."""
         if not self._has_sets:
@@ -150,7 +141,7 @@ class Sweep:
         place = f"bit_count({_VALUE_SET})"
         return f"if(kind = {PremiseKind.IN:d}, least({place}, places - {place}), 1)"
 
-    @cached_property
+    @property
     def detail(self) -> str:
         """What it takes, beside its cell, to spell a premise: its set, or else the next code."""
         cases = [

@@ -52,7 +52,6 @@ class Training:
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     finish: Finish = field(default_factory=Finish)  # a learner may leave more to it
     parts: int = 1  # in which threads read the table
-    memo: dict[object, Any] = field(default_factory=dict)  # what a search works out only once
     _layers: tuple[str, ...] = ()
     _sql: dict[Condition, str] = field(default_factory=dict)
     _coded: dict[Condition, Coded | None] = field(default_factory=dict)
