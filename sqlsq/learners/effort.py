@@ -7,6 +7,7 @@ the same table is refused on every machine.
 from collections.abc import Callable
 
 from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
 Estimate = Callable[[Training], float]
@@ -30,12 +31,16 @@ def check_effort(training: Training, estimate: Estimate) -> None:
         )
 
 
+def may_be_refused(settings: Settings, attributes: int, classes: int) -> bool:
+    return not settings.force and (attributes > MANY_ATTRIBUTES or classes > MANY_CLASSES)
+
+
 def takes_minutes(training: Training, estimate: Estimate, searches: int = 1) -> bool:
-    """And the user has not asked to wait."""
-    is_wide = len(training.attributes) > MANY_ATTRIBUTES
-    if training.settings.force or not (is_wide or len(training.labels) > MANY_CLASSES):
-        return False
-    return searches * estimate(training) > _MOST_SECONDS
+    """And may be refused for it."""
+    return (
+        may_be_refused(training.settings, len(training.attributes), len(training.labels))
+        and searches * estimate(training) > _MOST_SECONDS
+    )
 
 
 def shape_of(training: Training) -> str:

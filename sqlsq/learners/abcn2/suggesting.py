@@ -15,7 +15,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.learners.abcn2.argued_rows import ArguedRows, fetch_rows, unique_among
 from sqlsq.learners.abcn2.argument import Cells
 from sqlsq.learners.abcn2.syntax import parse_claim
-from sqlsq.learners.effort import shape_of, takes_minutes
+from sqlsq.learners.effort import may_be_refused, shape_of, takes_minutes
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import Attribute, Value
@@ -139,7 +139,8 @@ def _held_out_verdicts(
         population, profile, _ = surveyed(population)
         if profile.rows < _FOLDS:
             return
-        _check_effort(population, settings)
+        if may_be_refused(settings, len(population.columns.candidates), len(profile.classes)):
+            _check_effort(population, settings)
         for repeat in range(REPEATS):
             options = replace(population.options, seed=seed ^ repeat)
             folds = dealt_folds(
