@@ -68,30 +68,30 @@ class Apriori:
         return sum(level.families for level in self.levels)
 
     def search(self) -> "Apriori":
-        with self.baskets.work.session.light_work(self.baskets.occurrences <= CELLS_OF_LIGHT_WORK):
+        with self._at_work(joins=0):
             self._count_items()
             self._search_on()
         self._replace_bitmaps(None)
         return self
 
-    def _at_work(self) -> AbstractContextManager[None]:
-        """For counting the next level."""
+    def _at_work(self, joins: int) -> AbstractContextManager[None]:
+        """For counting a level of so many candidates."""
         baskets = self.baskets
-        bits = self.levels[-1].joins * (baskets.table.rows + _BITS_OF_A_JOIN)
+        bits = joins * (baskets.table.rows + _BITS_OF_A_JOIN)
         is_light = bits <= _BITS_OF_LIGHT_WORK and baskets.occurrences <= CELLS_OF_LIGHT_WORK
         return baskets.work.session.light_work(is_light)
 
     def _search_on(self) -> None:
         work = self.baskets.work
         if len(self.levels) == 1 and self._goes_on() and not self.textbook:
-            with self._at_work():
+            with self._at_work(self.levels[-1].joins):
                 if self._is_sparse():
                     self._count_pairs()
                 elif self.levels[0].joins > PAIRS_A_PASS:
                     self._intersect_pairs()
         while self._goes_on():
             work.events.progress(f"Level {len(self.levels) + 1}: {self.itemsets:,} itemsets so far")
-            with self._at_work():
+            with self._at_work(self.levels[-1].joins):
                 if not self._next_level():
                     break
 
