@@ -1,5 +1,6 @@
 """Applies migrations/NNNN_name.sql, each together with its row in the ledger sq.migrations."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -49,7 +50,9 @@ def apply_pending(session: Migrated) -> None:
     for version, file in available().items():
         if version > session.schema_version:
             purpose = f"apply migration {file.stem}"
-            session.rows(file.read_text(encoding="utf-8"), purpose)
+            # By this mark, a file's macros tell themselves from those of another file.
+            script = file.read_text(encoding="utf-8").replace("@mark", uuid.uuid4().hex)
+            session.rows(script, purpose)
             entry = {"version": version, "name": file.stem, "release": __version__}
             session.insert("sq.migrations", [entry], purpose)
             session.schema_version = version

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import shutil
 
 import duckdb
 import pytest
@@ -196,3 +197,63 @@ def test_a_migrated_file_under_another_name(tmp_path):
             assert added_by_macro(client, run, f"other.{identifier(table)}", from_outside) == rows
         client.execute("USE other")
         assert added_by_macro(client, run, identifier(table)) == rows
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "default_order = 'desc'",
+        "default_null_order = 'nulls_first'",
+        "integer_division = true",
+        "default_collation = 'nocase'",
+    ],
+)
+def test_the_callers_settings_change_nothing(db, setting):
+    classes = "['a', 'A', 'b'][1 + i // 4]"
+    execute(db, f"CREATE TABLE t AS SELECT nullif(i, 5) AS x, {classes} AS y FROM range(12) r(i)")
+    db.import_rules("IF x <= 3 THEN a\nIF x <= 7 THEN A\nELSE b", "t", name="list")
+    sums = "IF 2 * x >= 7 THEN A +2\nIF x > 7 THEN b +3\nALWAYS a +1"
+    db.import_rules(sums, "t", name="sums")
+    client = db.session.connection
+    usual = [added_by_macro(client, run, "t") for run in ("list", "sums")]
+    client.execute(f"SET {setting}")
+    assert [added_by_macro(client, run, "t") for run in ("list", "sums")] == usual
+
+
+@pytest.fixture
+def two_files(tmp_path):
+    """A client of new.duckdb. Both files have a run m, which predicts its file's name."""
+    for name in ("old", "new"):
+        with sqlsq.connect(tmp_path / f"{name}.duckdb", threads=1) as db:
+            execute(db, f"CREATE TABLE t AS FROM (VALUES (1, '{name}'), (5, 'no')) v(x, y)")
+            db.import_rules(f"IF x <= 2 THEN {name}\nELSE no", "t", name="m")
+    shutil.copy(tmp_path / "new.duckdb", tmp_path / "twin.duckdb")
+    with duckdb.connect(tmp_path / "new.duckdb", config={"threads": 1}) as client:
+        yield client
+
+
+def test_a_macro_never_takes_the_run_of_another_file(two_files, tmp_path):
+    def predicted(macro):
+        return added_by_macro(two_files, "m", "t", macro)[0][0]
+
+    two_files.execute(f"ATTACH '{tmp_path}/old.duckdb'")
+    for macro in ("classify", "matches"):
+        with pytest.raises(duckdb.Error, match=r"store := 'old\.sq'"):
+            predicted(f"old.sq.{macro}(?, ?)")
+    assert predicted("old.sq.classify(?, ?, store := 'old.sq')") == "old"
+    assert predicted("sq.classify(?, ?)") == "new"
+    two_files.execute("USE old")
+    assert predicted("sq.classify(?, ?)") == "old"
+    two_files.execute(f"USE new; ATTACH '{tmp_path}/twin.duckdb'")
+    with pytest.raises(duckdb.Error, match="store := "):
+        predicted("twin.sq.classify(?, ?)")
+    assert predicted("sq.classify(?, ?, store := 'sq')") == "new"
+
+
+def test_nor_does_the_macro_of_an_earlier_release(two_files, tmp_path):
+    path = tmp_path / "archive.duckdb"
+    path.write_bytes(gzip.decompress((ROOT / "tests/releases/0.2.0.duckdb.gz").read_bytes()))
+    two_files.execute(f"ATTACH '{path}' (READ_ONLY)")
+    with pytest.raises(duckdb.Error, match="store := "):
+        added_by_macro(two_files, "m", "t", "archive.sq.classify(?, ?)")
+    assert added_by_macro(two_files, "m", "t")[0][0] == "new"
