@@ -2,11 +2,14 @@
 
 import math
 import sys
+from datetime import date
 
 from sqlglot import exp
 
 from sqlsq.db.trees import call, case, number
-from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.base import Dialect, is_instant, utc_text
+from sqlsq.model.attributes import Value
+from sqlsq.model.conditions import Condition
 
 
 class BigQuery(Dialect):
@@ -14,6 +17,12 @@ class BigQuery(Dialect):
     has_values_lists = False
     has_unicode_escapes = True
     infinity_word = "inf"
+
+    def operand(self, value: Value, condition: Condition, column: exp.Expr) -> exp.Expr:
+        """Bare text takes its column's type. A DATETIME would not compare with a TIMESTAMP."""
+        if isinstance(value, date) and not is_instant(value):
+            return utc_text(value)
+        return super().operand(value, condition, column)
 
     def is_nan(self, column: exp.Expr) -> exp.Expr:
         return call("IS_NAN", column)

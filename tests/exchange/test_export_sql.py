@@ -285,3 +285,11 @@ def test_sqlite_reads_a_table_that_holds_only_text(db):
     )
     sql = db.import_rules(rules, "t").to_sql("sqlite")
     assert [row[-1] for row in other.execute(sql)] == [1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP"])
+def test_bigquery_gets_a_moment_as_text_that_fits_any_of_its_types(db, kind):
+    rows = f"SELECT (DATE '2024-01-01' + i::INT)::{kind} AS t, i > 4 AS y FROM range(9) r(i)"
+    run = db.import_rules("IF t > '2024-01-05' THEN true\nELSE false", rows)
+    moment = "2024-01-05" if kind == "DATE" else "2024-01-05 00:00:00"
+    assert f"`t` > '{moment}' THEN" in run.to_sql("bigquery", "rows")
