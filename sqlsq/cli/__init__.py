@@ -1,5 +1,6 @@
 """The command line: it parses, calls the Python API and prints."""
 
+import io
 import os
 import signal
 import sys
@@ -14,10 +15,12 @@ _CLEAN_UP_SECONDS = 0.6
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
+    _use_utf8()
     try:
         from sqlsq.cli.commands import app
 
-        app(prog_name="sqlsq")
+        # On Windows, Typer would expand a quoted pattern such as "sales/*.parquet".
+        app(prog_name="sqlsq", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:
@@ -27,6 +30,14 @@ def main() -> None:
             # Python flushes again on its way out, and would complain.
             with suppress(OSError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _use_utf8() -> None:
+    """Files and pipes are UTF-8 in any locale. A terminal shows what it lacks as an escape."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
