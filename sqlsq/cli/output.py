@@ -1,31 +1,36 @@
 """Everything that reaches the terminal passes through here."""
 
 import json
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from sqlsq.cli.progress import ProgressBar
+from sqlsq.core.advice import typed
 from sqlsq.core.events import Step
 from sqlsq.core.presentation import aligned, plain_data, printable
+from sqlsq.db.script import standalone
 from sqlsq.render.summary import Summary
 from sqlsq.render.terminal import summary_lines
 
 
 class Output:
-    """With --json only `document` writes to standard output; without it, all but `document`."""
+    """With --json only `document` writes to standard output; without it, all but `document`.
 
-    def __init__(self, as_json: bool = False) -> None:
+    Where statements are shown, lines and notes are comments, so that the whole is a script.
+    """
+
+    def __init__(self, as_json: bool = False, shows_sql: bool = False) -> None:
         self.as_json = as_json
+        self._margin = "-- " if shows_sql else ""
         self._steps: list[Step] = []
-        self._bar = ProgressBar()
+        self._bar = ProgressBar(self._margin)
 
     def line(self, text: str = "") -> None:
         if not self.as_json:
             self._bar.hide()
-            print(printable(text))
+            print(self._margin + printable(text))
 
     def lines(self, text: str) -> None:
         """Text whose line breaks are the program's own."""
@@ -49,13 +54,13 @@ class Output:
 
     def note(self, text: str) -> None:
         self._bar.hide()
-        print(printable(text), file=sys.stderr)
+        print(self._margin + printable(text), file=sys.stderr)
 
     def hint(self, purpose: str, *arguments: str) -> None:
         """Points a person to the next command."""
         if not self.as_json:
             sys.stdout.flush()
-            self.note(f"{purpose}: {shlex.join(['sqlsq', *arguments])}")
+            self.note(f"{purpose}: {typed('sqlsq', *arguments)}")
 
     def step(self, step: Step) -> None:
         if self.as_json:
@@ -69,9 +74,9 @@ class Output:
         self.line()
 
     def sql(self, purpose: str, statement: str) -> None:
-        write = self.note if self.as_json else self.line
-        for line in (f"-- {purpose}", *f"{statement};".split("\n"), ""):
-            write(line)
+        self._bar.hide()
+        for line in (f"-- {purpose}", *f"{standalone(statement)};".split("\n"), ""):
+            print(printable(line), file=sys.stderr if self.as_json else sys.stdout)
 
     def progress(self, label: str, share: float | None) -> None:
         self._bar.update(printable(label), share)

@@ -13,7 +13,8 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 
 class ProgressBar:
-    def __init__(self) -> None:
+    def __init__(self, margin: str) -> None:
+        self._margin = margin
         self._label = ""
         self._share: float | None = None
         self._last_line = time.monotonic()
@@ -46,7 +47,7 @@ class ProgressBar:
         if time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             share = "" if self._share is None else f" ({self._share:.0%})"
-            print(f"{self._label}{share}", file=sys.stderr)
+            print(f"{self._margin}{self._label}{share}", file=sys.stderr)
 
     def _show(self) -> None:
         from rich.console import Console

@@ -1,6 +1,6 @@
 """The commands that serve runs of every kind."""
 
-import shlex
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -10,9 +10,11 @@ import typer
 from sqlsq.api.notebook import ListedRun
 from sqlsq.cli.output import Output
 from sqlsq.cli.shell import Shell, SqlShell, TracingShell
+from sqlsq.core.advice import typed
 from sqlsq.core.options import Option, flags_of, picked, whole
 from sqlsq.core.presentation import figure
-from sqlsq.engines.sources import EngineOption
+from sqlsq.engines.remote import secrets_in
+from sqlsq.engines.sources import ENGINE_VARIABLE, EngineOption
 from sqlsq.runs.base import SHOWN_ROWS, Run, RunArgument, run_class
 
 NamedRun = Annotated[str, Option("A run.", "RUN")]
@@ -30,12 +32,22 @@ def making_a_run(make: Any, finds_many: bool) -> Callable[..., None]:
             _show(shell.out, run, top)
             step = run.next_step()
         if step:
-            shell.hint(*step)
+            _hint(shell, getattr(options, "engine", None), *step)
 
     def without_top(shell: TracingShell, options: group) -> None:  # type: ignore[valid-type]
         command(shell, options)
 
     return command if finds_many else without_top
+
+
+def _hint(shell: Shell, engine: str | None, purpose: str, *words: str) -> None:
+    """The next command needs the same engine, but its password is never printed."""
+    if engine in (None, os.environ.get(ENGINE_VARIABLE)):
+        shell.hint(purpose, *words)
+    elif engine and not secrets_in(engine):
+        shell.hint(purpose, *words, "--engine", engine)
+    else:
+        shell.hint(f"{purpose}, with the URL in {ENGINE_VARIABLE}", *words)
 
 
 def _show(out: Output, run: Run, top: int) -> None:
@@ -86,7 +98,7 @@ def _listed(run: ListedRun) -> dict[str, str]:
         "conditions": figure(run.conditions),
         "seconds": figure(run.seconds, 2),
         "created (UTC)": f"{run.created_at:%Y-%m-%d %H:%M}",
-        "options": shlex.join(flags_of(run_class(run.kind).options, run.options)),
+        "options": typed(*flags_of(run_class(run.kind).options, run.options)),
         "note": run.note or "",
     }
 

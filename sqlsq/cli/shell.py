@@ -50,8 +50,13 @@ class Shell(Options):
 class SqlShell(Shell):
     show_sql: Annotated[bool, Option("Show the statements that ran.")] = False
 
+    @cached_property
+    def out(self) -> Output:
+        return Output(self.json, self.show_sql)
+
     def events(self) -> Events:
-        return replace(super().events(), on_sql=self.out.sql if self.show_sql else None)
+        events = super().events()
+        return replace(events, on_sql=self.out.sql, keeps_copies=True) if self.show_sql else events
 
 
 @dataclass(kw_only=True)

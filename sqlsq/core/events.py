@@ -24,6 +24,7 @@ class Events:
     on_progress: Callable[[str, float | None], None] | None = None
     on_step: Callable[[Step], None] | None = None
     on_sql: Callable[[str, str], None] | None = None
+    keeps_copies: bool = False  # of the files that statements read, so that those can run again
 
     @property
     def tracing(self) -> bool:

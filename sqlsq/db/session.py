@@ -19,6 +19,7 @@ from sqlsq.db.failures import failing_to
 from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
 from sqlsq.db.plans import Plans
+from sqlsq.db.script import with_values
 from sqlsq.db.statements import statement
 from sqlsq.db.tuning import Tuning, threads_of
 from sqlsq.db.worker import Worker
@@ -181,8 +182,9 @@ class Session:
             return self._worker.run(lambda: fetch_rows(self.connection, relation.sql_query(), None))
 
     def rows(self, sql: str, purpose: str, parameters: Parameters = None) -> list[Row]:
+        shown = with_values(sql, parameters) if parameters and self.events.on_sql else sql
         return self.run(
-            sql, purpose, lambda: fetch_rows(self.connection, self._ordered(sql), parameters)
+            shown, purpose, lambda: fetch_rows(self.connection, self._ordered(sql), parameters)
         )
 
     def repeated(self, sql: str, purpose: str) -> list[Row]:

@@ -21,6 +21,7 @@ from sqlsq.files import ReadOptions, load_file, read_temporary
 Source = Any
 
 FRAME = "frame"
+ENGINE_VARIABLE = "SQLSQ_ENGINE"
 
 SourceArgument = Annotated[
     Source,
@@ -32,7 +33,7 @@ EngineOption = Annotated[
     Option(
         "SOURCE is a table or query of this engine: postgresql://… or sc://host:port.",
         "URL",
-        envvar="SQLSQ_ENGINE",
+        envvar=ENGINE_VARIABLE,
         is_stored=False,
     ),
 ]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -71,13 +72,22 @@ def check_readable(session: Session, path: Path) -> None:
 @contextmanager
 def opened(session: Session, path: Path, options: ReadOptions) -> Iterator[InputFile]:
     """The file, for as long as a query from `read_rows` may run."""
-    with (
-        tempfile.TemporaryDirectory(prefix="sqlsq-") as scratch,
-        closing(session.connection.cursor()) as connection,
-        closing(Session(connection, events=session.events)) as probe,
-    ):
-        session.events.progress(f"Reading {path.name}")
-        yield InputFile(path, options, Path(scratch), probe)
+    events, scratch = session.events, Path(tempfile.mkdtemp(prefix="sqlsq-"))
+    is_kept = False
+    try:
+        with (
+            closing(session.connection.cursor()) as connection,
+            # Its statements are not shown: they only look, and some are meant to fail.
+            closing(Session(connection)) as probe,
+        ):
+            events.progress(f"Reading {path.name}")
+            yield InputFile(path, options, scratch, probe)
+        is_kept = events.keeps_copies and any(scratch.iterdir())
+    finally:
+        if is_kept:
+            events.note(f"The statements read a copy of {path.name}, which stays in {scratch}.")
+        else:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def read_rows(file: InputFile, types: Mapping[str, str]) -> TypedRows:

@@ -1,6 +1,5 @@
 """Keeps 1.1 and 1.10 apart in a loaded column that turns out to hold classes or items."""
 
-import shlex
 from collections.abc import Sequence
 
 from sqlsq.core.errors import SqlsqError
@@ -9,7 +8,7 @@ from sqlsq.db.lineage import run_sources
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier
-from sqlsq.files.loading import load_command, load_file, read_temporary
+from sqlsq.files.loading import load_file, read_temporary, reload_command
 from sqlsq.files.options import ReadOptions
 from sqlsq.files.origins import unchanged_origin
 from sqlsq.model.attributes import Family, family_of
@@ -53,9 +52,10 @@ def with_spellings_apart(
             f"{column.name} has two spellings of one number in {path.name}, such as 1.1 and 1.10"
         )
         if any(run.name == table.name for run in run_sources(session)):
+            more = ("--table", table.name, "--text", column.name)
             raise SqlsqError(
                 f"{cause}, and other runs have read them as one. Keep them apart with:"
-                f" {load_command(session, path)} --replace --text {shlex.quote(column.name)}"
+                f" {reload_command(session, path, options, *more)}"
             )
         report = load_file(
             session, path, options=options, table=table.name, replace=True, types=texts

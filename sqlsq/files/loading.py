@@ -1,14 +1,14 @@
 """Makes a table of a file: for good, remembering where it came from, or for one command."""
 
 import json
-import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
-from sqlsq.core.options import given_in
+from sqlsq.core.options import flags_of, given_in
 from sqlsq.db.catalog import Table, describe_table, kind_at, new_table_path
 from sqlsq.db.destinations import clear_for_load
 from sqlsq.db.scratch import Scratch
@@ -79,7 +79,7 @@ def load_file(
         if origin and origin.file_hash == file_hash and given in ("{}", origin.options):
             return _loaded_before(session, path, existing, origin, as_source)
         if taken == "VIEW" or link:
-            raise _taken(session, path, name, as_source)
+            raise _taken(session, path, options, name, as_source)
         return _if_same_rows(session, path, options, existing, as_source)
     with opened(session, path, options) as file:
         rows = read_rows(file, types or {})
@@ -164,7 +164,7 @@ def _loaded_before(
         if as_source:
             raise SqlsqError(
                 f"{edited}. Name the table to use the edits, or discard them with:"
-                f" {load_command(session, path)} --replace"
+                f" {reload_command(session, path, ReadOptions(**json.loads(origin.options)))}"
             )
         notes.append(f"{edited}. The edits are kept; --replace discards them.")
     return _report(session, path, table, summary, origin.format, notes, linked=origin.linked)
@@ -185,18 +185,21 @@ def _if_same_rows(
             known.get(f.name, Declaration()).role == f.role for f in rows.fields if f.role
         )
         if not same_roles or summarize(session, copy) != summary:
-            raise _taken(session, path, table.name, as_source)
+            raise _taken(session, path, options, table.name, as_source)
     return _report(session, path, table, summary, rows.format, file.notes)
 
 
-def load_command(session: Session, path: Path) -> str:
-    return shlex.join(["sqlsq", "load", str(session.path or "DB"), str(path)])
+def reload_command(session: Session, path: Path, options: ReadOptions, *more: str) -> str:
+    flags = flags_of(ReadOptions, given_in(options))
+    return typed("sqlsq", "load", session.path or "DB", path, "--replace", *flags, *more)
 
 
-def _taken(session: Session, path: Path, name: str, as_source: bool) -> SqlsqError:
+def _taken(
+    session: Session, path: Path, options: ReadOptions, name: str, as_source: bool
+) -> SqlsqError:
     cause = f"The table {name} exists, with other content than {path}."
     if as_source:
-        return SqlsqError(f"{cause} Overwrite it with: {load_command(session, path)} --replace")
+        return SqlsqError(f"{cause} Overwrite it with: {reload_command(session, path, options)}")
     return SqlsqError(f"{cause} Add --replace to overwrite it, or --table for another name.")
 
 

@@ -1,9 +1,9 @@
 """Chooses each column's type: as it is declared, as a run knows it, or from its cells."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.files import dates, numbers
 from sqlsq.files.conversions import AmbiguityError, Conversion, MisfitError, TextColumn
@@ -110,9 +110,7 @@ def _kept_as_text(column: TextColumn, reason: str) -> str:
 
 
 def _kept_with_hint(column: TextColumn, reason: str) -> str:
-    return (
-        f"{_kept_as_text(column, reason)} --number {shlex.quote(column.field.name)} reads numbers."
-    )
+    return f"{_kept_as_text(column, reason)} {typed('--number', column.field.name)} reads numbers."
 
 
 def _why_text(column: TextColumn) -> str | None:
