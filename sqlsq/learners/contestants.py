@@ -1,12 +1,12 @@
 """What a comparison tries: each algorithm, with each combination of the swept values."""
 
 import math
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.core.options import Declared, declared, flags_of, given_in
 from sqlsq.learners.registry import TEXTBOOK, choose_algorithm, learner_of, with_defaults
@@ -34,7 +34,7 @@ def contestant_name(algorithm: str, swept: Mapping[str, Any]) -> str:
     >>> contestant_name("cn2", {"beam": 3, "negation": True, "max_rules": None})
     'cn2 --beam 3'
     """
-    return shlex.join([algorithm, *flags_of(Search, flagged(swept))])
+    return typed(algorithm, *flags_of(Search, flagged(swept)))
 
 
 def flagged(swept: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Fits a model: prepares the rows, searches them, and counts the rules."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from sqlsq.applying.counting import counted
 from sqlsq.applying.numbers import counted_number
 from sqlsq.applying.ranking import Finish
 from sqlsq.applying.tallies import Counting
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
@@ -120,5 +120,5 @@ def _advise(training: Training, algorithm: str, model: Model, train: AnyEvaluati
         name = model.attributes[0].name
         training.note(
             f"{name} alone gives the class. Is it known in advance, when you need the prediction?"
-            f" If not, add --ignore {shlex.quote(name)}."
+            f" If not, add {typed('--ignore', name)}."
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.presentation import fine_percent
 from sqlsq.model.gains import Band
 from sqlsq.training.workspace import Training
 
@@ -42,13 +43,13 @@ def judged_cut(training: Training, bands: Sequence[Band]) -> int:
     reachable = "No rule finds the event on them."
     if best is not None and best < len(bands):
         reachable = (
-            f"The most that holds there is {reached[best]:.0%}, flagging"
+            f"The most that holds there is {fine_percent(reached[best])}, flagging"
             f" {rows[best] / rows[-1]:.1%} of the rows and catching"
             f" {events[best] / events[-1]:.0%}."
         )
     training.note(
-        f"--min-precision {settings.min_precision:.0%} is not reached on held-back training rows,"
-        f" so nothing is flagged. {reachable}"
+        f"--min-precision {100 * settings.min_precision:g}% is not reached on held-back training"
+        f" rows, so nothing is flagged. {reachable}"
     )
     return 0
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sqlsq.columns.choosing import Choice
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.core.options import flag_of, given_in, picked
 from sqlsq.db.catalog import Column, Table
@@ -131,8 +132,8 @@ class Recogniser:
         if named >= 0.5 or (named and padded):
             raise SqlsqError(
                 f"The header of {self.table.name} looks like a basket itself: {listing(names)}."
-                f" Read its file with --baskets, or add --use {names[0]} to take the columns"
-                f" as they are."
+                f" Read its file with --baskets, or add {typed('--use', names[0])} to take the"
+                f" columns as they are."
             )
         if not padded or shared < 0.5:
             return None
@@ -167,17 +168,17 @@ class Recogniser:
         if not found:
             return None
         key, item = found[0]
-        options = f"--transaction {key.name} --item {item.name}"
+        options = typed("--transaction", key.name, "--item", item.name)
         if len(found) > 1:
             raise SqlsqError(
                 f"{self.table.name} seems to have one item a row, with the basket in"
                 f" {_either([key for key, _ in found])} and the item in"
                 f" {_either([item for _, item in found])}. Say which, as in {options},"
-                f" or add --use {item.name} if each row is a transaction."
+                f" or add {typed('--use', item.name)} if each row is a transaction."
             )
         self.notes.append(
             f"Took the rows as order lines: {options}."
-            f" If each row is a transaction, add --use {item.name}."
+            f" If each row is a transaction, add {typed('--use', item.name)}."
         )
         return LongLayout(key.name, item.name)
 
