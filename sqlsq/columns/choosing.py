@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlsq.columns.options import ColumnChoice, Labels, Roles
+from sqlsq.columns.screening import Useless, is_pandas_index, left_out_notes
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.session import Session
@@ -39,6 +40,13 @@ class Choice:
         self.nominal |= self.having("nominal") | self.having("target")
         self.ignored_by_role = self.having("ignore") - self.insisted - self.ignored
         self.predictions = _added_by_classify(table) - self.insisted
+        self.row_labels = set(filter(is_pandas_index, (c.name for c in table.columns)))
+        self.row_labels -= self.insisted | self._declared.keys()
+
+    @property
+    def left_out(self) -> set[str]:
+        """Unless --use names them."""
+        return self.ignored_by_role | self.predictions | self.row_labels
 
     def having(self, role: Role) -> set[str]:
         return {name for name, said in self._declared.items() if said.role == role}
@@ -46,8 +54,9 @@ class Choice:
     def candidates(self, taken: Collection[str]) -> tuple[list[Column], list[str]]:
         """The columns that rules may test, beside those `taken` for other jobs, and notes."""
         free = [c for c in self.table.columns if c.name not in self.ignored and c.name not in taken]
-        wanted = [c for c in free if c.name not in self.ignored_by_role | self.predictions]
-        notes = []
+        wanted = [c for c in free if c.name not in self.left_out]
+        labels = (column.name for column in free if column.name in self.row_labels)
+        notes = left_out_notes(dict.fromkeys(labels, Useless.IDENTIFIER))
         if earlier := [column.name for column in free if column.name in self.predictions]:
             notes.append(
                 f"Left out, as classify added them: {listing(earlier)}. --use brings one back."
@@ -118,7 +127,7 @@ def testable(table: Table, name: str, use: str, nominal: bool = True) -> Attribu
 
 def _usual_target(choice: Choice, taken: set[str]) -> str:
     """The declared one, or else the last column that is left."""
-    aside = choice.ignored | choice.ignored_by_role | choice.predictions | taken
+    aside = choice.ignored | choice.left_out | taken
     left = [column.name for column in choice.table.columns if column.name not in aside]
     left = sorted(choice.having("target") - choice.ignored) or left
     if not left:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlsq.columns.allowed import strangers
 from sqlsq.columns.choosing import choose_columns
 from sqlsq.columns.options import Roles
-from sqlsq.columns.screening import Useless, Variety, useless_columns
+from sqlsq.columns.screening import Useless, Variety, is_pandas_index, useless_columns
 from sqlsq.columns.statistics import Extent, commonest_values, extents, known_rows
 from sqlsq.core.presentation import plain_data
 from sqlsq.db.catalog import Table
@@ -114,6 +114,8 @@ def _roles(
             roles[name] = role, "set"
         elif role == said.get(name, Declaration()).role:
             roles[name] = role, "file"
+        elif is_pandas_index(name):
+            roles[name] = role, Useless.IDENTIFIER.value
         else:
             roles[name] = role, {"target": "last column", "ignore": "type"}.get(role)
     return roles

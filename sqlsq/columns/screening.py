@@ -1,5 +1,6 @@
 """Finds the columns that cannot help, by their values: empty ones, constants and identifiers."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -52,6 +53,11 @@ def useless_columns(
     if len(identifiers) < len(varying):
         useless |= dict.fromkeys(identifiers, Useless.IDENTIFIER)
     return useless
+
+
+def is_pandas_index(name: str) -> bool:
+    """It labels the rows, even where it repeats."""
+    return re.fullmatch(r"__index_level_\d+__", name) is not None
 
 
 def left_out_notes(useless: Mapping[str, Useless], in_sample: bool = False) -> list[str]:

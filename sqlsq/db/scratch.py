@@ -3,11 +3,16 @@
 import uuid
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import duckdb
 
+from sqlsq.core.options import LARGEST_WHOLE
 from sqlsq.db.session import Parameters, Session
+from sqlsq.db.tuning import Tuning
+
+_SAMPLE = "pandas_analyze_sample"
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,12 @@ class Scratch:
     def copy(self, label: str, frame: Any, purpose: str) -> Temporary:
         """Of a pandas, Polars or Arrow table."""
         view, connection = unique_name("view"), self.session.connection
-        self.session.run(f"-- register {view}", purpose, lambda: connection.register(view, frame))
-        copy = self.create(label, f"FROM {view}", purpose)
+        # DuckDB would type a column of Python objects from a sample, and round the other cells.
+        usual = self.session.value(f"SELECT current_setting('{_SAMPLE}')", purpose)
+        with Tuning(connection).changed(_SAMPLE, to=LARGEST_WHOLE, usual=usual):
+            register = partial(connection.register, view, frame)
+            self.session.run(f"-- register {view}", purpose, register)
+            copy = self.create(label, f"FROM {view}", purpose)
         connection.unregister(view)
         return copy
 

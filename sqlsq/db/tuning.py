@@ -1,4 +1,4 @@
-"""Settings of our own connection that change for a while, for speed alone."""
+"""Settings of a connection that change for a while."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress

@@ -3,27 +3,32 @@
 import glob
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
 
-from sqlsq.core.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError, listing, plural
 from sqlsq.db.catalog import Table, describe_table
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.statements import identifier, literal
+from sqlsq.db.session import Session
+from sqlsq.db.statements import literal
+from sqlsq.engines.partitions import FILE_COLUMN, partition_cells
+from sqlsq.files.input_file import path_literal
+from sqlsq.files.parquet import columns_of, parquet_cells, selected
 
 _WILDCARD = re.compile(r"[*?\[]")
-_PARTITION = re.compile("([^=]+)=[^=]*")
-# Spark and Hive keep markers, checksums and unfinished files under such names.
+# Spark and Hive keep unfinished files under such names.
 _ASIDE = ("_", ".")
+# These hold no rows, and are not worth a note.
+_MARKERS = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_.*|\..*\.crc|\.DS_Store")
 # In such a table, old files stay beside those that replaced them.
 _LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 @dataclass(frozen=True)
 class Folder:
-    """The files under `root`: those that match `pattern`, or without one all Parquet files."""
+    """The files under `root`, or those of them that `pattern` matches or holds."""
 
     root: Path
     pattern: str = ""
@@ -36,65 +41,113 @@ class Folder:
             return cls(Path(os.path.abspath(path))) if path.is_dir() else None
         root = next(parent for parent in path.parents if os.path.isdir(parent))
         found = cls(Path(os.path.abspath(root)), str(path.relative_to(root)))
-        return found if _WILDCARD.search(found.pattern) and found._matches(found.pattern) else None
+        return found if _WILDCARD.search(found.pattern) and found._matches else None
 
     def __str__(self) -> str:
         return str(self.root / self.pattern)
 
-    def _matches(self, pattern: str) -> list[str]:
-        return sorted(set(glob.glob(pattern, root_dir=self.root, recursive=True)))
+    @cached_property
+    def _matches(self) -> list[Path]:
+        if not self.pattern:
+            return [self.root]
+        found = glob.glob(self.pattern, root_dir=self.root, recursive=True, include_hidden=True)
+        return [self.root / match for match in found]
 
     @cached_property
-    def _whole_pattern(self) -> str:
-        """A folder stands for the files in it. Hive gives them no ending."""
-        if self.pattern and not all((self.root / m).is_dir() for m in self._matches(self.pattern)):
-            return self.pattern
-        patterns = [os.path.join(self.pattern, "**", name) for name in ("*.parquet", "*")]
-        return patterns[0] if self._matches(patterns[0]) else patterns[1]
+    def _every_file(self) -> list[Path]:
+        return sorted({file for match in self._matches for file in _files_at(match)})
 
     @cached_property
     def files(self) -> list[Path]:
-        matches = map(Path, self._matches(self._whole_pattern))
-        return [self.root / m for m in matches if (self.root / m).is_file() and not _is_aside(m)]
+        """The Parquet files, whatever their names, and each once even if a link leads to it."""
+        wanted = (file for file in self._every_file if not _is_aside(file.relative_to(self.root)))
+        by_target: dict[Path, Path] = {}
+        for file in sorted(filter(_is_parquet, wanted), key=lambda file: file != file.resolve()):
+            by_target.setdefault(file.resolve(), file)
+        return sorted(by_target.values())
 
     def table(self, scratch: Scratch) -> Table:
         """A view of the files that are there now, so one that arrives meanwhile changes nothing."""
         self._check()
-        view, name = scratch.name("files", "VIEW"), f"{self.root.name}/{self.pattern}"
-        listed = self._reading(f"[{', '.join(literal(glob.escape(str(f))) for f in self.files)}]")
-        scratch.session.execute(f"CREATE TEMP VIEW {view} AS {listed}", f"read {name}")
-        table = describe_table(scratch.session, name, ("temp", "main", view))
-        # An export should follow the folder, if DuckDB's own search finds the same files.
-        pattern = literal(os.path.join(glob.escape(str(self.root)), self._whole_pattern))
-        found = scratch.session.value(f"SELECT count(*) FROM glob({pattern})", f"read {name}")
-        query = self._reading(pattern) if found == len(self.files) else listed
+        session, view = scratch.session, scratch.name("files", "VIEW")
+        name, listed = f"{self.root.name}/{self.pattern}", _listed(self.files)
+        columns, notes = self._columns(session, listed)
+        for note in (*self._unread_notes(), *notes):
+            session.events.note(note)
+        query = f"SELECT {columns} FROM {_rows(listed, named=columns != '*')}"
+        session.execute(f"CREATE TEMP VIEW {view} AS {query}", f"read {name}")
+        table = describe_table(session, name, ("temp", "main", view))
+        query = query.replace(listed, self._following(session) or listed)
         return replace(table, query=query, folder=str(self))
 
-    def _reading(self, files: str) -> str:
-        """By name, or else a column that the first file lacks would be dropped."""
-        folders = (folder for file in self.files for folder in file.parent.parts)
-        found = (_PARTITION.fullmatch(folder) for folder in folders)
-        keys = list(dict.fromkeys(key[1] for key in found if key))
-        # The partitions come first, since the last column is taken for the target.
-        first = "".join(f"{identifier(key)} AS {identifier(unquote(key))}, " for key in keys)
-        columns = f"{first}* EXCLUDE ({', '.join(map(identifier, keys))})" if keys else "*"
-        options = f"union_by_name = true, hive_partitioning = {bool(keys)}".lower()
-        return f"SELECT {columns} FROM read_parquet({files}, {options})"
+    def _columns(self, session: Session, listed: str) -> tuple[str, list[str]]:
+        """The partitions come first, since the last column is taken for the target."""
+        partitions, rows = partition_cells(self.root, self.files), _rows(listed)
+        columns = columns_of(session, rows)
+        cells, notes = parquet_cells(session, listed, rows, columns)
+        own = {column.name.lower(): column for column in columns}
+        first = {}
+        for name, cell in partitions.items():
+            if column := own.get(name.lower()):
+                name, stored = column.name, cells.pop(column.name)
+                cell = f"coalesce({stored}, try(cast_to_type({cell}, {stored})))"
+            first[name] = cell
+        return selected(first | cells, columns), notes
+
+    def _following(self, session: Session) -> str | None:
+        """A pattern by which an export follows the folder, if DuckDB finds these files by it."""
+        start = os.path.join(glob.escape(str(self.root)), self.pattern)
+        for pattern in (start, *(os.path.join(start, "**", name) for name in ("*.parquet", "*"))):
+            found = session.rows(f"FROM glob({literal(pattern)})", f"read {self}")
+            if sorted(Path(file) for (file,) in found) == self.files:
+                return literal(pattern)
+        return None
+
+    def _unread_notes(self) -> list[str]:
+        unread = sorted(set(self._every_file) - set(self.files))
+        names = [str(f.relative_to(self.root)) for f in unread if not _MARKERS.fullmatch(f.name)]
+        if not names:
+            return []
+        return [
+            f"Left out {plural(len(names), 'file')} in {self}, as not Parquet, hidden, or a second"
+            f" link to a file: {listing(names, 5)}."
+        ]
 
     def _check(self) -> None:
-        for log, kind in _LOGS.items():
-            if not self.pattern and self._matches(log):
-                raise SqlsqError(
-                    f"{self} is a {kind} table, whose files also hold its deleted rows."
-                    " Read it with --engine, or export it as Parquet."
-                )
+        folders = {file.resolve().parent for file in self.files} | {self.root.resolve()}
+        for folder in sorted({above for each in folders for above in (each, *each.parents)}):
+            for log, kind in _LOGS.items():
+                if glob.glob(log, root_dir=folder):
+                    raise SqlsqError(
+                        f"{folder} is a {kind} table, whose files also hold its deleted rows."
+                        " Read it with --engine, or export it as Parquet."
+                    )
         if not self.files:
-            raise SqlsqError(f"The folder {self} holds no Parquet file.")
-        for file in self.files:
-            if file.suffix != ".parquet" and not _is_parquet(file):
-                raise SqlsqError(
-                    f"A folder or a pattern as SOURCE holds Parquet files, and {file} is not one."
-                )
+            others = "".join(f", and {file.name} is not one" for file in self._every_file[:1])
+            raise SqlsqError(f"{self} holds no Parquet file{others}.")
+
+
+def _listed(files: list[Path]) -> str:
+    return f"[{', '.join(map(path_literal, files))}]"
+
+
+def _rows(paths: str, named: bool = False) -> str:
+    """By name, or else a column that the first file lacks would be dropped."""
+    filename = f", filename = {literal(FILE_COLUMN)}" if named else ""
+    return f"read_parquet({paths}, union_by_name = true, hive_partitioning = false{filename})"
+
+
+def _files_at(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Unlike a glob, it fails at a folder that it may not read."""
+    if not path.is_dir():
+        yield path
+    elif (real := path.resolve()) not in above:
+        try:
+            inside = list(path.iterdir())
+        except OSError as error:
+            raise SqlsqError(f"Could not read {path}: {error.strerror}.") from error
+        for each in inside:
+            yield from _files_at(each, above | {real})
 
 
 def _is_aside(path: Path) -> bool:
@@ -102,8 +155,14 @@ def _is_aside(path: Path) -> bool:
 
 
 def _is_parquet(file: Path) -> bool:
+    """One that is named so counts even if it is damaged, so that reading it fails."""
+    if file.suffix.lower() == ".parquet":
+        return True
     # Closing a second handle on the database would release this process's lock on it.
-    if file.suffix in (".duckdb", ".db", ".wal"):
+    if file.suffix in (".duckdb", ".ddb", ".db", ".wal") or not file.is_file():
         return False
-    with file.open("rb") as stream:
-        return stream.read(4) == b"PAR1"
+    try:
+        with file.open("rb") as stream:
+            return stream.read(4) == b"PAR1"
+    except OSError as error:
+        raise SqlsqError(f"Could not read {file}: {error.strerror}.") from error

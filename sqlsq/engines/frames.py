@@ -1,30 +1,36 @@
-"""What a data frame needs on its way into the database."""
+"""Copies a data frame into the database, with every value as it is."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier
+from sqlsq.engines.frame_types import readable
+from sqlsq.files.nanoseconds import in_microseconds
+
+_PURPOSE = "read the data frame"
 
 
-def library_of(frame: Any) -> str:
-    """pandas, polars or pyarrow, also for a subclass of their tables. It imports none of them."""
-    homes = (kind.__module__.partition(".")[0] for kind in type(frame).__mro__)
-    return next((home for home in homes if home in ("pandas", "polars", "pyarrow")), "")
-
-
-def readable(frame: Any) -> Any:
-    """The same frame without what DuckDB cannot read: ranges of `pandas.cut`, sparse columns."""
-    if library_of(frame) != "pandas":
-        return frame
-    frame = frame.copy(deep=False)
-    for at, dtype in enumerate(frame.dtypes):
-        if dtype.name == "category" and dtype.categories.dtype.name.startswith("interval"):
-            frame.isetitem(at, frame.iloc[:, at].cat.rename_categories(str))
-        elif dtype.name.startswith("Sparse"):
-            frame.isetitem(at, frame.iloc[:, at].sparse.to_dense())
-    return frame
+def copy_frame(scratch: Scratch, frame: Any, name: str) -> Table:
+    if not hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "columns"):
+        raise SqlsqError(
+            "A source is a table's name, a path, or a pandas, Polars or Arrow table,"
+            f" not a {type(frame).__name__}."
+        )
+    session, notes = scratch.session, list[str]()
+    path = ("temp", "main", scratch.copy(name, readable(frame, notes), _PURPOSE).name)
+    copy = describe_table(session, name, path)
+    cells, cut = in_microseconds(session, copy.sql, copy.columns)
+    for note in (*notes, *cut):
+        session.events.note(note)
+    if not cells:
+        return copy
+    replaced = ", ".join(f"{cell} AS {identifier(column)}" for column, cell in cells.items())
+    converted = scratch.create(name, f"SELECT * REPLACE ({replaced}) FROM {copy.sql}", _PURPOSE)
+    return describe_table(session, name, ("temp", "main", converted.name))
 
 
 def with_empty_columns_as(session: Session, copy: Table, types: Mapping[str, str]) -> Table:
@@ -33,12 +39,11 @@ def with_empty_columns_as(session: Session, copy: Table, types: Mapping[str, str
     others = {identifier(c.name): kind for c, kind in found if c and c.type != kind}
     if not others:
         return copy
-    purpose = "read the data frame"
     counts = (f"count(nullif({column}::VARCHAR, 'nan'))" for column in others)
-    [known] = session.rows(f"SELECT {', '.join(counts)} FROM {copy.sql}", purpose)
+    [known] = session.rows(f"SELECT {', '.join(counts)} FROM {copy.sql}", _PURPOSE)
     for (column, kind), cells in zip(others.items(), known, strict=True):
         if not cells:
             session.execute(
-                f"ALTER TABLE {copy.sql} ALTER {column} TYPE {kind} USING NULL", purpose
+                f"ALTER TABLE {copy.sql} ALTER {column} TYPE {kind} USING NULL", _PURPOSE
             )
     return describe_table(session, copy.name, copy.path)

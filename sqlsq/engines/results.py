@@ -5,7 +5,8 @@ from typing import Any
 from duckdb import DuckDBPyRelation
 
 from sqlsq.db.session import Session
-from sqlsq.engines.frames import library_of
+from sqlsq.db.statements import identifier
+from sqlsq.engines.frame_types import library_of
 from sqlsq.engines.sources import is_frame
 
 
@@ -31,7 +32,19 @@ def result_like(session: Session, source: Any, query: str, purpose: str) -> Any:
 def _fetched(relation: DuckDBPyRelation, library: str) -> Any:
     if library == "pandas":
         return relation.df()
-    return relation.pl() if library == "polars" else relation.to_arrow_table()
+    return _for_polars(relation) if library == "polars" else relation.to_arrow_table()
+
+
+def _for_polars(relation: DuckDBPyRelation) -> Any:
+    """Polars cannot read DuckDB's intervals, so durations travel as microseconds."""
+    import polars as pl
+
+    types = zip(relation.columns, relation.types, strict=True)
+    spans = [name for name, type_ in types if str(type_) == "INTERVAL"]
+    if spans:
+        counts = ", ".join(f"epoch_us({identifier(name)}) AS {identifier(name)}" for name in spans)
+        relation = relation.project(f"* REPLACE ({counts})")
+    return relation.pl().cast(dict.fromkeys(spans, pl.Duration("us")))
 
 
 def _beside(source: Any, result: Any, library: str) -> Any:

@@ -14,7 +14,7 @@ from sqlsq.db.queries import all_rows_of, checked_query, is_query, query_name
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.engines.folders import Folder
-from sqlsq.engines.frames import readable, with_empty_columns_as
+from sqlsq.engines.frames import copy_frame, with_empty_columns_as
 from sqlsq.files import ReadOptions, load_file, read_temporary
 
 # A name, a path, a Table or a data frame. Frames have no common type without importing them.
@@ -45,11 +45,7 @@ def is_frame(source: Source) -> bool:
 
 def learning_table(scratch: Scratch, source: Source, reading: ReadOptions | None = None) -> Table:
     """The source of a command that learns: a file is loaded under its stem. Needs `writing()`."""
-    found = (
-        _copy_frame(scratch, source)
-        if is_frame(source)
-        else _table_or_file(scratch, source, reading)
-    )
+    found = _table_or_file(scratch, source, reading)
     if isinstance(found, Path):
         options = reading or ReadOptions()
         return load_file(scratch.session, found, options=options, as_source=True).table
@@ -63,12 +59,10 @@ def reading_table(
     types: Mapping[str, str] | None = None,
 ) -> Table:
     """The source of a command that only reads: a file is read with `types`, and not kept."""
-    if is_frame(source):
-        return with_empty_columns_as(scratch.session, _copy_frame(scratch, source), types or {})
     found = _table_or_file(scratch, source, reading)
     if isinstance(found, Path):
         return read_temporary(scratch, found, options=reading or ReadOptions(), types=types or {})
-    return found
+    return with_empty_columns_as(scratch.session, found, types or {}) if is_frame(source) else found
 
 
 def source_files(session: Session, source: Source) -> list[Path]:
@@ -104,13 +98,16 @@ def _locate(session: Session, source: Source) -> Table | Path | Folder | str:
 
 
 def _table_or_file(scratch: Scratch, source: Source, reading: ReadOptions | None) -> Table | Path:
-    found = _locate(scratch.session, source)
-    if isinstance(found, Table | Path):
+    found = None if is_frame(source) else _locate(scratch.session, source)
+    if isinstance(found, Path):
         return found
     for option in given_in(reading or ReadOptions()):
-        raise SqlsqError(
-            f"{flag_of(ReadOptions(), option)} is for a file, not a query or a folder."
-        )
+        flag = flag_of(ReadOptions(), option)
+        raise SqlsqError(f"{flag} is for a file, not a table, a query, a folder or a data frame.")
+    if found is None:
+        return copy_frame(scratch, source, FRAME)
+    if isinstance(found, Table):
+        return found
     return found.table(scratch) if isinstance(found, Folder) else _copy_result(scratch, found)
 
 
@@ -120,13 +117,3 @@ def _copy_result(scratch: Scratch, query: str) -> Table:
     create = f"CREATE TEMP TABLE {copy} AS {all_rows_of(query)}"
     session.run(create, "run the query", lambda: session.connection.execute(create))
     return replace(describe_table(session, query_name(query), ("temp", "main", copy)), query=query)
-
-
-def _copy_frame(scratch: Scratch, frame: Any) -> Table:
-    if not hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "columns"):
-        raise SqlsqError(
-            "A source is a table's name, a path, or a pandas, Polars or Arrow table,"
-            f" not a {type(frame).__name__}."
-        )
-    copy = scratch.copy(FRAME, readable(frame), "read the data frame")
-    return describe_table(scratch.session, FRAME, ("temp", "main", copy.name))

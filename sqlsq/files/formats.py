@@ -95,7 +95,7 @@ def read_rows(file: InputFile, types: Mapping[str, str]) -> TypedRows:
     for option in given_by_user(file.options).keys() - _OPTIONS[name] - {"format"}:
         raise file.refusal(f"{flag_of(file.options, option)} does not apply to the format {name}.")
     if name == "parquet":
-        return parquet.read_parquet(file)
+        return parquet.read_parquet(file, {name.lower() for name in types})
     if name == "baskets":
         return baskets.read_baskets(file)
     file.options = _with_remembered(file)

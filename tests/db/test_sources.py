@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 
 import sqlsq
@@ -124,6 +125,79 @@ def test_what_is_no_folder_of_parquet_files_is_refused(lake):
     assert "stray.parquet" in lake.refused("induce", DB, "sales[1]")
     Path("sales[1]/_delta_log").mkdir()
     assert "Delta" in lake.refused("induce", DB, "sales[1]")
+
+
+def write_parquet(file, rows="SELECT i AS x, i > 4 AS y FROM range(10) r(i)"):
+    Path(file).parent.mkdir(parents=True, exist_ok=True)
+    duckdb.execute(f"COPY ({rows}) TO '{file}' (FORMAT parquet)")
+
+
+def described(cli, source):
+    return {column["name"]: column for column in cli.json("describe", DB, source)["columns"]}
+
+
+def test_every_parquet_file_is_read_once_and_any_other_is_named(shop):
+    for name in ("part-0.parquet", "000000_0", "b.PARQUET", "deep/c.pq", "_draft.parquet"):
+        write_parquet(f"all/{name}")
+    Path("all/more.csv").write_text("x,y\n1,true\n")
+    Path("all/_SUCCESS").touch()
+    Path("all/a-link").symlink_to("deep")
+    for source in ("all", "all/*"):
+        assert shop.json("describe", DB, source)["rows"] == 40
+        note = shop.ok("describe", DB, source).stderr
+        assert note.endswith(": _draft.parquet, a-link/c.pq, more.csv.\n")
+    shop.ok("induce", DB, "all")
+    assert len(duckdb.sql(shop.ok("export", DB).stdout).fetchall()) == 40
+
+
+@pytest.mark.parametrize("source", ["lake/t/d=1", "lake/t/*/*.parquet", "lake/*/d=1", "lake"])
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+def test_no_part_of_a_table_with_replaced_files_is_read(shop, source, log):
+    for file in ("d=1/a.parquet", log):
+        write_parquet(f"lake/t/{file}")
+    assert "deleted rows" in shop.refused("describe", DB, source)
+
+
+def test_only_folders_below_the_source_are_partitions(shop):
+    for folder in ("zip=007/day=2024-01-01/k=a+b%2Fc", "zip=12/day=__HIVE_DEFAULT_PARTITION__/k="):
+        write_parquet(f"x=1/zip=0/t/{folder}/x=3/a.parquet")
+    columns = described(shop, "x=1/zip=0/t")
+    assert list(columns) == ["zip", "day", "k", "x", "y"]
+    assert (columns["x"]["distinct"], columns["day"]["type"]) == (10, "DATE")
+    assert [each["value"] for each in columns["zip"]["values"]] == ["007", "12"]
+    assert [each["value"] for each in columns["k"]["values"]] == ["", "a+b/c"]
+
+
+def test_files_that_disagree_on_a_type_are_pointed_out(shop):
+    write_parquet("mixed/a.parquet", "SELECT 16777217 AS x, 1 AS y")
+    write_parquet("mixed/b.parquet", "SELECT 0.5::FLOAT AS x, 2::BIGINT AS y")
+    note = shop.ok("describe", DB, "mixed").stderr
+    assert note == "x is stored as FLOAT, INTEGER, and read as FLOAT.\n"
+
+
+@pytest.mark.parametrize("source", ["ns", "ns/a.parquet"])
+def test_zoned_nanoseconds_are_used(shop, source):
+    moments = pd.date_range("2024-01-01 23:59:59.999999999", periods=40, tz="UTC", unit="ns")
+    Path("ns").mkdir()
+    pd.DataFrame({"at": moments, "y": moments.month == 2}).to_parquet("ns/a.parquet")
+    learned = shop.ok("induce", DB, source, "--algorithm", "sq")
+    assert described(shop, source)["at"]["least"] == "2024-01-01 23:59:59.999999+00:00"
+    assert "to the microsecond" in learned.stderr
+    assert shop.json("evaluate", DB, source)["correct"] == 40
+
+
+@pytest.mark.parametrize("source", ["p", "p/a.parquet"])
+@pytest.mark.parametrize("name", [None, "customer_id"])
+def test_the_index_of_pandas_is_an_identifier(shop, source, name):
+    index = pd.Index([7, 3, 9, 7 if name is None else 1], name=name)
+    Path("p").mkdir()
+    pd.DataFrame({"x": [1, 1, 2, 2], "y": [*"ppnn"]}, index).to_parquet("p/a.parquet")
+    roles = [(each["role"], each["why"]) for each in described(shop, source).values()]
+    assert roles == [("ignore", "identifier"), ("numeric", None), ("target", "last column")]
+
+
+def test_an_option_for_files_is_not_ignored_on_a_table(shop):
+    assert "--missing is for a file" in shop.refused("induce", DB, "orders", "--missing", "0")
 
 
 def test_a_table_of_an_attached_database(tmp_path):
