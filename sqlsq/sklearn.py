@@ -20,7 +20,7 @@ from sqlsq.applying.classification import free_names
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table, describe_table
 from sqlsq.db.scratch import Scratch
-from sqlsq.engines.frames import library_of, readable
+from sqlsq.engines.frame_types import library_of
 from sqlsq.engines.sources import reading_table
 from sqlsq.model.attributes import family_of
 from sqlsq.training.options import Search
@@ -114,7 +114,7 @@ class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
             if library_of(X) == "polars":
                 return X
             is_named = all(isinstance(name, str) for name in X.columns)
-            return readable(X if is_named else X.set_axis(_plain_names(X.shape[1]), axis=1))
+            return X if is_named else X.set_axis(_plain_names(X.shape[1]), axis=1)
         # Rows of mixed kinds would otherwise all become text.
         cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         array = validate_data(self, cells, reset=reset, dtype=None, ensure_all_finite=False)

@@ -100,7 +100,7 @@ class Recogniser:
     @cached_property
     def _columns(self) -> list[Column]:
         choice = Choice(self.session, self.table, self.options)
-        aside = choice.ignored | choice.ignored_by_role
+        aside = choice.ignored | choice.left_out
         return [column for column in self.table.columns if column.name not in aside]
 
     def _list(self) -> BasketLayout | None:
