@@ -1,5 +1,6 @@
 -- Takes @cells, some of their @columns with their @positions, SQL for a raw cell @cleaned and for
--- it @formatted as a date, and the patterns of words for @absent values and of an @amount.
+-- it @formatted as a date, and the patterns of words for @absent values, of a @rare_date
+-- and of an @amount.
 -- Returns, for each column and each way that its cells are spelled, the fields of a Tally.
 WITH cells AS (
     SELECT position, replace(@cleaned, '−', '-') AS cell
@@ -45,6 +46,7 @@ WITH cells AS (
         WHEN regexp_full_match(
             cell, '(\d\d?/\d\d?/(\d\d)?\d\d|\d\d?-\d\d?-\d{4})([ ,]+\d\d?:[\d:.]+( ?[AaPp][Mm])?)?'
         ) THEN 'year last'
+        WHEN regexp_full_match(cell, @rare_date) THEN 'rare date'
         WHEN regexp_full_match(cell, '(?i)(\d\d?(st|nd|rd|th)?[./ -]+)?'
             || '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*'
             || '([./ -]+\d\d?(st|nd|rd|th)?)?[./, -]+(\d\d)?\d\d([ ,]+\d\d?:[\d:.]+( ?[ap]m)?)?'

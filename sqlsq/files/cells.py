@@ -55,6 +55,9 @@ class Cells:
     # Reads the file again line by line, if DuckDB's strict reader should give up on it.
     reread: Callable[[], "Cells"] | None = None
     fewest_rows: int = 0  # it has also given up if it finds fewer
+    # SQL for a row that repeats the header, and for one that only `reread` can judge.
+    is_header: str = "false"
+    is_doubtful: str = "false"
 
 
 def csv_query(

@@ -13,7 +13,7 @@ from sqlsq.files import orange
 from sqlsq.files.cells import Cells, UnreadableError, csv_query, probe_rows, spool
 from sqlsq.files.escapes import TOTAL_LABEL
 from sqlsq.files.footnotes import footnote_start, without_footnotes
-from sqlsq.files.glance import NUMBER_OR_DATE
+from sqlsq.files.glance import NUMBER_OR_DATE, is_word
 from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.layout import Layout, find_layout, ragged
 from sqlsq.files.records import Record, find_delimiter, head_of, records
@@ -43,7 +43,33 @@ def read_delimited(file: InputFile) -> Cells:
     except UnreadableError:
         return line_by_line()
     seen = sum(bool(record.filled) for record in head[layout.skip :])
-    return replace(cells, reread=line_by_line, fewest_rows=seen - (cells.query != query))
+    return replace(
+        cells,
+        reread=line_by_line,
+        fewest_rows=seen - (cells.query != query),
+        is_doubtful=_may_be_title(layout),
+    )
+
+
+def _may_be_title(layout: Layout) -> str:
+    """SQL that holds at least for the rows that `_is_title` takes for one."""
+    if len(layout.fields) < 2:
+        return "false"
+    others = (f"WHEN c{at} <> '' THEN false" for at in range(1, len(layout.fields)))
+    words = r"\pL" if 0 in layout.numbers else r"\pL \S"
+    return f"CASE {' '.join(others)} ELSE regexp_matches(c0, '{words}') END"
+
+
+def _is_title(layout: Layout, record: Record, is_set_apart: bool) -> bool:
+    """Words in the first cell alone. In a row of full width, that may also be a name."""
+    first, width = record.cell(0).strip(), len(layout.fields)
+    if width < 2 or len(record.filled) > 1 or not is_word(first) or layout.is_orange:
+        return False
+    is_phrase = re.search(r"[^\W\d] \S", first) is not None
+    is_odd = 0 in layout.numbers and any(map(str.isalpha, first))
+    if len(record.cells) == 1:
+        return is_odd or is_phrase or is_set_apart
+    return is_odd or (is_phrase and is_set_apart and width > 2)
 
 
 def split_head(file: InputFile, rest: Iterator[Record]) -> tuple[list[Record], Iterator[Record]]:
@@ -82,8 +108,19 @@ def _even_rows(
         # Unnamed columns at the end are stray delimiters. Orange drops trailing tabs.
         while needed > 1 and not layout.fields[needed - 1].name.strip():
             needed -= 1
-    short = 0
-    for line, cells in body:
+    short, is_set_apart = 0, False
+    for record in body:
+        line, cells = record
+        is_whole = may_be_short or len(cells) == width
+        if not (is_whole and file.options.all_rows) and _is_title(layout, record, is_set_apart):
+            raise file.refusal(
+                f"{quoted_excerpt(cells[0].strip())} looks like a title among the rows. Delete the"
+                " line, or make a column of such titles."
+                + " If it is a row, add --all-rows."
+                * is_whole,
+                line,
+            )
+        is_set_apart = not record.filled
         if len(cells) != width:
             if not "".join(cells).strip():
                 if len(cells) > 1:
@@ -124,10 +161,25 @@ def _last_row(file: InputFile, path: Path, delimiter: str, quoted_too: bool = Fa
 
 
 def _cells(file: InputFile, name: str, layout: Layout, query: str, last: list[str]) -> Cells:
-    if last and len(last) <= len(layout.fields):
+    if last and len(last) <= len(layout.fields) and not layout.is_orange:
         query = _without_totals(file, query, last)
     missing = orange.MISSING if layout.is_orange else ("?",)
-    return Cells(name, layout.fields, query, missing, skips_empty_rows=True)
+    cells = Cells(name, layout.fields, query, missing, skips_empty_rows=True)
+    return cells if file.options.all_rows else replace(cells, is_header=_is_header(layout))
+
+
+def _is_header(layout: Layout) -> str:
+    """SQL for a row of the names, as in files that were joined. No column of numbers holds one."""
+    names = [field.name for field in layout.fields]
+    if not any(is_word(name) for at, name in enumerate(names) if at in layout.numbers):
+        return "false"
+    others = (
+        f"WHEN coalesce(c{at}, '') <> {literal(name)} THEN false"
+        for at, name in enumerate(names[1:], 1)
+    )
+    # A later file may have brought its own byte-order mark.
+    first = f"contains(coalesce(c0, ''), {literal(names[0])})"
+    return f"CASE {' '.join(others)} ELSE {first} END"
 
 
 def _without_totals(file: InputFile, query: str, last: list[str]) -> str:

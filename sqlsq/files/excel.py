@@ -13,6 +13,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import listing, suggestion
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field
@@ -78,15 +79,15 @@ def _choose_sheet(file: InputFile, book: Any) -> Any:
     filled = [
         title
         for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-        and any(value is not None for row in sheet.values for value in row)
+        if any(value is not None for row in sheet.values for value in row)
     ]
     # A cover sheet has lines of text, but no columns.
-    filled.sort(key=lambda title: not _has_columns(sheets[title]))
+    filled.sort(
+        key=lambda title: (sheets[title].sheet_state != "visible", not _has_columns(sheets[title]))
+    )
     if len(filled) > 1:
-        file.notes.append(
-            f"Read the sheet {filled[0]}. --sheet names another: {listing(filled[1:])}."
-        )
+        others = listing(map(typed, filled[1:]))
+        file.notes.append(f"Read the sheet {filled[0]}. --sheet names another: {others}.")
     return sheets[filled[0]] if filled else book.worksheets[0]
 
 
@@ -158,8 +159,8 @@ def _text(cell: Any, decimal: str | None) -> str:
         # Spelled like the numbers that were typed as text, which may share its column.
         return f"{Decimal(repr(value)):f}".replace(".", ",")
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
-        return f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value < timedelta())}{hours}:{str(rest).partition(':')[2]}"
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
         # A code that the sheet shows with its leading zeros.
         return str(value).zfill(len(cell.number_format))

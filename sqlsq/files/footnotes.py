@@ -51,5 +51,5 @@ def without_footnotes(file: InputFile, body: Iterable[Record], width: int) -> It
         notes = [record for record in held[start:] if record.filled]
         file.notes.append(
             f"Skipped {plural(len(notes), 'line')} under the table, from"
-            f" {quoted_excerpt(notes[0].filled[0])}."
+            f" {quoted_excerpt(notes[0].filled[0])}. --all-rows keeps such lines."
         )

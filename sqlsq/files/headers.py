@@ -1,11 +1,14 @@
 """A header of two rows, in which a group's name stands above those of its columns."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlsq.files.glance import is_word, number_columns
 from sqlsq.files.records import Record
+
+_MOST_FURTHER_ROWS, _FEWEST_ROWS, _ROWS_TO_REPEAT = 2, 3, 30
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,28 @@ def two_row_names(
     if repeats and above and len(above.filled) > 1:
         return _joined(above, header, takes_next_row=False)
     return None
+
+
+def further_names(body: Sequence[Record]) -> int:
+    """How many of the first rows under a header are words that their columns never hold again."""
+    for count in range(_MOST_FURTHER_ROWS, 0, -1):
+        rest = body[count:]
+        if len(rest) >= _FEWEST_ROWS and all(_are_names(row, rest) for row in body[:count]):
+            return count
+    return 0
+
+
+def _are_names(row: Record, rest: Sequence[Record]) -> bool:
+    numbers, telling = number_columns(rest), 0
+    for column, name in enumerate(row.cells):
+        if not name.strip():
+            continue
+        counts = Counter(record.cell(column) for record in rest)
+        if not is_word(name) or name in counts:
+            return False
+        # Among values that all repeat, a new one is as odd as a word among numbers.
+        telling += column in numbers or (len(rest) >= _ROWS_TO_REPEAT and min(counts.values()) > 1)
+    return telling > 1
 
 
 def _completes(lower: Record, upper: Record, body: Sequence[Record]) -> bool:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from sqlsq.core.errors import plural
 from sqlsq.files.cells import BOOLEAN_VALUES, Field
 from sqlsq.files.glance import NOTHING, NUMBER_OR_DATE, is_word, number_columns
-from sqlsq.files.headers import two_row_names
+from sqlsq.files.headers import further_names, two_row_names
 from sqlsq.files.input_file import InputFile, quoted_excerpt
 from sqlsq.files.orange import flagged_fields, three_row_header
 from sqlsq.files.records import Quoted, Record, trained_names
@@ -25,6 +25,7 @@ class Layout:
     fields: list[Field]
     skip: int  # the records before the first row of data
     is_orange: bool = False
+    numbers: Sequence[int] = ()  # the columns that start with nothing but numbers or dates
 
 
 def find_layout(file: InputFile, head: Sequence[Record]) -> Layout:
@@ -52,15 +53,35 @@ def find_layout(file: InputFile, head: Sequence[Record]) -> Layout:
             start, body = head.index(body[0]), body[1:]
         header = Record(header.line, names.cells)
     fields = _marked_fields(header, body)
-    is_known = bool(body) and tuple(body[0].filled) == file.trained.reading.units_row
-    if not file.options.all_rows and (is_known or _starts_with_units(fields, body)):
-        file.units_row = tuple(body[0].filled)
+    if body and not file.options.all_rows and (skipped := _below_names(file, header, fields, body)):
+        file.units_row = tuple(skipped[0].filled)
+        lines = " and ".join(f"line {record.line}" for record in skipped)
         file.notes.append(
-            f"Skipped line {body[0].line}, which holds units:"
-            f" {quoted_excerpt(' '.join(file.units_row))}. --all-rows keeps it."
+            f"Skipped {lines}, as units or further names:"
+            f" {quoted_excerpt(' '.join(file.units_row))}. --all-rows keeps such rows."
         )
-        start = head.index(body[0])
-    return Layout(fields, start + 1)
+        start = head.index(skipped[-1])
+    rows = [r for r in head[start + 1 :] if len(r.filled) > 1 and r.cells[1:] != header.cells[1:]]
+    return Layout(fields, start + 1, numbers=number_columns(rows))
+
+
+def _below_names(
+    file: InputFile, header: Record, fields: Sequence[Field], body: Sequence[Record]
+) -> Sequence[Record]:
+    """The rows between the header and the data."""
+    first, further = body[0], body[: further_names(body)]
+    if tuple(first.filled) == file.trained.reading.units_row or _starts_with_units(fields, body):
+        return further or [first]
+    if not further or trained_names(file, header):
+        return []
+    if file.options.header_line:
+        return further
+    raise file.refusal(
+        f"{quoted_excerpt(' '.join(first.filled))} looks like a second row of names. Add"
+        f" --header-line {first.line} to take these, --header-line {header.line} to skip them, or"
+        " --all-rows if they are data.",
+        first.line,
+    )
 
 
 def _as_headless_as_trained(file: InputFile, first: Record) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.files import amounts
 from sqlsq.files.conversions import AmbiguityError, Conversion, MisfitError, TextColumn
@@ -81,6 +82,11 @@ def as_number(column: TextColumn, marks: FileMarks, trained: str | None) -> Conv
     type_ = _type(column, mark, trained)
     if column.units:
         notes.append(amounts.unit_note(column.field.name, unit, column.units.get(unit, "")))
+    elif trained and (assumed := column.remembered.unit) and not column.field.is_share:
+        notes.append(
+            f"Took the bare numbers in {column.field.name} to be in {quoted_excerpt(assumed)},"
+            " as in training."
+        )
     if column.position not in column.profile.plain:
         value = f"replace({value}, '−', '-')"
     if respelled := shapes.keys() & (_GROUPED[mark] | _FRACTIONS[mark] & {"comma", "d,ddd"}):
@@ -161,7 +167,8 @@ def _decimal_mark(column: TextColumn, marks: FileMarks, unit: str) -> str | None
     names = ("point", "comma") if "," in example else ("comma", "point")
     raise AmbiguityError(
         f"{column.place(example)}: {quoted_excerpt(example)} may be {whole} (--decimal {names[0]})"
-        f" or the fraction {fraction} (--decimal {names[1]}). Say which, or keep it with --text."
+        f" or the fraction {fraction} (--decimal {names[1]}). Say which, or keep it with"
+        f" {typed('--text', column.field.name)}."
     )
 
 

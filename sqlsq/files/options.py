@@ -62,7 +62,7 @@ class ReadOptions(Options):
     ] = None
     first_year: Annotated[
         int | None,
-        Option("The earliest year that two digits stand for. Default 1969.", "YEAR", whole(100)),
+        Option("The earliest year that two digits stand for.", "YEAR", whole(100)),
     ] = None
     text: Annotated[Sequence[str], Option("Keep this column of the file as text.", "COL")] = ()
     number: Annotated[

@@ -5,12 +5,13 @@ checks that they go on as plainly as they began, and only a column that does not
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from sqlsq.db.statements import literal, statement
 from sqlsq.files.amounts import AMOUNT, bare
 from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
+from sqlsq.files.date_spellings import RARE_DATE, is_season, rewritten
 from sqlsq.files.escapes import cleaned, is_blank, is_tidy, unless_among
 from sqlsq.files.input_file import InputFile
 
@@ -55,20 +56,25 @@ Shapes = dict[str, ShapeCount]
 
 @dataclass
 class ColumnShapes:
-    query: str  # the cells, without the empty rows
+    query: str  # the cells, without the empty rows and repeated headers
     missing: tuple[str, ...]
     empty_rows: int = 0
+    headers: int = 0
     shapes: dict[int, Shapes] = field(default_factory=dict)
     plain: set[int] = field(default_factory=set)  # columns that a bare CAST reads rightly
     tidy: set[int] = field(default_factory=set)  # columns of text that needs no cleaning
 
     # For a column of amounts, a cell for each unit in it. Its shapes are those of the bare numbers.
     units: dict[int, dict[str, str]] = field(default_factory=dict)
+    # Likewise, one cell of a column whose dates are rewritten.
+    rare_dates: dict[int, str] = field(default_factory=dict)
 
     def text(self, column: int) -> str:
         return cleaned(f"c{column}", self.missing)
 
     def cell(self, column: int) -> str:
+        if column in self.rare_dates:
+            return rewritten(self.text(column))
         return bare(self.text(column)) if column in self.units else self.text(column)
 
 
@@ -79,7 +85,8 @@ def profile_cells(
     width = len(cells.fields)
     profile = ColumnShapes(cells.query, (*cells.missing, *file.options.missing))
     head_rows = min(max(_HEAD_CELLS // width, _HEAD_ROWS[0]), _HEAD_ROWS[1])
-    profile.shapes = _shapes(file, profile, f"FROM ({cells.query}) LIMIT {head_rows}", columns)
+    head = f"FROM ({cells.query}) WHERE NOT ({cells.is_header}) LIMIT {head_rows}"
+    profile.shapes = _shapes(file, profile, head, columns)
     # Where decimals may have a comma, 1.234 may be a thousand.
     marks = {file.options.decimal, *(s.decimal for s in file.trained.reading.columns.values())}
     may_group = "," in marks or file.delimiter == ";"
@@ -104,23 +111,42 @@ def profile_cells(
         "files/check_plain",
         cells=cells.query,
         is_empty=is_empty,
+        is_header=cells.is_header,
+        is_doubtful=cells.is_doubtful,
         checks=", ".join(checks.get(column, f"count(c{column}) < 0") for column in range(width)),
     )
-    [(rows, profile.empty_rows, *passed)] = probe_rows(file, query, "read the file")
-    if rows < cells.fewest_rows:
-        raise UnreadableError(f"{file.path}: rows went missing.")
+    [counted] = probe_rows(file, query, "read the file")
+    rows, profile.empty_rows, profile.headers, doubtful, *passed = counted
+    if rows < cells.fewest_rows or doubtful:
+        raise UnreadableError(f"{file.path}: it must be read line by line.")
     profile.plain = {column for column in checks.keys() - texts if passed[column]}
     profile.tidy = {column for column in texts if passed[column]}
-    if profile.empty_rows:
-        profile.query = f"SELECT * FROM ({cells.query}) WHERE NOT {is_empty}"
+    if profile.empty_rows or profile.headers:
+        profile.query = f"SELECT * FROM ({cells.query}) WHERE NOT ({is_empty} OR {cells.is_header})"
     if rows > head_rows:
         unsettled = sorted(set(columns) - profile.plain - texts)
-        profile.shapes |= _shapes(file, profile, cells.query, unsettled)
+        profile.shapes |= _shapes(file, profile, profile.query, unsettled)
     amounts = [c for c in columns if "amount" in profile.shapes[c] and c not in texts]
     amounts = [column for column in amounts if "word" not in profile.shapes[column]]
     profile.units = {column: _units(file, profile, column) for column in amounts}
-    profile.shapes |= _shapes(file, profile, cells.query, amounts, are_amounts=True)
+    profile.shapes |= _shapes(file, profile, profile.query, amounts, bare)
+    rare = [
+        c for c in columns if c not in texts and _has_rare_dates(file, profile, c, cells.fields[c])
+    ]
+    profile.rare_dates = {column: profile.shapes[column]["rare date"].example for column in rare}
+    profile.shapes |= _shapes(file, profile, profile.query, rare, rewritten)
     return profile
+
+
+def _has_rare_dates(file: InputFile, profile: ColumnShapes, column: int, declared: Field) -> bool:
+    shapes = profile.shapes[column]
+    if "rare date" not in shapes or shapes["rare date"].formatted or "amount" in shapes:
+        return False
+    if declared.kind == "time":
+        return True
+    query = f"SELECT bool_and({is_season('cell')}) FROM (SELECT {profile.text(column)} AS cell"
+    query += f" FROM ({profile.query})) WHERE regexp_matches(cell, '^[0-9]')"
+    return not probe_rows(file, query, "tell months from seasons")[0][0]
 
 
 def _units(file: InputFile, profile: ColumnShapes, column: int) -> dict[str, str]:
@@ -158,7 +184,7 @@ def _shapes(
     profile: ColumnShapes,
     rows: str,
     columns: Sequence[int],
-    are_amounts: bool = False,
+    respelled: Callable[[str], str] = str,
 ) -> dict[int, Shapes]:
     shapes: dict[int, Shapes] = {column: {} for column in columns}
     if not columns:
@@ -169,8 +195,9 @@ def _shapes(
         cells=rows,
         positions=", ".join(map(str, columns)),
         columns=", ".join(f"c{column}" for column in columns),
-        cleaned=bare(cell) if are_amounts else cell,
+        cleaned=respelled(cell),
         amount=literal(AMOUNT),
+        rare_date=literal(RARE_DATE),
         absent=literal(ABSENT),
         formatted=f"try_strptime(cell, {literal(date_format)})" if date_format else "NULL",
     )

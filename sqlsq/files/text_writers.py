@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from sqlsq.core.advice import typed
 from sqlsq.db.catalog import Column
 from sqlsq.db.session import Session
 from sqlsq.db.statements import literal, statement
@@ -11,6 +12,7 @@ from sqlsq.files import orange
 from sqlsq.files.amounts import AMOUNT
 from sqlsq.files.arff import ROLE_COMMENT
 from sqlsq.files.cells import BOOLEAN_VALUES
+from sqlsq.files.date_spellings import RARE_DATE
 from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_formula, is_fragile
 from sqlsq.files.shapes import ABSENT
 from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
@@ -65,6 +67,10 @@ def csv_text(rows: Outgoing, delimiter: str = ",") -> Text:
         )
         for position, column in enumerate(rows.columns)
     ]
+    if disguised and all(name.startswith('"') for name in names):
+        # Quotes around all names mark nothing.
+        flags = (word for at in sorted(disguised) for word in ("--text", rows.columns[at].name))
+        rows.session.events.note(f"To keep its text as it is, load the file with {typed(*flags)}.")
     return Text(delimiter.join(names) + "\n", _delimited_cells(rows, disguised), delimiter)
 
 
@@ -90,6 +96,7 @@ def _disguised_text(rows: Outgoing) -> set[int]:
         columns=", ".join(f"c{position}::VARCHAR" for position in texts),
         absent=literal(ABSENT),
         amount=literal(AMOUNT),
+        rare_date=literal(RARE_DATE),
     )
     return {position for (position,) in rows.session.rows(query, "look at the text columns")}
 

@@ -49,13 +49,17 @@ def _type_cells(file: InputFile, cells: Cells, types: Mapping[str, str]) -> Type
     )
     if profile.empty_rows:
         file.notes.append(f"Skipped {plural(profile.empty_rows, 'empty row')}.")
+    if profile.headers:
+        repeats = plural(profile.headers, "repeat")
+        file.notes.append(f"Skipped {repeats} of the header among the rows.")
     columns = [TextColumn(file, profile, *numbered) for numbered in enumerate(fields)]
     columns = _without_strays(file, cells, columns)
     typist = Typist(columns, types)
     conversions = [typist.convert(column) for column in columns]
     file.notes.extend(conversion.note for conversion in conversions if conversion.note)
     _note_absent_words(file, columns, conversions)
-    if file.options.date_format and not types and not any(map(dates.fits_date_format, columns)):
+    is_used = any(dates.fits_date_format(c) or dates.takes_order(c) for c in columns)
+    if file.options.date_format and not types and not is_used:
         raise file.refusal(f"no column's dates all fit --date-format {file.options.date_format}.")
     selected = ", ".join(
         f"{conversion.sql} AS {identifier(column.field.name)}"

@@ -1,5 +1,6 @@
 """Chooses each column's type: as it is declared, as a run knows it, or from its cells."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,12 @@ _EXPECTED = {"number": "a number", "boolean": "true or false", "time": "a date o
 _EMPTY_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
 # With this share of other cells at most, a column was probably meant to hold numbers or dates.
 _STRAY_SHARE = 0.34
+# Such as Nov-22, 15-01-26, 2024-W05 or Mon Jan 15 10:00:00 2024.
+_LIKE_A_DATE = re.compile(
+    r"(?i)(\w{3,9},? )?(\d\d?[ -]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+    r"[ ,./'-]*\d\d?\b.{0,24}|\d\d?([/-]\d\d?){2}( .*)?|(19|20)\d\d-?W\d\d.{0,2}"
+    r"|(\d\d?[./-]){2}\d{4}[ T].*|\d{4}([./-]\d\d?){2}[ T].*"
+)
 
 
 class Typist:
@@ -66,6 +73,11 @@ class Typist:
             return found
         if "TIME" in (found.type, trained):
             raise MisfitError(next(iter(column.shapes.values())).example)
+        if (family_of(found.type) is Family.INSTANT) != (family_of(trained) is Family.INSTANT):
+            column.file.notes.append(
+                f"The times in {column.field.name} have a zone either here or in training, but not"
+                " in both. Those without one are taken to be in your own."
+            )
         if found.type == "DATE" or family_of(trained) is Family.INSTANT:
             return replace(found, type=trained, sql=f"CAST({found.sql} AS {trained})")
         return found
@@ -134,4 +146,7 @@ def _why_text(column: TextColumn) -> str | None:
             return _kept_as_text(column, f"{quoted_excerpt(strays[0].example)} is not a {noun}") + (
                 " If it means a missing value, name it with --missing."
             )
+    if shapes and all(_LIKE_A_DATE.fullmatch(tally.example) for tally in shapes.values()):
+        example = quoted_excerpt(next(iter(shapes.values())).example)
+        return _kept_as_text(column, f"if {example} is a date, spell it out with --date-format")
     return None

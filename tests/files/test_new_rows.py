@@ -104,6 +104,28 @@ def test_the_choice_of_years_is_remembered(db, write):
     assert predictions(run, write("born\n2/3/45\n2/3/80\n")) == ["old", "young"]
 
 
+def test_the_span_of_years_is_remembered(db, write):
+    run = db.induce(CASES / "births.csv")
+    rows = run.classify(write("born\n01-Jan-35\n")).fetchall()
+    assert rows[0][0] == date(1935, 1, 1)
+
+
+def test_compact_dates_and_months_get_thresholds(db):
+    assert "sold > 2024-08-31" in db.induce(CASES / "compact.csv").rules[0].text
+    assert predictions(db.induce(CASES / "months.csv"), CASES / "months-new.csv") == [
+        "late",
+        "paid",
+    ]
+
+
+def test_what_is_assumed_of_new_cells_is_said(db, write):
+    predictions(db.induce(CASES / "percent.csv"), write("rate\n0.1975\n"))
+    assert "to be in '%'" in NOTES[0]
+    rows = "SELECT TIMESTAMPTZ '2024-01-01' + to_hours(i) AS t, i > 20 AS y FROM range(40) r(i)"
+    predictions(db.induce(rows), write("t\n2024-01-01 20:30:00\n"))
+    assert "taken to be in your own" in NOTES[0]
+
+
 def test_a_unit_must_be_the_trained_one(db, write, tmp_path):
     run = db.induce(CASES / "percent.csv")
     expected = predictions(run, write("rate\n5.5%\n19.75%\n"))

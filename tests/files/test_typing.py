@@ -8,6 +8,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.files import ReadOptions, read_temporary
 
 JAN_15, FEB_3 = date(2026, 1, 15), date(2026, 2, 3)
+APRIL, AT_3 = date(2026, 4, 1), datetime(2026, 1, 15, 3, 4, 5)
 
 
 def column(*cells):
@@ -48,6 +49,17 @@ def column(*cells):
             "TIMESTAMP WITH TIME ZONE",
             [datetime(2026, 1, 15, 1, 4, 5, tzinfo=UTC)],
         ),
+        (["20260115T000000", "20260203T000000"], "DATE", [JAN_15, FEB_3]),
+        (["20260115T030405", "20260115T0304"], "TIMESTAMP", [AT_3, AT_3.replace(second=0)]),
+        (["Thu, 15 Jan 2026", "03FEB2026", "2026-Feb-3"], "DATE", [JAN_15, FEB_3, FEB_3]),
+        (["Apr-2026", "April 2026", "2026 Apr", "2026-04", "4/2026"], "DATE", [APRIL] * 5),
+        (["2026M04", "2026-Q2", "Q2 2026", "NA"], "DATE", [APRIL, APRIL, APRIL, None]),
+        (["Sept 2026", "3 Sept 2026"], "DATE", [date(2026, 9, 1), date(2026, 9, 3)]),
+        (
+            ["20260115T030405Z", "2026-01-15 03:04:05 UTC", "2026-01-15 04:04:05.000000001 +0100"],
+            "TIMESTAMP WITH TIME ZONE",
+            [AT_3.replace(tzinfo=UTC)] * 3,
+        ),
         (["03:04:05"], "TIME", [time(3, 4, 5)]),
     ],
 )
@@ -81,6 +93,9 @@ def test_a_column_is_typed_from_its_values(load, cells, type_, values):
         ["192.168.100.200", "10.100.100.100"],
         ["1.2.10", "1.3.11"],
         ["10-19", "20-29"],
+        ["2009-10", "2010-11"],
+        ["1000-01", "2000-02"],
+        ["Nov-2022", "later"],
         ["12345678901234567890123", "1"],
         ["1.5", "2,5"],
         ["2026-02-30", "2026-01-01"],
@@ -131,9 +146,14 @@ def test_a_point_among_decimal_commas_needs_an_option(load, refusal):
 
 def test_day_or_month_first_needs_an_option_or_another_column(load, refusal):
     content = column("03/02/2026")
-    assert "--date-format '%d/%m/%Y' or '%m/%d/%Y'" in refusal(content)
+    assert "--date-format %d/%m/%Y or --date-format %m/%d/%Y" in refusal(content)
     assert load(content, date_format="%d/%m/%Y").first == [FEB_3]
     assert load("a,b\n02/03/2026,01/15/2026\n").rows == [(FEB_3, JAN_15)]
+
+
+def test_a_date_format_gives_its_order_to_other_spellings(load):
+    table = load("a,b\n03/02/2026 3:04,3-2-2026\n03/02/26,3-2-2026\n", date_format="%d/%m/%Y")
+    assert table.rows == [(datetime(2026, 2, 3, 3, 4), FEB_3), (datetime(2026, 2, 3), FEB_3)]
 
 
 def test_a_date_format_reads_the_columns_that_fit_it(load, refusal):
@@ -155,6 +175,8 @@ def test_missing_names_further_spellings(load):
         (["$5", "$6"], "without the unit '$'"),
         (["$5", "$6", "€7"], "'€7' does not fit"),
         (["007", "45"], "'007' looks like a code. --number v reads numbers"),
+        (["Nov-2022"], "Read 'Nov-2022' in v as 2022-11-01."),
+        (["Nov-22", "Dec-22"], "if 'Dec-22' is a date, spell it out with --date-format"),
         (["1", "NA"], "Read as missing: 'NA' in v"),
         (["0.12345678901234567891", "1e100"], "rounded"),
     ],
