@@ -243,3 +243,15 @@ def test_two_spellings_of_an_item_stay_two(db, is_loaded):
         ("1.1", "2.1"),
         ("1.10", "3.1"),
     }
+
+
+@pytest.mark.parametrize(("town", "label"), [("Zürich", "p"), ("Città", "p"), ("Bern", "spät")])
+def test_utf8_is_refused_by_a_run_that_learned_another_encoding(db, write, town, label):
+    rows = "town,y\n" + f"{town},{label}\nOslo,n\nRoma,n\n" * 9
+    old = write(rows.encode("cp1252"), f"{town}.csv")
+    run, new = db.induce(old, reading=sqlsq.ReadOptions(encoding="cp1252")), write(rows)
+    for apply in (run.evaluate, run.classify) if label == "p" else (run.evaluate,):
+        with pytest.raises(SqlsqError, match="--encoding utf-8"):
+            apply(new)
+    assert run.evaluate(old).wrong == 0
+    assert run.evaluate(new, reading=sqlsq.ReadOptions(encoding="utf-8")).wrong == 0

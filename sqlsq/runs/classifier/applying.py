@@ -139,6 +139,9 @@ class Applicable(StoredClassifier):
             )
             evaluation = evaluation_on(self, engine, table, bind(model, table), options.where)
         if isinstance(evaluation, Evaluation):
+            labels = [score.name for score in evaluation.classes]
+            garbled = new.garbled(model.target.name, labels, evaluation.known_classes)
+            new.report(garbled, options.force)
             new.report(filter(None, [label_misfit(model.target.name, evaluation)]), options.force)
         if not session.read_only:
             with session.writing():

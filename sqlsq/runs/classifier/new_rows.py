@@ -20,6 +20,7 @@ from sqlsq.engines.base import Engine
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import Source, is_file, is_frame, source_files
+from sqlsq.files.garbling import garbling
 from sqlsq.files.options import OtherColumns, ReadOptions, Trained, TrainedOptions, given_by_user
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
 from sqlsq.model.rules import Model
@@ -100,7 +101,7 @@ class NewRows:
 
     def misfits(self, engine: Engine, table: Table, rows: exp.Select) -> list[Misfit]:
         """Of the columns that the rules test, in these rows of the table. It takes one scan."""
-        trained, found = self.input.columns, []
+        trained, found = self.input.columns, list[Misfit | None]()
         attributes = [
             replace(attribute, ordered=trained[attribute.name.lower()].values is None)
             for attribute in bind(self.model, table).attributes
@@ -109,8 +110,16 @@ class NewRows:
         new = census_of(engine, rows, attributes)
         for attribute in attributes:
             name = attribute.name.lower()
+            found += self.garbled(
+                attribute.name, new[name].values or (), trained[name].values or ()
+            )
             found.append(column_misfit(attribute, trained[name], new[name]))
         return [*filter(None, found), *sentinel_misfits(engine, rows, attributes, self._missing)]
+
+    def garbled(self, name: str, found: Collection[str], known: Collection[str]) -> list[Misfit]:
+        options = self.input.reading.options if self.input.reading else {}
+        text = garbling(name, found, known, options.get("encoding", "cp1252"))
+        return [Misfit(text, is_broken=True)] if text else []
 
     def report(self, misfits: Iterable[Misfit], force: bool) -> None:
         for misfit in sorted(misfits, key=lambda misfit: not misfit.is_broken):
