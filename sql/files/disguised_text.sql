@@ -6,5 +6,5 @@ FROM (SELECT unnest([@positions]) AS position, unnest([@columns]) AS cell FROM (
 GROUP BY position
 HAVING bool_and(regexp_full_match(cell, @absent) OR regexp_full_match(cell, @amount)
     OR regexp_full_match(cell, @rare_date) OR regexp_full_match(
-    cell, '(?i)([\d\p{Zs}.,:/''’+−-]|[etz]|inf(inity)?|[ap]m|st|nd|rd|th|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)*'
-)) AND bool_or(regexp_matches(cell, '\d'))
+    cell, '(?i)([\p{Nd}＋-：\p{Zs}.,:/''’+−-]|[etz]|inf(inity)?|[ap]m|st|nd|rd|th|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)*'
+)) AND bool_or(regexp_matches(cell, '\p{Nd}'))

@@ -13,6 +13,7 @@ WITH cells AS (
         WHEN regexp_full_match(cell, '[+-]?((0|[1-9]\d*)\.\d*|\.\d+)') THEN 'point'
         WHEN regexp_full_match(cell, @absent) THEN 'absent'
         WHEN regexp_full_match(cell, '(?i)[+-]?inf(inity)?') THEN 'infinite'
+        WHEN regexp_full_match(cell, '[\d.,/: ＋-：-]*[０-９][\d.,/: ＋-：-]*') THEN 'full width'
         WHEN NOT regexp_matches(cell, '\d') THEN 'word'
         WHEN regexp_full_match(cell, '-?[1-9]\d*')
             THEN if(TRY_CAST(cell AS BIGINT) IS NULL, 'huge', 'long')

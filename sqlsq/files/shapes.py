@@ -5,6 +5,7 @@ checks that they go on as plainly as they began, and only a column that does not
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from sqlsq.files.input_file import InputFile
 # What stands for a missing value among numbers and dates, though not among words.
 ABSENT = r"(?i)n/?a|n\.a\.|nan|nat|null|none|nil|\\N|[-–—.]|--|#(n/a|[a-z/0]+[!?])"
 
+_FULL_WIDTH = "＋，－．／０１２３４５６７８９："
 _HEAD_CELLS = 50_000
 _HEAD_ROWS = (20, 2_000)
 _INTEGER = r"0|-?[1-9]\d{0,17}"
@@ -68,11 +70,14 @@ class ColumnShapes:
     units: dict[int, dict[str, str]] = field(default_factory=dict)
     # Likewise, one cell of a column whose dates are rewritten.
     rare_dates: dict[int, str] = field(default_factory=dict)
+    full_width: set[int] = field(default_factory=set)  # columns with digits such as ４２
 
     def text(self, column: int) -> str:
         return cleaned(f"c{column}", self.missing)
 
     def cell(self, column: int) -> str:
+        if column in self.full_width:
+            return _narrowed(self.text(column))
         if column in self.rare_dates:
             return rewritten(self.text(column))
         return bare(self.text(column)) if column in self.units else self.text(column)
@@ -135,7 +140,17 @@ def profile_cells(
     ]
     profile.rare_dates = {column: profile.shapes[column]["rare date"].example for column in rare}
     profile.shapes |= _shapes(file, profile, profile.query, rare, rewritten)
+    profile.full_width = {
+        c for c in columns if c not in texts and "full width" in profile.shapes[c]
+    }
+    profile.full_width -= {*amounts, *rare}
+    profile.shapes |= _shapes(file, profile, profile.query, sorted(profile.full_width), _narrowed)
     return profile
+
+
+def _narrowed(cell: str) -> str:
+    narrow = unicodedata.normalize("NFKC", _FULL_WIDTH)
+    return f"translate({cell}, '{_FULL_WIDTH}', '{narrow}')"
 
 
 def _has_rare_dates(file: InputFile, profile: ColumnShapes, column: int, declared: Field) -> bool:
