@@ -1,6 +1,11 @@
 """Rarer spellings of dates and times, each rewritten as one that the typing step reads."""
 
-from sqlsq.db.statements import literal
+from collections.abc import Iterable
+from itertools import compress
+
+from sqlsq.db.statements import literal, statement
+from sqlsq.files.cells import probe_rows
+from sqlsq.files.input_file import InputFile
 
 _YEAR = r"((?:19|20)\d\d)"
 _MONTH = r"(0[1-9]|1[0-2])"
@@ -36,14 +41,23 @@ _REWRITES = {
 RARE_DATE = f"(?i:{'|'.join(_REWRITES)})"
 
 
-def rewritten(cell: str) -> str:
-    """SQL for the cell in a usual spelling."""
-    for pattern, usual in _REWRITES.items():
-        cell = f"regexp_replace({cell}, {literal(f'(?i)^{pattern}$')}, {literal(usual)})"
+def rewritten(patterns: Iterable[str], cell: str) -> str:
+    """SQL for the cell after the rewrites of these patterns."""
+    for pattern in patterns:
+        whole, usual = literal(f"(?i)^{pattern}$"), literal(_REWRITES[pattern])
+        cell = f"regexp_replace({cell}, {whole}, {usual})"
     return cell
 
 
-def is_season(cell: str) -> str:
-    """SQL for whether it may be two years, as 2010-11 is, rather than a month."""
-    following = rf"format('{{:02d}}', (TRY_CAST({cell}[:4] AS INTEGER) + 1) % 100)"
-    return f"coalesce({cell}[6:] = {following}, false)"
+def needed_rewrites(file: InputFile, cells: str, cell: str, may_be_seasons: bool) -> list[str]:
+    """Those that change some cell, since each costs time in every later pass.
+
+    None for seasons such as 2009-10 and 2010-11, which only look like months.
+    """
+    steps = f"SELECT DISTINCT {cell} AS s0 FROM ({cells})"
+    for at, pattern in enumerate(_REWRITES):
+        steps = f"SELECT *, {rewritten([pattern], f's{at}')} AS s{at + 1} FROM ({steps})"
+    changes = ", ".join(f"bool_or(s{at} <> s{at + 1})" for at in range(len(_REWRITES)))
+    query = statement("files/date_rewrites", steps=steps, changes=changes)
+    [(are_seasons, *needed)] = probe_rows(file, query, "look at the dates")
+    return [] if are_seasons and may_be_seasons else list(compress(_REWRITES, needed))

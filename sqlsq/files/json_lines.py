@@ -6,7 +6,7 @@ from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.statements import literal, statement
 from sqlsq.files import limits
 from sqlsq.files.cells import Cells, Field, FieldKind, UnreadableError, probe_rows
-from sqlsq.files.input_file import InputFile, path_literal
+from sqlsq.files.input_file import InputFile, path_literal, quoted_excerpt
 from sqlsq.files.json_documents import unwrap
 
 _NUMBERS = {"BIGINT", "UBIGINT", "HUGEINT", "DOUBLE"}
@@ -17,6 +17,7 @@ def read_json_lines(file: InputFile) -> Cells:
     # DuckDB takes neither a byte-order mark nor a bare carriage return.
     file.copy_as_utf8()
     is_array = file.start(4_096).lstrip().startswith(b"[")
+    written = file.content
     if not is_array:
         unwrap(file)
     objects = statement(
@@ -38,6 +39,9 @@ def read_json_lines(file: InputFile) -> Cells:
     fields = [_field(key, set(types) - {"NULL"}) for key, types, _ in keys]
     if nested := [field.name for field in fields if field.role == "ignore"]:
         file.notes.append(f"Kept as JSON text, and ignored when learning: {listing(nested)}.")
+    if any("DOUBLE" in types for _, types, _ in keys):
+        whole = f"SELECT content FROM read_text({path_literal(written)})"
+        _note_rounding(file, objects if file.content == written else whole)
     pointers = ("/" + field.name.replace("~", "~0").replace("/", "~1") for field in fields)
     cells = statement(
         "files/json_cells",
@@ -46,6 +50,14 @@ def read_json_lines(file: InputFile) -> Cells:
         cells=", ".join(f"cells[{index + 1}] AS c{index}" for index in range(len(fields))),
     )
     return Cells("JSON Lines", fields, cells)
+
+
+def _note_rounding(file: InputFile, texts: str) -> None:
+    query = statement("files/json_rounded", texts=texts)
+    for (number,) in probe_rows(file, query, "look at the JSON numbers"):
+        file.notes.append(
+            f"JSON fractions are rounded to 17 digits, as is {quoted_excerpt(number)}."
+        )
 
 
 def _field(key: str, types: set[str]) -> Field:

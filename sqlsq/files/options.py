@@ -41,7 +41,9 @@ class ReadOptions(Options):
     header_line: Annotated[
         int | None, Option("The line that holds the column names.", "N", whole(1))
     ] = None
-    all_rows: Annotated[bool, Option("Keep a row that looks like units or totals.")] = False
+    all_rows: Annotated[
+        bool, Option("Keep a row that looks like units, names, a title or totals.")
+    ] = False
     sheet: Annotated[str | None, Option("The workbook's sheet, by name or number.", "NAME")] = None
     baskets: Annotated[bool, Option("Each line lists a basket's items.")] = False
     decimal: Annotated[

@@ -6,13 +6,15 @@ checks that they go on as plainly as they began, and only a column that does not
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlsq.db.statements import literal, statement
 from sqlsq.files.amounts import AMOUNT, bare
 from sqlsq.files.cells import Cells, Field, UnreadableError, probe_rows
-from sqlsq.files.date_spellings import RARE_DATE, is_season, rewritten
+from sqlsq.files.date_spellings import RARE_DATE, needed_rewrites, rewritten
 from sqlsq.files.escapes import cleaned, is_blank, is_tidy, unless_among
 from sqlsq.files.input_file import InputFile
 
@@ -68,19 +70,15 @@ class ColumnShapes:
 
     # For a column of amounts, a cell for each unit in it. Its shapes are those of the bare numbers.
     units: dict[int, dict[str, str]] = field(default_factory=dict)
-    # Likewise, one cell of a column whose dates are rewritten.
-    rare_dates: dict[int, str] = field(default_factory=dict)
-    full_width: set[int] = field(default_factory=set)  # columns with digits such as ４２
+    rare_dates: dict[int, str] = field(default_factory=dict)  # a cell of a column that has such
+    # What makes SQL for a column's cell into SQL for it in a usual spelling.
+    respellings: dict[int, Callable[[str], str]] = field(default_factory=dict)
 
     def text(self, column: int) -> str:
         return cleaned(f"c{column}", self.missing)
 
     def cell(self, column: int) -> str:
-        if column in self.full_width:
-            return _narrowed(self.text(column))
-        if column in self.rare_dates:
-            return rewritten(self.text(column))
-        return bare(self.text(column)) if column in self.units else self.text(column)
+        return self.respellings.get(column, str)(self.text(column))
 
 
 def profile_cells(
@@ -131,37 +129,32 @@ def profile_cells(
     if rows > head_rows:
         unsettled = sorted(set(columns) - profile.plain - texts)
         profile.shapes |= _shapes(file, profile, profile.query, unsettled)
-    amounts = [c for c in columns if "amount" in profile.shapes[c] and c not in texts]
-    amounts = [column for column in amounts if "word" not in profile.shapes[column]]
-    profile.units = {column: _units(file, profile, column) for column in amounts}
-    profile.shapes |= _shapes(file, profile, profile.query, amounts, bare)
-    rare = [
-        c for c in columns if c not in texts and _has_rare_dates(file, profile, c, cells.fields[c])
-    ]
-    profile.rare_dates = {column: profile.shapes[column]["rare date"].example for column in rare}
-    profile.shapes |= _shapes(file, profile, profile.query, rare, rewritten)
-    profile.full_width = {
-        c for c in columns if c not in texts and "full width" in profile.shapes[c]
-    }
-    profile.full_width -= {*amounts, *rare}
-    profile.shapes |= _shapes(file, profile, profile.query, sorted(profile.full_width), _narrowed)
+    _respell(file, profile, {c: cells.fields[c] for c in columns if c not in texts})
     return profile
+
+
+def _respell(file: InputFile, profile: ColumnShapes, fields: Mapping[int, Field]) -> None:
+    """Amounts, rare dates and full-width digits get the shapes of their usual spellings."""
+    alike = defaultdict(list)
+    for column, declared in fields.items():
+        shapes, text = profile.shapes[column], profile.text(column)
+        if "amount" in shapes and "word" not in shapes:
+            profile.units[column], profile.respellings[column] = _units(file, profile, column), bare
+        elif "full width" in shapes:
+            profile.respellings[column] = _narrowed
+        elif "rare date" in shapes and not shapes["rare date"].formatted:
+            patterns = needed_rewrites(file, profile.query, text, declared.kind != "time")
+            profile.rare_dates[column] = shapes["rare date"].example
+            profile.respellings[column] = partial(rewritten, patterns)
+    for column, respelled in profile.respellings.items():
+        alike[respelled].append(column)
+    for respelled, columns in alike.items():
+        profile.shapes |= _shapes(file, profile, profile.query, columns, respelled)
 
 
 def _narrowed(cell: str) -> str:
     narrow = unicodedata.normalize("NFKC", _FULL_WIDTH)
     return f"translate({cell}, '{_FULL_WIDTH}', '{narrow}')"
-
-
-def _has_rare_dates(file: InputFile, profile: ColumnShapes, column: int, declared: Field) -> bool:
-    shapes = profile.shapes[column]
-    if "rare date" not in shapes or shapes["rare date"].formatted or "amount" in shapes:
-        return False
-    if declared.kind == "time":
-        return True
-    query = f"SELECT bool_and({is_season('cell')}) FROM (SELECT {profile.text(column)} AS cell"
-    query += f" FROM ({profile.query})) WHERE regexp_matches(cell, '^[0-9]')"
-    return not probe_rows(file, query, "tell months from seasons")[0][0]
 
 
 def _units(file: InputFile, profile: ColumnShapes, column: int) -> dict[str, str]:

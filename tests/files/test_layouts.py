@@ -153,6 +153,12 @@ def test_a_table_in_one_json_object(load, orient):
     assert load(content, "t.json").rows == [(1, "x"), (2, "z")]
 
 
+@pytest.mark.parametrize("form", ["{}", "[{}]", '{{"rows": [{}]}}'])
+def test_json_says_when_it_rounds(load, form):
+    assert "rounded" in load(form.format('{"a": 12345678901234567.89}'), "t.json").notes
+    assert "rounded" not in load(form.format('{"a": 0.30000000000000004}'), "t.json").notes
+
+
 def test_several_tables_in_one_json_object_are_named(refusal):
     assert "'a', 'b'" in refusal('{"a": [{"x": 1}], "b": [{"x": 2}]}', "t.json")
 
