@@ -171,7 +171,9 @@ def _cells(file: InputFile, name: str, layout: Layout, query: str, last: list[st
 def _is_header(layout: Layout) -> str:
     """SQL for a row of the names, as in files that were joined. No column of numbers holds one."""
     names = [field.name for field in layout.fields]
-    if not any(is_word(name) for at, name in enumerate(names) if at in layout.numbers):
+    if len(names) < 2 or not any(
+        is_word(name) for at, name in enumerate(names) if at in layout.numbers
+    ):
         return "false"
     others = (
         f"WHEN coalesce(c{at}, '') <> {literal(name)} THEN false"
