@@ -1,6 +1,7 @@
 """PostgreSQL's sessions, rights and types, and what --replace may do there."""
 
 import re
+import shlex
 import time
 
 import pytest
@@ -223,3 +224,13 @@ class TestReplace:
         with pytest.raises(SqlsqError, match="'standing' learned from it"):
             run.classify("fresh", engine=pg.url, into="base", replace=True)
         assert len(pg.rows("TABLE base")) == 100
+
+
+def test_the_next_command_names_the_engine_but_no_password(cli, pg, monkeypatch):
+    def hint(url):
+        return cli.ok("induce", "runs.duckdb", SIMPLE, "--engine", url).stderr.splitlines()[-1]
+
+    assert "hunter2" not in hint(pg.guest)
+    monkeypatch.setenv("PGPASSWORD", "hunter2")
+    words = shlex.split(hint(pg.guest.replace(":hunter2", "")).partition("sqlsq ")[2])
+    assert len(cli.json(*words)["rows"]) == 100
