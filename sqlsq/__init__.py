@@ -10,17 +10,22 @@ from sqlsq.version import __version__
 if TYPE_CHECKING:
     from sqlsq.api.database import Database, connect
     from sqlsq.files import ReadOptions
-    from sqlsq.learners.objects import best_premise, create_premise_set, satisfied, satisfied_set
+    from sqlsq.learners.classic.objects import (
+        best_premise,
+        create_premise_set,
+        satisfied,
+        satisfied_set,
+    )
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Database": "api.database",
     "connect": "api.database",
     "ReadOptions": "files",
-    "best_premise": "learners.objects",
-    "create_premise_set": "learners.objects",
-    "satisfied": "learners.objects",
-    "satisfied_set": "learners.objects",
+    "best_premise": "learners.classic.objects",
+    "create_premise_set": "learners.classic.objects",
+    "satisfied": "learners.classic.objects",
+    "satisfied_set": "learners.classic.objects",
 }
 
 __all__ = [

@@ -7,9 +7,9 @@ import pytest
 import sqlsq
 from sqlsq import SqlsqError
 from sqlsq.db.side_by_side import side_by_side
+from sqlsq.rows.over_folds import over_folds
 from sqlsq.runs.comparison.standings import Standings
 from sqlsq.store.comparisons import FoldResult
-from sqlsq.training import over_folds
 from tests.support import DATA, execute
 from tests.tables import create_planted
 

@@ -1,29 +1,41 @@
 -- The counting query: scores every premise that could be added to every node of a beam.
--- Takes the nodes' @members, and for each measure its value in a row and the sums from which a
--- premise's @counts follow. A cell is below the @span, a power of two.
--- Returns one list of the @top premises, best first. Each is a list too: score, tie-breakers and counts.
--- Every column of every step costs time, even on few rows, so each hands on only what is needed.
-WITH cells AS NOT MATERIALIZED (
-    -- Each row of each node, once for each of its cells. One key groups faster than two.
-    SELECT * EXCLUDE (first, cells), first | unnest(cells) AS node_cell
-    FROM (SELECT (node * @span)::@key_type AS first, cells, @measures FROM (@members) @own)
-), cell_sums AS NOT MATERIALIZED (
-    -- @twins are nodes that were counted as one.
-    SELECT unnest(@twins[node_cell // @span + 1]) AS node,
-           node_cell % @span // @stride AS slot, node_cell % @span % @stride AS code, @sums
-    FROM cells
-    GROUP BY node_cell
-), attribute_sums AS NOT MATERIALIZED (
-    SELECT node, slot, @lists, @totals
-    FROM (SELECT *@ranking FROM cell_sums)
-    GROUP BY node, slot
-), running_sums AS NOT MATERIALIZED (
-    -- Each cell again, with the sums of its attribute's cells up to it.
-    SELECT @running FROM (SELECT @beside FROM (SELECT *, @unlisted FROM attribute_sums))
-), premises AS NOT MATERIALIZED (
+-- Takes the @swept cells with their sums of each measure `m`, and the nodes' @constants. Returns the
+-- premises that pass @admit, each as a list: the greater the list, the better the premise.
+-- Every column costs time, even on few rows, so those that the table has no use for are left out.
+WITH premises AS NOT MATERIALIZED (
     -- A cell stands for a few premises, such as <= and > at its upper edge.
-    SELECT *, unnest(@kinds) AS kind FROM running_sums
+    SELECT *, unnest(CASE
+        WHEN code = 0 THEN [@MISSING, @KNOWN]
+        WHEN slot % 2 = 0 THEN if(next_code IS NULL, [], [@AT_MOST, @ABOVE])  -- if thresholds
+        WHEN code = @other THEN []
+        WHEN places <= 2 THEN [@EQUAL]  -- if places
+        WHEN bit_count(value_set) BETWEEN 2 AND least(places - 1, @longest_set) THEN [@equalities, @IN]  -- if sets
+        ELSE [@equalities]
+    END) AS kind
+    FROM (@swept)
 ), counted AS NOT MATERIALIZED (
-    SELECT node, slot, code, kind, @counts@constants FROM premises
+    SELECT node, slot, code, kind@constants,
+           CASE WHEN kind = @AT_MOST OR kind = @IN THEN m_up_to \
+                WHEN kind = @ABOVE THEN m_known - m_up_to \
+                WHEN kind = @NOT_EQUAL THEN m_known - m_here \
+                WHEN kind = @KNOWN THEN m_known ELSE m_here END AS m,  -- for each m
+           all_whole,  -- for each whole
+           -- What it takes to spell a premise, and how many values it names.
+           coalesce(
+               if(kind = @IN, value_set, NULL),  -- if sets
+               next_code,  -- if thresholds
+               0) AS detail,
+           coalesce(
+               if(kind = @IN, least(bit_count(value_set), places - bit_count(value_set)), NULL),  -- if sets
+               1) AS named,
+    FROM premises
 )
-SELECT @top FROM (SELECT @best AS premise FROM counted WHERE @admit @best_of)
+SELECT node, slot, [
+    @score, @coverage,
+    -- Of equally good premises, the one with the least number is preferred.
+    -((((node * @slots + slot) * 8 + greatest(kind, @ABOVE)) * @stride + code) * 8 + kind),
+    detail,
+    m,  -- for each m
+] AS premise
+FROM counted
+WHERE @admit

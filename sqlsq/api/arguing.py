@@ -8,14 +8,14 @@ from sqlsq.api.describing import annotated_table
 from sqlsq.columns.options import Roles, TargetOption
 from sqlsq.core.options import Option, Options, picked, takes, whole
 from sqlsq.db.session import Session
-from sqlsq.learners.abcn2.stored import (
+from sqlsq.learners.classic.abcn2.stored import (
     Listed,
     add_arguments,
     all_arguments,
     remove_arguments,
     usual_key,
 )
-from sqlsq.learners.abcn2.suggesting import ALGORITHM, Suggestions, suggest
+from sqlsq.learners.classic.abcn2.suggesting import ALGORITHM, Suggestions, suggest
 from sqlsq.learners.registry import LEARNERS, with_defaults
 from sqlsq.rows.options import DataOptions, RowChoice
 from sqlsq.rows.population import population_of

@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -18,12 +18,12 @@ from sqlsq.db.statements import identifier
 from sqlsq.engines.frames import with_empty_columns_as
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.sources import reading_table
-from sqlsq.model.evaluation import AnyEvaluation
 from sqlsq.model.rules import Model
 from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.store.classifiers import store_model
 from sqlsq.store.evaluations import store_evaluations
 from sqlsq.store.runs import RunRecord, add_run
+from sqlsq.targets.figures import Evaluation
 
 # Making a database costs as much as classifying thousands of rows, so the latest few stay open.
 _KEPT_OPEN = 4
@@ -34,7 +34,7 @@ _ROWS = "data"
 class Detached:
     record: RunRecord
     model: Model
-    evaluations: list[AnyEvaluation]
+    evaluations: list[Evaluation]
     names: list[str]  # of a frame's columns, which count by position
     threads: int | None
 
@@ -85,8 +85,12 @@ def _query(detached: Detached, types: tuple[str, ...]) -> tuple[str, list[str]]:
     table = Table(_ROWS, (_ROWS,), tuple(map(Column, detached.names, types)))
     rows = trees.select([exp.Star()], trees.table(_ROWS))
     classification = Classification(
-        LocalEngine(Scratch(run.session)), run.name, bind(model, table), table, rows
+        LocalEngine(Scratch(run.session)),
+        run.name,
+        bind(model, table),
+        table,
+        rows,
+        run.priors,
+        True,
     )
-    if not model.is_number:
-        classification = replace(classification, priors=run.priors, probabilities=True)
     return classification.sql(), classification.added_names

@@ -6,7 +6,7 @@ from sqlsq.core.options import picked, takes
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.engines.locating import located
-from sqlsq.learners.objects import Objects
+from sqlsq.learners.classic.objects import Objects
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import population_of
 from sqlsq.runs.base import OnSource

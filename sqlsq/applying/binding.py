@@ -5,14 +5,13 @@ from dataclasses import replace
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.catalog import Table
 from sqlsq.model.attributes import CALENDAR, NUMBERS, TEXTS, Attribute, family_of
-from sqlsq.model.rules import Model, with_attributes
+from sqlsq.model.rules import Model
 
 
 def bind(model: Model, table: Table) -> Model:
     """The model over the table's columns. One that a rule needs must be there, and of its kind."""
     bound = {attribute: bind_attribute(attribute, table) for attribute in model.attributes}
-    rules = (replace(r, body=with_attributes(r.body, bound.__getitem__)) for r in model.rules)
-    return replace(model, rules=tuple(rules))
+    return model.over(bound.__getitem__)
 
 
 def bind_attribute(attribute: Attribute, table: Table, need: str = "the rules test") -> Attribute:

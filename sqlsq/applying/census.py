@@ -5,16 +5,17 @@ from operator import itemgetter
 
 from sqlglot import exp
 
-from sqlsq.applying.magnitudes import has_magnitude, logarithm, magnitude_sums
-from sqlsq.db.trees import column, named, number, select
+from sqlsq.db.trees import both, call, case, column, named, number, select
 from sqlsq.engines.base import Engine
-from sqlsq.model.attributes import Attribute, spell
+from sqlsq.model.attributes import NUMBERS, Attribute, spell
 from sqlsq.store.inputs import Census, Magnitude
 
 # Of all columns together. The rarest are left out.
 MOST_VALUES = 10_000
 # Spark groups by at most 64 columns in sets.
 _COLUMNS_A_STATEMENT = 60
+# A logarithm is counted in whole steps, so that sums are exact.
+STEPS = 100
 
 
 def census_of(
@@ -88,3 +89,24 @@ def _query(source: exp.Select, nominal: Sequence[int], sums: Sequence[exp.Expr])
     by_value = [exp.Ordered(this=number(key + 1)) for key in range(len(nominal))]
     query.set("order", exp.Order(expressions=[commonest, *by_value]))
     return query.limit(MOST_VALUES, copy=False)
+
+
+def has_magnitude(attribute: Attribute) -> bool:
+    return attribute.ordered and attribute.family in NUMBERS
+
+
+def logarithm(cell: exp.Expr) -> exp.Expr:
+    """NULL for 0, for infinities and for NaN, which every engine sorts above them."""
+    size = call("ABS", exp.cast(cell, "DOUBLE", copy=False))
+    is_finite = exp.LT(this=size.copy(), expression=number("1e300"))
+    has_one = both([exp.GT(this=size.copy(), expression=number(0)), is_finite])
+    exact = exp.Mul(this=call("LN", size), expression=number(STEPS))
+    # Spark's ROUND goes through decimals, and would double the time of the scan.
+    steps = call("FLOOR", exp.Add(this=exact, expression=number("5e-1")))
+    return case([(has_one, exp.cast(steps, "BIGINT", copy=False))])
+
+
+def magnitude_sums(name: str) -> list[exp.Expr]:
+    """The fields of a `Magnitude`, over a column of logarithms."""
+    square = exp.Mul(this=column(name), expression=column(name))
+    return [exp.Count(this=column(name)), exp.Sum(this=column(name)), exp.Sum(this=square)]

@@ -8,12 +8,12 @@ from typing import Any
 from sqlglot import exp
 
 from sqlsq.applying.classification import Classification
-from sqlsq.applying.stored_votes import verdicts
 from sqlsq.db.trees import sql_of
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, AtLeast, Model, Term, WeightedSum, conditions_in
 from sqlsq.model.text import condition_text, rule_text, term_text
+from sqlsq.voting.joined import verdicts
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from sqlsq.files.input_file import quoted_excerpt
 from sqlsq.files.numbers import numbers_among
 from sqlsq.model.attributes import NUMBERS, Attribute
 from sqlsq.model.conditions import one_of
-from sqlsq.model.evaluation import Evaluation
 from sqlsq.store.inputs import Census
+from sqlsq.targets.figures import Evaluation
 
 # A column is broken if, of enough rows, it has at most this share of the usable cells expected.
 _FEWEST_ROWS, _FEWEST_EXPECTED, _BROKEN_SHARE = 100, 20, 0.1
@@ -88,8 +88,7 @@ def sentinel_misfits(
 
 def label_misfit(name: str, evaluation: Evaluation) -> Misfit | None:
     """None unless some rows have a class that the run cannot predict."""
-    known = evaluation.known_classes
-    unseen = {score.name: score.rows for score in evaluation.classes if score.name not in known}
+    known, unseen = evaluation.class_rows, evaluation.unknown_rows
     if not unseen:
         return None
     rows = sum(unseen.values())

@@ -16,6 +16,7 @@ from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.runs.classifier.applying import Classify, Evaluate, Explain
 from sqlsq.runs.classifier.monitoring import Monitor
 from sqlsq.runs.classifier.summary import evaluation_summary
+from sqlsq.runs.classifier.wording import wording_of
 
 _ROWS_SHOWN = 50
 _ALARM = 3
@@ -64,7 +65,8 @@ def explain(shell: SqlShell, options: Explain, *, run: RunOption = None) -> None
         classifier = database.classifier(run)
         explanations = classifier.explain(**vars(options))
         shell.out.document({"run": classifier.name, "rows": explanations})
-        show_explanations(shell.out, classifier.model, classifier.evaluations[0], explanations)
+        wording = wording_of(classifier.record, classifier.model)
+        show_explanations(shell.out, wording, classifier.evaluations[0], explanations)
 
 
 def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> None:

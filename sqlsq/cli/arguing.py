@@ -10,7 +10,7 @@ from sqlsq.cli.show_arguments import show_arguments, show_suggestions
 from sqlsq.columns.options import Ignore
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Option
-from sqlsq.learners.abcn2.argument import key_text
+from sqlsq.learners.classic.abcn2.argument import key_text
 
 
 def argue(

@@ -2,58 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from sqlsq.applying.explanation import Explanation, PartExplanation, RuleExplanation
 from sqlsq.cli.output import Output
 from sqlsq.core.errors import plural
-from sqlsq.core.presentation import Figure, amount, cell_text, fine_percent, percent
-from sqlsq.model.evaluation import AnyEvaluation, Evaluation
+from sqlsq.core.presentation import Figure, cell_text, percent
 from sqlsq.model.rules import AtLeast, Model, Resolution, WeightedSum
 from sqlsq.model.text import RESOLUTION_TEXT, conclusion_text, name_text, number_text
+from sqlsq.runs.classifier.wording.base import Wording
+from sqlsq.targets.figures import Evaluation
 
 _LEADING_COLUMNS = 8
 _CLOSEST_CONCEPTS = 2
 
 
 def show_explanations(
-    out: Output, model: Model, train: AnyEvaluation, explanations: Sequence[Explanation]
+    out: Output, wording: Wording[Any], train: Evaluation, explanations: Sequence[Explanation]
 ) -> None:
     if not explanations:
         out.line("No row meets --where.")
         return
+    model = wording.model
     out.line(RESOLUTION_TEXT[model.resolution])
-    base_rate = None
-    if isinstance(train, Evaluation) and train.event is not None:
-        base_rate = train.flags.events / train.flags.rows
-        out.line(f"The base rate of {train.event} in training is {fine_percent(base_rate)}.")
     for explanation in explanations:
         out.line()
         _show_row(out, model, explanation)
         if model.resolution is Resolution.LARGEST_MARGIN:
-            _show_contest(out, model, explanation.rules)
+            _show_contest(out, wording, explanation.rules)
         else:
             for rule in explanation.rules:
-                _show_rule(out, model, rule)
+                _show_rule(out, wording, rule)
         if not any(rule.voted for rule in explanation.rules):
             out.line("  No rule holds.")
-        has_thresholds = any(rule.margin is not None for rule in explanation.rules)
-        if model.is_number:
-            number = explanation.prediction
-            out.line(f"  Prediction: {'none' if number is None else number_text(number)}")
-            continue
-        if explanation.risk is not None and base_rate:
-            risk = explanation.risk
-            out.line(f"  Risk: {fine_percent(risk)}, {risk / base_rate:.2g} times the base rate")
-        if explanation.votes and not (has_thresholds and model.resolution.one_rule_decides):
-            votes = (f"{name} {weight.normalize():f}" for name, weight in explanation.votes.items())
-            out.line(f"  Votes: {', '.join(votes)}")
-        if explanation.prediction is None:
-            out.line(
-                f"  Verdict: unclassified{', as the vote is tied' if explanation.votes else ''}"
-            )
-        else:
-            verdict = cell_text(explanation.prediction)
-            out.line(f"  Verdict: {verdict}, with probability {explanation.probability:.3f}")
+        for line in wording.outcome(train, explanation):
+            out.line(f"  {line}")
 
 
 def _show_row(out: Output, model: Model, explanation: Explanation) -> None:
@@ -68,11 +51,12 @@ def _show_row(out: Output, model: Model, explanation: Explanation) -> None:
     out.line(f"Row: {', '.join(cells)}{more}")
 
 
-def _show_contest(out: Output, model: Model, rules: Sequence[RuleExplanation]) -> None:
+def _show_contest(out: Output, wording: Wording[Any], rules: Sequence[RuleExplanation]) -> None:
     """The winner and its closest rival in full, and then every rule's margin."""
+    model = wording.model
     ranked = sorted(rules, key=lambda rule: (not rule.voted, -(rule.margin or 0)))
     for rule in ranked[:_CLOSEST_CONCEPTS]:
-        _show_rule(out, model, rule)
+        _show_rule(out, wording, rule)
     out.line("  Margins; a tie goes to the earlier rule:")
     rows = (
         (r.rule, conclusion_text(model, model.rules[r.rule - 1]), _amount(r.margin or 0))
@@ -81,7 +65,8 @@ def _show_contest(out: Output, model: Model, rules: Sequence[RuleExplanation]) -
     out.table(("rule", "class", "margin"), rows, indent=4)
 
 
-def _show_rule(out: Output, model: Model, rule: RuleExplanation) -> None:
+def _show_rule(out: Output, wording: Wording[Any], rule: RuleExplanation) -> None:
+    model = wording.model
     stored = model.rules[rule.rule - 1]
     # The table below spells out a checklist or a sum, which on one line would be hard to read.
     role = "decides" if rule.voted else "does not decide"
@@ -90,10 +75,7 @@ def _show_rule(out: Output, model: Model, rule: RuleExplanation) -> None:
         if rule.margin is None
         else f", for {conclusion_text(model, stored)}, {role}"
     )
-    record = f"right on {rule.correct:,} of {rule.covered:,} training rows"
-    if model.is_number:
-        record = f"mean {amount(stored.mean)} in {rule.covered:,} training rows"
-    out.line(f"  Rule {rule.rule}{title} ({record})")
+    out.line(f"  Rule {rule.rule}{title} ({wording.record_of(stored)})")
     if rule.argument:
         out.line(f"    From the argument {rule.argument}")
     body, holds = stored.body, "holds" if (rule.margin or 0) >= 0 else "does not hold"

@@ -25,7 +25,7 @@ def fetch_rows(
 
     `planned` is a quicker statement with the same result.
     """
-    rows = connection.execute(planned or sql, parameters).fetchall()
+    rows = connection.execute(planned or sql, None if planned else parameters).fetchall()
     columns = connection.description or []
     kinds = {at: _KINDS[str(c[1])] for at, c in enumerate(columns) if str(c[1]) in _KINDS}
     if not kinds:

@@ -1,36 +1,59 @@
-"""Plans of statements that run many times with other numbers, and cost more to plan than to run."""
+"""Statements that run many times with other numbers, and cost more to plan than to run."""
 
-import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import duckdb
 
 from sqlsq.db.tuning import Tuning
 
-# Any text in quotes, so that a user's value is never taken for a part of the statement.
-_QUOTED = re.compile(r"'[^']*(?:''[^']*)*'(::(?:BIGINT|DOUBLE|STRUCT\([\w, ]*\))(?:\[\])*)?")
 _MOST_PLANS = 32
 # Text is far quicker to pass than a typed value, but is read again for each vector of rows.
 _LONGEST_TEXT = 600
 
 
-def without_numbers(sql: str) -> tuple[str, list[str]]:
-    """The statement with a parameter for each quoted number or list of them, and those.
+class Parameters(dict[str, tuple[str, str]]):
+    """The numbers of a statement, each as its text and the cast that passes it.
 
-    >>> without_numbers("SELECT '[1, 2]'::BIGINT[] WHERE a = 'x'")
-    ("SELECT $1::VARCHAR::BIGINT[] WHERE a = 'x'", ["'[1, 2]'"])
+    Sets that meet in one statement need different prefixes.
+
+    >>> parameters = Parameters("least")
+    >>> parameters.number(3), parameters
+    ('$least0::VARCHAR::BIGINT', {'least0': ('3', '')})
     """
-    numbers: list[str] = []
 
-    def parameter(quoted: re.Match[str]) -> str:
-        whole, cast = quoted[0], quoted[1]
-        if not cast:
-            return whole
-        is_short = len(whole) <= _LONGEST_TEXT
-        numbers.append(whole.removesuffix(cast) if is_short else whole)
-        return f"${len(numbers)}{'::VARCHAR' if is_short else ''}{cast}"
+    def __init__(self, prefix: str = "p") -> None:
+        self._prefix = prefix
 
-    return _QUOTED.sub(parameter, sql), numbers
+    def beside(self, *others: "Parameters") -> "Parameters":
+        """A new set with these and the others."""
+        every = Parameters(self._prefix)
+        for each in (self, *others):
+            every.update(each)
+        return every
+
+    def number(self, value: float) -> str:
+        """SQL for it. A float reads back exactly."""
+        return self._added(repr(value), "BIGINT" if isinstance(value, int) else "DOUBLE")
+
+    def numbers(self, values: Iterable[object], type_: str = "BIGINT") -> str:
+        """SQL for a list of numbers, or of lists or tuples of them."""
+        return f"({self._added(str([*values]).replace(' ', ''), f'{type_}[]')})"
+
+    def _added(self, text: str, type_: str) -> str:
+        name, is_short = f"{self._prefix}{len(self)}", len(text) <= _LONGEST_TEXT
+        self[name] = text, "" if is_short else f"::{type_}"
+        return f"${name}{'::VARCHAR' * is_short}::{type_}"
+
+
+def texts_for(sql: str, parameters: Parameters) -> dict[str, str]:
+    """Those that the statement uses, to run it without a kept plan."""
+    return {name: parameters[name][0] for name in _names_in(sql)} if parameters else {}
+
+
+def _names_in(sql: str) -> list[str]:
+    [statement] = duckdb.extract_statements(sql)
+    return sorted(statement.named_parameters)
 
 
 class Plans:
@@ -40,26 +63,28 @@ class Plans:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, tuning: Tuning) -> None:
         self._connection, self._tuning = connection, tuning
-        self._names: dict[str, str] = {}
+        self._plans: dict[str, tuple[str, list[str]]] = {}
 
-    def call_for(self, sql: str) -> str:
-        """A statement with the same result, which runs a plan."""
-        shape, numbers = without_numbers(sql)
-        if shape not in self._names:
-            self._prepare(shape)
-        return f"EXECUTE {self._names[shape]}" + (f"({', '.join(numbers)})" if numbers else "")
+    def call_for(self, sql: str, parameters: Parameters) -> tuple[str, dict[str, str]]:
+        """A statement with the same result, which runs a plan, and the texts that it passes."""
+        if sql not in self._plans:
+            self._prepare(sql)
+        plan, names = self._plans[sql]
+        arguments = ", ".join("{} := '{}'{}".format(name, *parameters[name]) for name in names)
+        call = f"EXECUTE {plan}({arguments})" if arguments else f"EXECUTE {plan}"
+        return call, {name: parameters[name][0] for name in names}
 
-    def _prepare(self, shape: str) -> None:
-        if len(self._names) == _MOST_PLANS:
+    def _prepare(self, sql: str) -> None:
+        if len(self._plans) == _MOST_PLANS:
             self.forget()
-        name = f"sqlsq_plan_{len(self._names)}"
+        plan = f"sqlsq_plan_{len(self._plans)}"
         with self._tuning.changed("enable_optimizer", to=False, usual=True):
-            self._connection.execute(f"PREPARE {name} AS {shape}")
-        self._names[shape] = name
+            self._connection.execute(f"PREPARE {plan} AS {sql}")
+        self._plans[sql] = plan, _names_in(sql)
 
     def forget(self) -> None:
         """Once a table is created or dropped, an old plan would be made anew at every run."""
-        while self._names:
+        while self._plans:
             # In a failed transaction nothing can run, and a plan that stays does no harm.
             with suppress(duckdb.Error):
-                self._connection.execute(f"DEALLOCATE {self._names.popitem()[1]}")
+                self._connection.execute(f"DEALLOCATE {self._plans.popitem()[1][0]}")

@@ -9,7 +9,7 @@ from typing import Any, Self
 import duckdb
 
 from sqlsq.core.options import LARGEST_WHOLE
-from sqlsq.db.session import Parameters, Session
+from sqlsq.db.session import BoundValues, Session
 from sqlsq.db.tuning import Tuning
 
 _SAMPLE = "pandas_analyze_sample"
@@ -49,7 +49,9 @@ class Scratch:
         self._made[name] = kind
         return name
 
-    def create(self, label: str, select: str, purpose: str, values: Parameters = None) -> Temporary:
+    def create(
+        self, label: str, select: str, purpose: str, values: BoundValues = None
+    ) -> Temporary:
         name = self.name(label)
         rows = self.session.value(f"CREATE TEMP TABLE {name} AS {select}", purpose, values)
         return Temporary(name, rows)
@@ -60,7 +62,7 @@ class Scratch:
         label: str,
         select: str,
         purpose: str,
-        values: Parameters = None,
+        values: BoundValues = None,
     ) -> Temporary:
         """Adds a batch of rows to the table. The first batch creates it."""
         if table is None:
@@ -85,7 +87,7 @@ class Scratch:
         self.session.execute(f"CREATE TEMP TYPE {name} AS ENUM ({select})", purpose)
         return name
 
-    def row(self, select: str, purpose: str, values: Parameters = None) -> tuple[Any, ...]:
+    def row(self, select: str, purpose: str, values: BoundValues = None) -> tuple[Any, ...]:
         return self.session.rows(select, purpose, values)[0]
 
     def keep(self, *tables: Temporary) -> None:

@@ -18,7 +18,7 @@ from sqlsq.db import borrowing, migrations, opening
 from sqlsq.db.failures import failing_to
 from sqlsq.db.fetching import fetch_rows
 from sqlsq.db.ordering import with_explicit_order
-from sqlsq.db.plans import Plans
+from sqlsq.db.plans import Parameters, Plans, texts_for
 from sqlsq.db.script import with_values
 from sqlsq.db.statements import statement
 from sqlsq.db.tuning import Tuning, threads_of
@@ -26,7 +26,7 @@ from sqlsq.db.worker import Worker
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
-Parameters = Mapping[str, Any] | None
+BoundValues = Mapping[str, Any] | None
 Location = str | os.PathLike[str] | duckdb.DuckDBPyConnection | None
 
 
@@ -181,30 +181,33 @@ class Session:
         with self.turn(), failing_to(purpose):
             return self._worker.run(lambda: fetch_rows(self.connection, relation.sql_query(), None))
 
-    def rows(self, sql: str, purpose: str, parameters: Parameters = None) -> list[Row]:
+    def rows(self, sql: str, purpose: str, parameters: BoundValues = None) -> list[Row]:
         shown = with_values(sql, parameters) if parameters and self.events.on_sql else sql
         return self.run(
             shown, purpose, lambda: fetch_rows(self.connection, self._ordered(sql), parameters)
         )
 
-    def repeated(self, sql: str, purpose: str) -> list[Row]:
-        """For a statement that will come again with other `constant` or `listed` numbers."""
+    def repeated(self, sql: str, purpose: str, parameters: Parameters) -> list[Row]:
+        """For a statement that will come again with other parameters."""
         if not (plans := self._plans):
-            return self.rows(sql, purpose)
-        return self.run(
-            sql, purpose, lambda: fetch_rows(self.connection, sql, None, plans.call_for(sql))
-        )
+            return self.rows(sql, purpose, texts_for(sql, parameters))
 
-    def execute(self, sql: str, purpose: str, parameters: Parameters = None) -> None:
+        def from_its_plan() -> list[Row]:
+            call, texts = plans.call_for(sql, parameters)
+            return fetch_rows(self.connection, sql, texts, call)
+
+        return self.run(sql, purpose, from_its_plan)
+
+    def execute(self, sql: str, purpose: str, parameters: BoundValues = None) -> None:
         self.rows(sql, purpose, parameters)
 
-    def value(self, sql: str, purpose: str, parameters: Parameters = None) -> Any:
+    def value(self, sql: str, purpose: str, parameters: BoundValues = None) -> Any:
         """The first cell of the result, or None."""
         rows = self.rows(sql, purpose, parameters)
         return rows[0][0] if rows else None
 
     def records(
-        self, sql: str, purpose: str, parameters: Parameters = None
+        self, sql: str, purpose: str, parameters: BoundValues = None
     ) -> list[dict[str, Any]]:
         with self.turn():
             rows = self.rows(sql, purpose, parameters)

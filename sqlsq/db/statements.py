@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from string import Template
+from typing import Any
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_DIRECTED = re.compile(r"(?P<sql>.*?)(?: +-- (?P<verb>if|for each) (?P<slot>\w+))?")
 # A step ends at the first bracket that begins a line.
 _INLINE_STEP = re.compile(
     r"(?P<name>\w+) AS NOT MATERIALIZED \((?P<body>.*?)\n\)(?P<more>, )?", re.DOTALL
@@ -25,10 +27,24 @@ class _Statement(Template):
 
 
 @cache
-def _template(name: str) -> _Statement:
-    lines = (resource_folder("sql") / f"{name}.sql").read_text(encoding="utf-8").splitlines()
-    text = "\n".join(line for line in lines if not line.lstrip().startswith("--"))
-    return _Statement(_inlined(text))
+def _lines(name: str) -> list[tuple[str, str, str]]:
+    """Each with the verb and the slot of its directive, if it has one."""
+    text = (resource_folder("sql") / f"{name}.sql").read_text(encoding="utf-8")
+    lines = re.sub(r"\\\n *", "", text).splitlines()
+    found = (_DIRECTED.fullmatch(line) for line in lines if not line.lstrip().startswith("--"))
+    return [(each["sql"], each["verb"], each["slot"]) for each in found if each]
+
+
+@lru_cache(maxsize=512)
+def _template(name: str, directing: tuple[Any, ...]) -> _Statement:
+    values, kept = iter(directing), []
+    for sql, verb, slot in _lines(name):
+        if verb == "for each":
+            word = re.compile(rf"(?<![a-z]){slot}(?![a-z])")
+            kept += [word.sub(each, sql) for each in next(values)]
+        elif not verb or next(values):
+            kept.append(sql)
+    return _Statement(_inlined("\n".join(kept)))
 
 
 def _inlined(text: str) -> str:
@@ -50,8 +66,12 @@ def statement(name: str, /, **slots: object) -> str:
     """sql/NAME.sql with each @slot filled.
 
     A slot takes a number or finished SQL: from `identifier`, `literal` or a sqlglot tree.
+    A line that ends in `-- if SLOT` is kept only if that is true, and one that ends in
+    `-- for each SLOT` is repeated for each name of that tuple, with the name in its place.
+    A backslash continues a line.
     """
-    return _template(name).substitute(slots).strip()
+    directing = tuple(slots[slot] for _, verb, slot in _lines(name) if verb)
+    return _template(name, directing).substitute(slots).strip()
 
 
 def identifier(*parts: str) -> str:
@@ -68,21 +88,16 @@ def where(condition: str) -> str:
     return "" if condition == "true" else f" WHERE {condition}"
 
 
-def constant(number: float) -> str:
-    """A number that may differ when the statement comes again. A float reads back exactly."""
-    return f"'{number!r}'::{'BIGINT' if isinstance(number, int) else 'DOUBLE'}"
+def double(number: float) -> str:
+    """A DOUBLE that reads back exactly."""
+    return f"({number:.17e})"
 
 
-def listed(numbers: Iterable[object], type_: str = "BIGINT", fixed: bool = False) -> str:
-    """The same for a list, which is read from one text faster than from many literals.
-
-    One that is `fixed` stays in the statement's plan.
-    """
-    text = str([*numbers]).replace(" ", "")
-    return f"CAST('{text}' AS {type_}[])" if fixed else f"('{text}'::{type_}[])"
+def listed(numbers: Iterable[object], type_: str = "BIGINT") -> str:
+    """A list of numbers, which is read from one text faster than from many literals."""
+    return f"CAST('{str([*numbers]).replace(' ', '')}' AS {type_}[])"
 
 
 def names_in(*expressions: str) -> set[str]:
     """Every word of some SQL that could name a column or a constant."""
-    # With the letter first, the search skips long lists of numbers several times as fast.
-    return set(re.findall(r"[a-z_](?<!\w.)\w*", " ".join(expressions)))
+    return set(re.findall(r"(?<![\w$])[a-z_]\w*", " ".join(expressions)))

@@ -9,7 +9,7 @@ from sqlsq.core.moments import MICROSECOND, OddMoment, moment_at
 from sqlsq.db.trees import both, case, column, either, number, total
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
-from sqlsq.model.attributes import FLOATS, Attribute, Family, Value
+from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, work_name
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AllOf, AtLeast, Body, Term, WeightedSum
 from sqlsq.model.thresholds import float_at_most, single_precision
@@ -165,3 +165,7 @@ def _conjunction(tests: list[exp.Expr]) -> exp.Expr:
         return both(tests)
     half = len(tests) // 2
     return both(exp.Paren(this=_conjunction(part)) for part in (tests[:half], tests[half:]))
+
+
+# Spells conditions over a sample and the work table.
+WORK = Predicates(column_of=lambda attribute: exp.column(work_name(attribute)), clean=True)

@@ -10,7 +10,7 @@ from sqlsq.model.parsing import value_of
 from sqlsq.model.rules import ZERO, AllOf, Combination, Model, Resolution, Rule, parts_of
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.thresholds import single_precision
-from sqlsq.training.target import MOST_CLASSES
+from sqlsq.targets.classes import MOST_CLASSES
 
 _COUNT_AFRESH = "Delete all combinations to have them counted afresh."
 
@@ -48,6 +48,8 @@ def assemble(draft: Draft, columns: Columns, present: Sequence[Value]) -> Model:
         event,
         draft.scale,
         shifts,
+        draft.has_points
+        or (columns.target.ordered and assembly.resolution is Resolution.SUMMED_WEIGHTS),
     )
 
 

@@ -57,9 +57,10 @@ class Draft:
     resolution: Resolution | None = None
     classes: list[str] = field(default_factory=list)
     classes_line: int = 1
-    is_number: bool = False  # the file says so
+    states_a_number: bool = False
     event: str | None = None
     scale: float = 1.0
+    has_points: bool = False
     shifts: list[tuple[str, float]] = field(default_factory=list)
     # Values typed without the quotes that they need. Each is a mistake unless the source has it.
     guesses: list[tuple[int, Attribute, str]] = field(default_factory=list)

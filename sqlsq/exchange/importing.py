@@ -6,29 +6,28 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlsq.applying.counting import evaluated
-from sqlsq.applying.covered_rows import with_stated_votes
-from sqlsq.applying.ranking import Finish
-from sqlsq.applying.tallies import Counting
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
 from sqlsq.exchange.assembly import assemble
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.reading import draft_of
-from sqlsq.learners.fitting import Fit, count_model
+from sqlsq.learners.covered_rows import with_stated_votes
+from sqlsq.learners.finishing import counted
+from sqlsq.learners.fitting import Fit, evaluated, tallying_of
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
 from sqlsq.model.conditions import one_of
 from sqlsq.model.rules import Model, Resolution, conditions_in, parts_of
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import name_text, value_text
+from sqlsq.rows.kind import with_target_kind
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split, population_of
+from sqlsq.rows.profile import Profile
+from sqlsq.rows.sampling import draw_sample
+from sqlsq.rows.splitting import surveyed, with_split
+from sqlsq.targets import target_of
 from sqlsq.training.importance import ROWS_TO_SCORE
-from sqlsq.training.profile import Profile
-from sqlsq.training.sampling import draw_sample
-from sqlsq.training.splitting import surveyed, with_split
-from sqlsq.training.target import with_target_kind
 
 IMPORT = "import"  # in the place of an algorithm's name
 
@@ -52,7 +51,9 @@ def count_imported(
             )
         population = replace(population, columns=split_by, split=Split())
     voted = {name.lower() for rule in draft.rules for name, _ in rule.votes or ()}
-    if (draft.is_number or voted == {population.columns.target.name.lower()}) and not draft.classes:
+    if (
+        draft.states_a_number or voted == {population.columns.target.name.lower()}
+    ) and not draft.classes:
         population = replace(
             population, options=replace(options, target_kind=options.target_kind or "number")
         )
@@ -92,20 +93,19 @@ def _stated_model(
 
 def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     """Counts are fresh. Votes that the file states are kept, so that predictions stay the same."""
-    population = with_split(population, profile)
-    fresh, evaluations = count_model(population, profile, stated, Finish())
+    known = population.target.of(stated)
+    population = with_split(population.predicting(known), profile)
+    tallying = tallying_of(population, profile)
+    fresh = counted(stated, tallying)
     pairs = zip(fresh.rules, stated.rules, strict=True)
     rules = tuple(replace(rule, weights=given.weights or rule.weights) for rule, given in pairs)
     model = replace(fresh, rules=rules)
     if model.resolution is Resolution.COVERED_ROWS:
         model = with_stated_votes(model, stated.combinations)
-    if model != fresh and not model.is_number:
-        parts = {held: evaluation.part for held, evaluation in enumerate(evaluations)}
-        evaluations = evaluated(Counting(population), model, parts)
     details = {"attributes": [attribute.name for attribute in model.attributes], "notes": []}
     name = population.engine.scratch.name("sample")
     sample = draw_sample(population, profile, ROWS_TO_SCORE, name)
-    return Fit(population, model, evaluations, profile.fingerprint, details, sample)
+    return Fit(population, model, evaluated(tallying, model), profile.fingerprint, details, sample)
 
 
 def _unseen_values(population: Population, draft: Draft) -> list[str]:
@@ -148,7 +148,7 @@ def _notes(draft: Draft, model: Model, unseen: list[str]) -> list[str]:
         notes.append(f"No row of {source} has {listing(unseen)}.")
     if idle := [str(given.line) for given, rule in stated if not (rule.covered or rule.is_default)]:
         notes.append(f"No row of {source} is covered by the {_on_lines(idle)}.")
-    if model.resolution is not Resolution.SUMMED_WEIGHTS and not model.is_number:
+    if not target_of(model).has_learned_votes(model):
         for given, rule in stated:
             if given.votes and rule.label not in rule.weights:
                 favoured = spell(model.classes[rule.winning_label])

@@ -109,12 +109,13 @@ class _JsonReader:
             draft.set_resolution(_field(document, "resolution", str))
         if "classes" in document:
             draft.classes = [_typed(c, str, "a class") for c in _field(document, "classes", list)]
-        draft.is_number = document.get("target_kind") == "number"
+        draft.states_a_number = document.get("target_kind") == "number"
         if "event" in document:
             draft.event = _field(document, "event", str)
         if "log_odds" in document:
             odds = self._enter(document["log_odds"], '"log_odds"', ("scale", "shifts"))
             draft.scale = scale_of(_field(odds, "scale", str))
+            draft.has_points = draft.scale != 1
             shifts = _field(odds, "shifts", dict).items()
             draft.shifts = [(name, finite_number(_typed(s, str, "a shift"))) for name, s in shifts]
         for rule in _field(document, "rules", list):

@@ -8,8 +8,6 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
 
 from sqlsq.applying.classification import free_names
-from sqlsq.applying.flat_columns import COLUMNS
-from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.dialects.base import Dialect
@@ -17,6 +15,8 @@ from sqlsq.dialects.predicates import Predicates
 from sqlsq.exchange.layout import SqlLayout, between, indented
 from sqlsq.model.rules import Model
 from sqlsq.model.text import RESOLUTION_TEXT
+from sqlsq.targets import target_of
+from sqlsq.voting.flat import FlatVotes
 
 _JINJA_OPENING = re.compile(r"\{(?=[{%#])")
 
@@ -34,11 +34,12 @@ def dbt_model(model: Model, table: Table, dialect: Dialect, more: Sequence[str] 
 
 def _select_list(model: Model, table: Table, dialect: Dialect, more: Sequence[str]) -> str:
     votes = FlatVotes(model, Predicates(dialect, dialect.exported_column), readable=True)
-    prediction = votes.prediction()
+    target = target_of(model)
+    prediction = target.prediction(votes)
     # Some clients split a script at every semicolon, even inside a comment.
     remarks = [RESOLUTION_TEXT[model.resolution], *votes.remarks]
     lines = [f"/* {remark.replace(';', ',')} */" for remark in remarks]
-    values = [prediction, *(COLUMNS[name](votes) for name in more)]
+    values = [prediction, *(target.exported(name, votes) for name in more)]
     # The names stay bare so that they follow the engine's own letter case.
     for value, name in zip(values, free_names(table, ["prediction", *more]), strict=True):
         lines += between("", SqlLayout(dialect).lines(value), f" AS {name},")

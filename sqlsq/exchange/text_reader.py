@@ -53,11 +53,12 @@ class _TextReader(DisjunctionReader):
         elif self.take(r"resolution\s*+:"):
             draft.set_resolution(self.value("a resolution", in_line=True)[0])
         elif self.take(r"kind\s*+:\s*+number"):
-            draft.is_number = True
+            draft.states_a_number = True
         elif self.take(r"event\s*+:"):
             draft.event = self.value("a class", in_line=True)[0]
         elif self.take(r"log-odds\s*+:"):
             draft.scale = scale_of(self.expect(NUMBER, "a number", in_line=True))
+            draft.has_points = draft.scale != 1
             self.expect(r"\*\s*+votes", "* votes", in_line=True)
             if self.take(",", in_line=True):
                 draft.shifts = [(c, float(v)) for c, v in self._votes(self.value("a class")[0])]

@@ -12,7 +12,6 @@ from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.covers import cover_line, has_covers
 from sqlsq.model.rules import (
     ONE,
-    ZERO,
     AllOf,
     AtLeast,
     Body,
@@ -27,18 +26,20 @@ from sqlsq.model.text import (
     UNPRINTABLE,
     log_odds_text,
     name_text,
+    outcome_of,
     rule_text,
     value_text,
     votes_text,
 )
 from sqlsq.store.runs import RunRecord
+from sqlsq.targets import target_of
 
 FORMAT, VERSION = "sqlsq rules", 1
 
 
 def states_votes(model: Model, rule: Rule) -> bool:
     """Whether the votes are written out. Counted on other rows, they would come out otherwise."""
-    if model.resolution is Resolution.SUMMED_WEIGHTS or model.is_number:
+    if target_of(model).has_learned_votes(model):
         return model.resolution is Resolution.SUMMED_WEIGHTS
     is_counted = model.resolution is Resolution.SUMMED_COUNTS and not rule.is_default
     return bool(rule.weights) and (is_counted or rule.weights != {rule.label: ONE})
@@ -57,12 +58,9 @@ def _lines(model: Model, record: RunRecord) -> Iterator[str]:
         yield "# If you change a rule, delete all combinations: import then counts them afresh."
     yield f"target: {name_text(model.target.name)}"
     yield f"resolution: {model.resolution.value}"
-    if model.is_number:
-        yield "kind: number"
-    else:
-        yield f"classes: {', '.join(map(value_text, model.classes))}"
-    if model.event is not None:
-        yield f"event: {value_text(model.classes[model.event])}"
+    for key, said in target_of(model).header().items():
+        values = said if isinstance(said, list) else [said]
+        yield f"{key.removeprefix('target_')}: {', '.join(map(value_text, values))}"
     if odds := log_odds_text(model):
         yield odds
     yield ""
@@ -89,8 +87,7 @@ def _voting_combinations(model: Model) -> list[Combination]:
 
 
 def _figures(model: Model, rule: Rule) -> dict[str, Any]:
-    own = {"mean": rule.mean} if model.is_number else {"correct": rule.correct}
-    return {"covered": rule.covered, **own}
+    return {"covered": rule.covered, **target_of(model).rule_figures(rule)}
 
 
 def json_text(document: Any) -> str:
@@ -109,7 +106,6 @@ def model_document(model: Model, record: RunRecord) -> dict[str, Any]:
 
 def bare_document(model: Model) -> dict[str, Any]:
     """Only what decides the predictions."""
-    is_segment = model.is_number and model.resolution is Resolution.FIRST_MATCH
     shifts = {spell(model.classes[label]): shift for label, shift in model.shifts.items()}
 
     def votes(voter: Rule | Combination) -> dict[str, Any]:
@@ -119,7 +115,7 @@ def bare_document(model: Model) -> dict[str, Any]:
         return {
             "rule": number,
             **_body(rule.body),
-            "class": _plain(rule.weights.get(0, ZERO) if is_segment else model.classes[rule.label]),
+            "class": _plain(outcome_of(model, rule)),
             **({"votes": votes(rule)} if states_votes(model, rule) else {}),
         }
 
@@ -127,12 +123,7 @@ def bare_document(model: Model) -> dict[str, Any]:
     return {
         "target": model.target.name,
         "resolution": model.resolution.value,
-        **(
-            {"target_kind": "number"}
-            if model.is_number
-            else {"classes": [*map(_plain, model.classes)]}
-        ),
-        **({} if model.event is None else {"event": _plain(model.classes[model.event])}),
+        **{key: _plain(said) for key, said in target_of(model).header().items()},
         **({"log_odds": {"scale": model.scale, "shifts": shifts}} if log_odds_text(model) else {}),
         "rules": [written(number, rule) for number, rule in enumerate(model.rules, start=1)],
         **({"combinations": combinations} if combinations else {}),
@@ -171,6 +162,8 @@ def _term(term: Term) -> dict[str, Any]:
 
 def _plain(value: Value) -> Any:
     """A JSON number or truth value where that is exact, and else text."""
+    if isinstance(value, list):
+        return [*map(_plain, value)]
     if isinstance(value, Decimal):
         if value == value.to_integral_value():
             return int(value)

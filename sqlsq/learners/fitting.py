@@ -1,31 +1,34 @@
-"""Fits a model: prepares the rows, searches them, and counts the rules."""
+"""Fits a model: prepares the rows, searches them, and finishes and evaluates what it finds."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from sqlsq.applying.counting import counted
-from sqlsq.applying.numbers import counted_number
-from sqlsq.applying.ranking import Finish
-from sqlsq.applying.tallies import Counting
+from sqlsq.applying.evaluating import evaluations_of
+from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
 from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
+from sqlsq.learners.finishing import can_rank, finished
 from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import spell
-from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
+from sqlsq.rows.profile import Profile
+from sqlsq.rows.sampling import Sample
+from sqlsq.targets.class_figures import ClassEvaluation
+from sqlsq.targets.figures import Evaluation, Part
 from sqlsq.training.options import Settings
 from sqlsq.training.preparing import prepare
-from sqlsq.training.profile import Profile
-from sqlsq.training.sampling import Sample
 from sqlsq.training.workspace import Training
 
 # A column that alone gives the class of this many rows, this surely, may be a result of it.
 _ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.995
+
+# Of the sample. With more, the rules are worse; with fewer, the end of flagging is less sure.
+_HELD_BACK = 0.3
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Fit:
 
     population: Population
     model: Model
-    evaluations: Sequence[Any]  # all of one kind of AnyEvaluation
+    evaluations: Sequence[Evaluation]
     fingerprint: str
     details: dict[str, Any]
     sample: Sample  # its table lasts as long as the scratch space that it was drawn into
@@ -45,40 +48,60 @@ def fit(
 ) -> Fit:
     """`settings` must have the algorithm's defaults filled in. `lasting` keeps the sample."""
     engine, learner = population.engine, learner_of(algorithm, settings)
-    with engine.at_work_on(population.table):
-        with nullcontext(lasting) if lasting else Scratch(engine.session) as scratch:
-            training = prepare(learner.view_of(population), settings, learner.bins, scratch)
-            model = _search(training, algorithm)
-        model, evaluations = count_model(
-            training.population, training.profile, model, training.finish
-        )
-    _advise(training, algorithm, model, evaluations[0])
+    with engine.at_work_on(population.table), ExitStack() as stack:
+        scratch = lasting or stack.enter_context(Scratch(engine.session))
+        training = prepare(learner.view_of(population), settings, learner.bins, scratch)
+        searched, judge = _searched_and_judged(training)
+        draft = _search(searched, algorithm)
+        ranks = learner.is_modern and training.target.event is not None and can_rank(draft)
+        tallying = tallying_of(training.population, training.profile)
+        model = finished(draft, training, tallying, ranks, judge)
+        evaluations = evaluated(tallying, model)
+    _advise(training, algorithm, model, evaluations[0], ranks)
     details = {
         "attributes": [attribute.name for attribute in training.attributes],
         "searched_rows": training.sample.rows,
         "is_sampled": not training.sample.is_complete,
         "notes": training.notes,
-        "ranks": training.finish.ranks,
+        "ranks": ranks,
         **training.details,
     }
     fingerprint = training.profile.fingerprint
     return Fit(training.population, model, evaluations, fingerprint, details, training.sample)
 
 
-def count_model(
-    population: Population, profile: Profile, model: Model, finish: Finish
-) -> tuple[Model, Sequence[AnyEvaluation]]:
-    """The model with its counts and votes, and how it does on the training and held-out rows."""
+def tallying_of(population: Population, profile: Profile) -> Tallying:
     population.engine.session.events.progress("Counting the rules on all rows")
-    counting = Counting(population, (profile.rows + profile.held_rows, profile.checksum))
-    model, evaluations = (counted_number if model.is_number else counted)(counting, model, finish)
+    return Tallying(population, (profile.rows + profile.held_rows, profile.checksum))
+
+
+def evaluated(tallying: Tallying, model: Model) -> list[Evaluation]:
+    """On the training rows, and on the held-out ones if there are any."""
+    population = tallying.population
+    parts: dict[int, Part] = {TRAIN: "train"}
+    if population.has_holdout:
+        parts[HOLDOUT] = "holdout"
+    evaluations = evaluations_of(tallying, model, parts)
     if not evaluations[-1].rows:
         raise SqlsqError(f"--holdout {population.options.holdout} leaves no row to test on here.")
-    return model, evaluations
+    return evaluations
+
+
+def _searched_and_judged(training: Training) -> tuple[Training, Training | None]:
+    searched, judge = (
+        training.parted(_HELD_BACK) if training.settings.is_judged else (training, None)
+    )
+    event = training.target.event
+    if judge and event is not None and searched.totals[event] in (0, sum(searched.totals)):
+        raise SqlsqError(
+            f"Too few rows have {training.class_text(event)}, or lack it, to judge an operating"
+            " point on some of them. Use --budget."
+        )
+    return searched, judge
 
 
 def _search(training: Training, algorithm: str) -> Model:
-    if len(training.classes) == 1 and not training.is_number:
+    if training.target.is_constant:
         only = training.class_text(0)
         training.note(f"Every training row has {only}, so there is nothing to learn.")
         return training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
@@ -90,9 +113,11 @@ def _search(training: Training, algorithm: str) -> Model:
         return learner.learn(training)
 
 
-def _advise(training: Training, algorithm: str, model: Model, train: AnyEvaluation) -> None:
+def _advise(
+    training: Training, algorithm: str, model: Model, train: Evaluation, ranks: bool
+) -> None:
     """Says so when the model is no better than a guess or too good, and what to do about it."""
-    if isinstance(train, NumberEvaluation):
+    if not isinstance(train, ClassEvaluation):
         if not model.rule_count:
             training.note(f"No rule tells more about {model.target.name} than chance would.")
         return
@@ -100,16 +125,16 @@ def _advise(training: Training, algorithm: str, model: Model, train: AnyEvaluati
         return
     unnamed = [score.name for score in train.classes if not score.predicted]
     only_majority = len(unnamed) == len(model.classes) - 1 and train.majority_class not in unnamed
-    is_judged = training.finish.keeps_flags or training.finish.budget
+    is_judged = training.settings.is_judged or training.settings.budget
     if not model.rules:
         training.note("No rule was found, so every row stays unclassified.")
-    elif only_majority and training.finish.ranks and model.rule_count and not is_judged:
+    elif only_majority and ranks and model.rule_count and not is_judged:
         training.note(
             f"No row is likelier {train.event} than not, so none is flagged. To flag the riskiest,"
             " add --budget 10%, --min-precision or --cost."
         )
     elif only_majority and not (is_judged and model.rule_count):
-        can_balance = "class_weight" in LEARNERS[algorithm].defaults and not training.finish.ranks
+        can_balance = "class_weight" in LEARNERS[algorithm].defaults and not ranks
         offer = " To find rules for a rare class, add --class-weight balanced."
         training.note(
             f"No rule beats always guessing the majority, {spell(model.classes[0])}."

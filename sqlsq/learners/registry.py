@@ -10,10 +10,11 @@ from sqlsq.core.options import flag_of, given_in
 from sqlsq.learners.effort import Estimate, by_rules, by_tables, by_weights, check_effort
 from sqlsq.model.rules import Model
 from sqlsq.rows.population import Population
-from sqlsq.training.options import OPERATING_POINTS, Settings
+from sqlsq.targets.classes import OPERATING_POINTS, Classes
+from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
-DEFAULT, DEFAULT_FOR_NUMBERS = "sq-pruned", "scorecard"
+DEFAULT = Classes.usual_algorithm
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Learner:
     bins: int | None = None
     gatherer: str | None = None  # a function that adds to the settings what the database holds
     takes_numbers_as_symbols: bool = False
-    takes_numbers: bool = False
+    is_modern: bool = False  # it ranks the risk of an event, and predicts numbers too
     effort: Estimate | None = None  # for one that is refused where it would take minutes
     nodes_a_class: int = 0  # if a step of its search counts a row in so many for each class
 
@@ -75,29 +76,33 @@ def _bounded(
 
 def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bins: int) -> Learner:
     defaults = _AIMED | {"sample": sample, "beam": 4, "max_conditions": max_conditions}
-    return replace(_bounded(function, defaults, effort, bins), takes_numbers=True, nodes_a_class=2)
+    return replace(_bounded(function, defaults, effort, bins), is_modern=True, nodes_a_class=2)
 
 
 LEARNERS = {
-    "sq-pruned": Learner(
-        "pruned:learn", _AIMED | {"beam": 3, "tiers": True}, 32, takes_numbers=True
+    "sq-pruned": Learner("lists:learn", _AIMED | {"beam": 3, "tiers": True}, 32, is_modern=True),
+    "sq": _bounded("classic.sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
+    "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
+    "cn2": _bounded(
+        "classic.cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "classic.cn2:complete"
     ),
-    "sq": _bounded("sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
-    "aq": _bounded("aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
-    "cn2": _bounded("cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "cn2:complete"),
     "cn2-unordered": _bounded(
-        "cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "cn2:complete"
+        "classic.cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "classic.cn2:complete"
     ),
-    "abcn2": _bounded("abcn2:learn", _ARGUED, _BEAM, 32, "abcn2:gather"),
+    "abcn2": _bounded("classic.abcn2:learn", _ARGUED, _BEAM, 32, "classic.abcn2:gather"),
     "scorecard": _added(
-        "boost:scorecard", max_conditions=3, sample=20_000, effort=by_tables(35), bins=32
+        "additive:scorecard", max_conditions=3, sample=20_000, effort=by_tables(35), bins=32
     ),
-    "boost": _added("boost:boost", max_conditions=5, sample=50_000, effort=by_tables(100), bins=64),
-    "hct": _bounded("criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
-    "trg": _bounded("criteria:trg", _CONCEPT, by_tables(5), 128),
-    "trs": _bounded("criteria:trs", _CONCEPT, by_tables(5), 128),
-    "iwp": _bounded("linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
-    "sphere": _bounded("sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32),
+    "boost": _added(
+        "additive:boost", max_conditions=5, sample=50_000, effort=by_tables(100), bins=64
+    ),
+    "hct": _bounded("classic.criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
+    "trg": _bounded("classic.criteria:trg", _CONCEPT, by_tables(5), 128),
+    "trs": _bounded("classic.criteria:trs", _CONCEPT, by_tables(5), 128),
+    "iwp": _bounded("classic.linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
+    "sphere": _bounded(
+        "classic.sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32
+    ),
 }
 
 

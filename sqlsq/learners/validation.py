@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlsq.db.scratch import Scratch
 from sqlsq.learners.contestants import Contestant
 from sqlsq.learners.fitting import Fit, fit
-from sqlsq.model.evaluation import NumberEvaluation
 from sqlsq.model.text import model_digest
+from sqlsq.rows.folds import Fold, dealt_folds, folds_by_column
+from sqlsq.rows.over_folds import over_folds
 from sqlsq.rows.population import Population
+from sqlsq.rows.splitting import surveyed
 from sqlsq.store.comparisons import FoldResult
-from sqlsq.training.folds import Fold, dealt_folds, folds_by_column
-from sqlsq.training.options import OPERATING_POINTS
-from sqlsq.training.over_folds import over_folds
-from sqlsq.training.splitting import surveyed
+from sqlsq.targets.classes import OPERATING_POINTS
 
 
 def cross_validate(
@@ -68,23 +67,7 @@ def _tested(contestant: Contestant, fold: Fold) -> _Outcome:
 
 def _result(contestant: Contestant, fold: Fold, fitted: Fit, seconds: float) -> FoldResult:
     model, test = fitted.model, fitted.evaluations[1]
-    figures: dict[str, Any]
-    if isinstance(test, NumberEvaluation):
-        figures = {
-            "accuracy": None,
-            "balanced_accuracy": None,
-            "baseline": test.baseline_mae,
-            "r2": test.r2,
-            "mae": test.mae,
-        }
-    else:
-        has_point = any(getattr(contestant.settings, option) for option in OPERATING_POINTS)
-        caught = test.recall if has_point else test.gains and test.gains.caught()
-        figures = {
-            name: getattr(test, name) or 0.0
-            for name in ("accuracy", "balanced_accuracy", "baseline")
-        }
-        figures |= {"auc": test.auc, "caught": caught}
+    has_point = any(getattr(contestant.settings, option) for option in OPERATING_POINTS)
     return FoldResult(
         algorithm=contestant.algorithm,
         parameters=contestant.swept,
@@ -95,5 +78,5 @@ def _result(contestant: Contestant, fold: Fold, fitted: Fit, seconds: float) -> 
         conditions=model.condition_count,
         seconds=seconds,
         digest=model_digest(model),
-        **figures,
+        **test.fold_figures(has_point),
     )

@@ -187,3 +187,8 @@ class Columns:
     @property
     def used(self) -> list[Attribute]:
         return [*self.candidates, self.target, *self.helpers.values()]
+
+
+def work_name(attribute: Attribute) -> str:
+    """The attribute's column in a sample, where no name of the user's can clash with ours."""
+    return f"a{attribute.position}"

@@ -68,6 +68,9 @@ class Condition:
         return attribute.position, attribute.name, _OPERATOR_ORDER[self.operator], self.values
 
 
+Conditions = tuple[Condition, ...]
+
+
 def one_of(attribute: Attribute, values: Iterable[Value]) -> Condition:
     """IN, or = where there is only one value."""
     distinct = tuple(sorted(set(values)))

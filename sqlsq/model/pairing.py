@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
@@ -71,11 +71,10 @@ def _traits(model: Model, number: int, rule: Rule) -> _Traits:
         elif isinstance(subject, Condition):
             test += (subject.operator, *map(spell, subject.values))
         tests.add(test)
-    label, conclusion = value_text(model.classes[rule.winning_label]), conclusion_text(model, rule)
-    if model.resolution.one_rule_decides and not model.is_number:
-        # Its stored votes decide, and may have been edited.
-        conclusion = label
-
+    # Its stored votes decide, and may have been edited.
+    winner = replace(rule, label=rule.winning_label)
+    label = value_text(model.classes[winner.label])
+    conclusion = conclusion_text(model, winner if model.resolution.one_rule_decides else rule)
     return _Traits(number, body_text(rule.body), conclusion, label, frozenset(tests), thresholds)
 
 

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Literal
 
 from sqlsq.model.attributes import Attribute, Value
-from sqlsq.model.conditions import Condition, merged
+from sqlsq.model.conditions import Condition, Conditions, merged
 
 # Counts and votes are kept to this many decimal places, so that their sums are exact.
 VOTE_PLACES = 6
@@ -155,6 +155,10 @@ class Rule:
     mean: float | None = None  # of a numeric target, in the covered rows
 
     @property
+    def conditions(self) -> Conditions:
+        return tuple(conditions_in(self.body))
+
+    @property
     def is_default(self) -> bool:
         return len(self.body) == 0
 
@@ -180,7 +184,10 @@ class Combination:
 
 @dataclass(frozen=True)
 class Model:
-    """`classes` are values of the target, commonest first. A tie goes to the earlier one."""
+    """`classes` are values of the target, commonest first. A tie goes to the earlier one.
+
+    A number has one class, which is named after it, and the votes for that are amounts.
+    """
 
     target: Attribute
     classes: tuple[Value, ...]
@@ -191,11 +198,12 @@ class Model:
     # Under summed weights, a class's log-odds are `scale` times its votes, plus its shift.
     scale: float = 1.0
     shifts: Mapping[int, float] = field(default_factory=dict)
+    has_points: bool = False  # whether its votes are a scorecard's
 
-    @property
-    def is_number(self) -> bool:
-        """Then its one class is named after the target, and the votes for it are amounts."""
-        return self.target.ordered
+    def over(self, swap: Callable[[Attribute], Attribute]) -> "Model":
+        """The same rules over other columns."""
+        rules = (replace(rule, body=with_attributes(rule.body, swap)) for rule in self.rules)
+        return replace(self, rules=tuple(rules))
 
     def chance(self, rule: Rule, label: int) -> float:
         """A class's probability where that rule decides alone."""

@@ -93,13 +93,22 @@ def body_text(body: Body) -> str:
     return " ".join(body_parts(body))
 
 
+def outcome_of(model: Model, rule: Rule) -> Value:
+    """The rule's class, or in a list for a number its amount."""
+    is_segment = model.target.ordered and model.resolution is Resolution.FIRST_MATCH
+    return (
+        rule.weights.get(rule.label, ZERO).normalize(_WIDE)
+        if is_segment
+        else model.classes[rule.label]
+    )
+
+
 def conclusion_text(model: Model, rule: Rule) -> str:
-    """The rule's class, or under summed weights what it adds to each class."""
-    if model.is_number and model.resolution is Resolution.FIRST_MATCH:
-        return f"{name_text(model.target.name)} = {rule.weights.get(0, ZERO).normalize(_WIDE):f}"
-    if model.resolution is not Resolution.SUMMED_WEIGHTS:
-        return value_text(model.classes[rule.label])
-    return votes_text(model, rule.weights or {rule.label: Decimal(0)})
+    """That, or under summed weights what it adds to each class."""
+    if model.resolution is Resolution.SUMMED_WEIGHTS:
+        return votes_text(model, rule.weights or {rule.label: ZERO})
+    subject = f"{name_text(model.target.name)} = " if model.target.ordered else ""
+    return subject + value_text(outcome_of(model, rule))
 
 
 def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlsq.model.attributes import Columns
-from sqlsq.model.evaluation import NumberEvaluation
 from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.monitoring.samples import Gauge, Measure, Sample, logarithms_of, share_of
 from sqlsq.store.inputs import RunInput
+from sqlsq.targets.number import NumberEvaluation
 
 # A smaller holdout tells less about a rule than the training rows do, flattering as they are.
 _LEAST_HOLDOUT = 0.1  # of the training rows
@@ -64,7 +64,7 @@ class Baseline:
         event = self.model.event
         if self.is_ranked and event is not None and rule.label != event:
             return "rate", event
-        return "mean" if self.model.is_number else "precision", rule.label
+        return "mean" if self.model.target.ordered else "precision", rule.label
 
     def expectations(self) -> dict[Gauge, Expectation]:
         found = [*self._of_columns(), *self._of_rules()]
@@ -78,7 +78,7 @@ class Baseline:
                 yield Gauge(name, "unknown"), Sample(census.rows, census.unknown_share), 0
             if magnitude := self.input.magnitudes.get(name.lower()):
                 yield Gauge(name, "magnitude"), logarithms_of(magnitude), 0
-        if not self.model.is_number:
+        if not self.model.target.ordered:
             unique = sum(score.rows == 1 for score in self.train.classes)
             yield Gauge(self.model.target.name, "unknown"), share_of(unique, self.train.rows), 0
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from sqlsq.core.statistics import interval
 from sqlsq.mining.fisher import two_sided
-from sqlsq.model.gains import interval
 from sqlsq.monitoring.expecting import Expectation
 from sqlsq.monitoring.samples import Gauge, Measure, Sample, as_shown
 from sqlsq.store.monitoring import Check

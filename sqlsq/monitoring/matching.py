@@ -14,7 +14,7 @@ from sqlsq.db.trees import column, grouped, named, select
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute
-from sqlsq.model.rules import Model, with_attributes
+from sqlsq.model.rules import Model
 from sqlsq.monitoring.expecting import Baseline
 
 # However few the groups, rows are worth this many independent ones, or nothing could alarm.
@@ -48,9 +48,7 @@ class Match:
 
     @cached_property
     def model(self) -> Model:
-        model, bound = self.baseline.model, self.attributes.__getitem__
-        rules = (replace(rule, body=with_attributes(rule.body, bound)) for rule in model.rules)
-        return replace(model, rules=tuple(rules))
+        return self.baseline.model.over(self.attributes.__getitem__)
 
     @cached_property
     def predicates(self) -> Predicates:
@@ -74,7 +72,7 @@ class Match:
             # A column that waits for its labels is often of no particular type.
             note(f"Labels are not checked. {error}")
             return None
-        if target and model.is_number and weight and not self.weight:
+        if target and model.target.ordered and weight and not self.weight:
             note(f"Means are not checked, as they are weighted by the absent '{weight.name}'.")
             return None
         return target

@@ -8,8 +8,7 @@ from typing import Any
 
 from sqlglot import exp, parse_one
 
-from sqlsq.applying.flat_votes import FlatVotes
-from sqlsq.applying.magnitudes import has_magnitude, logarithm, magnitude_sums
+from sqlsq.applying.census import has_magnitude, logarithm, magnitude_sums
 from sqlsq.db.trees import case, column, number
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, one_of
@@ -18,8 +17,9 @@ from sqlsq.monitoring.expecting import Baseline
 from sqlsq.monitoring.matching import Match
 from sqlsq.monitoring.samples import Gauge, Sample, logarithms_of, share_of
 from sqlsq.monitoring.scanning import Group, Sums, Total, scan
-from sqlsq.rows.population import FIXED_POINT
 from sqlsq.store.inputs import Magnitude
+from sqlsq.targets.tallies import FIXED_POINT
+from sqlsq.voting.flat import FlatVotes
 
 _ALL, _ROWS = "all", "rows"
 # Keeps a wild value's square finite.
@@ -69,7 +69,7 @@ class Observer:
             rule = FlatVotes(match.model, predicates).deciding_rule()
         if match.count:
             cells["times"] = exp.cast(predicates.cell(match.count), FIXED_POINT, copy=False)
-        if target and model.is_number:
+        if target and model.target.ordered:
             value = exp.cast(predicates.cell(target), "DOUBLE", copy=False)
             is_tame = exp.LT(this=exp.Abs(this=value.copy()), expression=number(_FARTHEST))
             label, centre = case([(is_tame, number(0))]), predicates.dialect.double(self._centre)
@@ -91,7 +91,7 @@ class Observer:
     def _rule_sums(self, mark: str) -> list[exp.Expr]:
         """The observations where the mark is 1 and not NULL, and the moments of a number."""
         sums = [f"SUM({mark} * times)" if self.match.count else f"COUNT({mark})"]
-        if self.match.target and self.baseline.model.is_number:
+        if self.match.target and self.baseline.model.target.ordered:
             factors = ("1", '"value"', '"value" * "value"', '"weight"')
             sums += [f'SUM({mark} * "weight" * {factor})' for factor in factors]
         return [parse_one(each, read="duckdb") for each in sums]
@@ -124,7 +124,7 @@ class Observer:
                 yield Gauge(name, "magnitude"), logarithms_of(Magnitude(*map(int, more)))
             elif more:
                 yield Gauge(name, "unknown"), share_of(known - more[0], rows)
-        if not model.is_number:
+        if not model.target.ordered:
             unknown = _size(sums[_ROWS], lambda label: label == -1)
             labelled = _size(sums[_ROWS], lambda label: label is not None)
             yield Gauge(model.target.name, "unknown"), share_of(unknown, labelled)
@@ -142,7 +142,7 @@ class Observer:
 
     def _outcome(self, rule: Rule, own: dict[Group, Sequence[Any]]) -> Sample | None:
         labelled = {group: figures for group, figures in own.items() if group.label is not None}
-        if not self.baseline.model.is_number:
+        if not self.baseline.model.target.ordered:
             hit = self.baseline.outcome(rule)[1]
             return share_of(_size(own, lambda label: label == hit), _size(labelled))
         _, weight, total, squares, weight_squares = _added(labelled.values()) or [0] * 5

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlsq.applying.magnitudes import STEPS
+from sqlsq.applying.census import STEPS
 from sqlsq.store.inputs import Magnitude
 
 # Of a column: the shares of missing and of unknown values, and the logarithm of its numbers.

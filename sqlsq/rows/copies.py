@@ -41,7 +41,7 @@ def are_copies(population: Population) -> bool:
         "repeats", engine.local_query(engine.render(query), purpose), purpose
     )
     summary = statement(
-        "training/copies", rows=looked_at, columns=", ".join(names), others=", ".join(names[:-1])
+        "rows/copies", rows=looked_at, columns=", ".join(names), others=", ".join(names[:-1])
     )
     different, repeated_share, twin_share, chance_of_equality = engine.scratch.row(summary, purpose)
     engine.scratch.drop(looked_at)

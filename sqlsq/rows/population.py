@@ -1,7 +1,7 @@
 """The labelled rows of a source, what they weigh, and which of them are held out."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from sqlglot import exp
@@ -17,10 +17,12 @@ from sqlsq.model.attributes import TEXTS, Attribute, Columns, attribute_of, fami
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.rows.draws import Draw, remainder
 from sqlsq.rows.options import DataOptions
+from sqlsq.targets.base import Target
+from sqlsq.targets.classes import Classes
+from sqlsq.targets.tallies import FIXED_POINT
 
 Numbering = Literal["rank", "hash", "hash and copy"]
 _NUMBER, _UNIT, _COPY, _TIME = "sqlsq row number", "sqlsq unit", "sqlsq copy", "sqlsq time"
-FIXED_POINT = "DECIMAL(38, 12)"
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,12 @@ class Population:
     engine: Engine
     table: Table
     columns: Columns
+    target: Target
     options: DataOptions
     split: Split = Split()
     original: Table | None = None  # the source, where `table` is a copy of some of its rows
     # Weights are divided by the largest and then by this share of it: see `with_scales`.
     weight_unit: tuple[float, float] = (1.0, 1.0)
-    # For a number: about its mean and its standard deviation.
-    centre: float = 0.0
-    spread: float = 1.0
 
     @property
     def has_holdout(self) -> bool:
@@ -191,15 +191,8 @@ class Population:
         times = exp.cast(self.observations(), "DOUBLE", copy=False)
         return exp.cast(exp.Mul(this=weight, expression=times), FIXED_POINT, copy=False)
 
-    def standardised(self, value: exp.Expr) -> exp.Expr:
-        """A value of a numeric target, in spreads from the centre."""
-        double = self.engine.dialect.double
-        gap = exp.Sub(
-            this=exp.cast(value, "DOUBLE", copy=False), expression=exp.paren(double(self.centre))
-        )
-        return exp.Paren(
-            this=exp.Div(this=exp.Paren(this=gap), expression=double(self.spread), typed=True)
-        )
+    def predicting(self, target: Target) -> Self:
+        return replace(self, target=target, columns=replace(self.columns, target=target.attribute))
 
     def _hash(self, attributes: Iterable[Attribute]) -> exp.Expr:
         return self.engine.row_hash([column(attribute.name) for attribute in attributes])
@@ -262,4 +255,4 @@ def population_of(
     """With the columns that the options and the stored roles choose, and notes on that choice."""
     columns, notes = choose_columns(engine.session, table, options)
     split = Split(is_tables=options.holdout is not None and columns.time is None)
-    return Population(engine, table, columns, options, split), notes
+    return Population(engine, table, columns, Classes(columns.target), options, split), notes

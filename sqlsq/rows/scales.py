@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlglot import exp, parse_one
@@ -11,13 +12,12 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import case, column, named, number, select
 from sqlsq.model.attributes import Attribute
 from sqlsq.rows.population import Population
+from sqlsq.targets.base import Moments
+from sqlsq.targets.number import LARGEST_NUMBER
 
 LARGEST_COUNT = 10**15
 # Rounded this far, a sum of doubles does not show the order in which it was taken.
 _DIGITS = 6
-_SPREAD_DIGITS = 3
-# Votes have 24 digits before the point and 14 after it.
-_LARGEST_NUMBER, _SMALLEST_SPREAD = 1e20, 1e-10
 _LIKE_A_COUNT = re.compile(r"(?i)n|(.*[\W_])?(count|cnt|freq|frequency|times)s?")
 _RARE_FREQUENCY = 3
 
@@ -35,9 +35,7 @@ def with_scales(population: Population) -> tuple[Population, list[str]]:
         )
     if columns.weight:
         population, notes = _with_weight_unit(population, columns.weight)
-    if columns.target.ordered:
-        population = _with_spread(population)
-    return population, notes
+    return population.predicting(population.target.scaled(partial(_moments, population))), notes
 
 
 class _Extent(NamedTuple):
@@ -101,27 +99,11 @@ def _with_weight_unit(population: Population, weight: Attribute) -> tuple[Popula
     return replace(population, weight_unit=unit), notes
 
 
-def _with_spread(population: Population) -> Population:
-    target = population.columns.target
-    bounded = f'CASE WHEN "times" > 0 AND ABS("value") <= {_LARGEST_NUMBER} THEN "value" END'
+def _moments(population: Population, attribute: Attribute) -> Moments:
+    bounded = f'CASE WHEN "times" > 0 AND ABS("value") <= {LARGEST_NUMBER} THEN "value" END'
     moments = (parse_one(f"{name}({bounded})", read="duckdb") for name in ("AVG", "STDDEV_POP"))
-    extent = _extent(population, target, *moments)
-    mean, deviation = (each or 0.0 for each in extent.more)
-    is_constant = extent.least == extent.greatest or not deviation
-    if max(-extent.least, extent.greatest) > _LARGEST_NUMBER:
-        raise SqlsqError(
-            f"The target '{target.name}' is infinite or beyond {_LARGEST_NUMBER:.0e} in some rows."
-            " Mend them, or leave them out with --where."
-        )
-    if not is_constant and deviation < _SMALLEST_SPREAD:
-        raise SqlsqError(
-            f"The target '{target.name}' varies by less than {_SMALLEST_SPREAD:.0e}."
-            " Learn it in a smaller unit, from a query that multiplies it."
-        )
-    if is_constant:
-        return replace(population, centre=extent.least)
-    spread = _rounded(deviation, _SPREAD_DIGITS)
-    return replace(population, centre=round(mean / spread, 1) * spread, spread=spread)
+    extent = _extent(population, attribute, *moments)
+    return Moments(extent.least, extent.greatest, *(each or 0.0 for each in extent.more))
 
 
 def _rounded(value: float, digits: int) -> float:

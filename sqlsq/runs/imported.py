@@ -8,7 +8,6 @@ from sqlsq.columns.choosing import columns_now
 from sqlsq.columns.options import Labels
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Option, flag_of, given_in, picked, takes
-from sqlsq.core.presentation import figure, percent
 from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
 from sqlsq.engines.locating import located
@@ -18,7 +17,6 @@ from sqlsq.exchange.importing import IMPORT, count_imported
 from sqlsq.exchange.reading import draft_of, exported_from, file_text
 from sqlsq.exchange.writing import bare_document
 from sqlsq.learners.fitting import Fit
-from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
 from sqlsq.model.rules import Model
 from sqlsq.rows.options import DataOptions, Holdout, RowChoice
 from sqlsq.runs.base import Naming, NewRun
@@ -113,10 +111,11 @@ def _counted_like(
     split_by = columns_now(run.columns, draft.table) if is_by_columns else None
     stated, fitted = count_imported(engine, draft, data, split_by)
     # So that both runs show the same figures for each rule.
-    fitted.details["ranks"] = bool(run.record.details.get("ranks")) and stated.event is not None
+    has_event = fitted.population.target.event is not None
+    fitted.details["ranks"] = bool(run.record.details.get("ranks")) and has_event
     for held in (each for each in run.evaluations if each.part == "holdout"):
         if fitted.population.split == split and has_own_data(run, engine, draft.table):
-            note = f"Tested on the held-out rows of '{run.name}', where that had {_score(held)}."
+            note = f"Tested on the held-out rows of '{run.name}', where that had {held.in_brief}."
         else:
             note = (
                 f"The rows are held out as for '{run.name}', but they have changed since, so it"
@@ -125,10 +124,3 @@ def _counted_like(
         fitted.details["notes"].append(note)
         engine.session.events.note(note)
     return stated, fitted
-
-
-def _score(evaluation: AnyEvaluation) -> str:
-    if isinstance(evaluation, NumberEvaluation):
-        return f"an R² of {figure(evaluation.r2, 3)}"
-    auc = "" if evaluation.auc is None else f" and an AUC of {figure(evaluation.auc, 3)}"
-    return f"{percent(evaluation.accuracy)} right{auc}"

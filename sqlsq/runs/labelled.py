@@ -15,14 +15,16 @@ from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
 from sqlsq.files.labels import MOST_CODES, with_spellings_apart
 from sqlsq.learners.registry import LEARNERS
+from sqlsq.rows.kind import with_target_kind
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split, population_of
 from sqlsq.runs.base import Run
 from sqlsq.store.columns import stored_columns
 from sqlsq.store.roles import declarations
 from sqlsq.store.runs import RunRecord
+from sqlsq.targets import target_on
+from sqlsq.targets.classes import Classes
 from sqlsq.training.options import Settings
-from sqlsq.training.target import with_target_kind
 
 
 def checked_population(
@@ -30,16 +32,16 @@ def checked_population(
 ) -> tuple[Population, list[str]]:
     """With the kind of its target settled, and notes on that, on its columns and on odd values."""
     population, notes = population_of(engine, table, picked(DataOptions, options))
-    only_classify = [name for name in algorithms if not LEARNERS[name].takes_numbers]
+    only_classify = [name for name in algorithms if not LEARNERS[name].is_modern]
     if only_classify and population.options.target_kind == "number":
-        able = ", ".join(name for name, learner in LEARNERS.items() if learner.takes_numbers)
+        able = ", ".join(name for name, learner in LEARNERS.items() if learner.is_modern)
         raise SqlsqError(
             f"{only_classify[0]} predicts only classes. For a number, use one of: {able}."
         )
     population, on_kind = with_target_kind(
         population, bool(only_classify) or options.only_class is not None
     )
-    if isinstance(engine, LocalEngine) and not population.columns.target.ordered:
+    if isinstance(engine, LocalEngine) and isinstance(population.target, Classes):
         target = population.columns.target.name
         if (apart := with_spellings_apart(engine.session, table, target, MOST_CODES)) != table:
             return checked_population(engine, apart, options, algorithms)
@@ -66,10 +68,12 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
         if lost := [name for name in types if not table.find_column(name)]:
             raise SqlsqError(f"The data has changed: {table.name} has no column '{lost[0]}' now.")
         options = picked(DataOptions, record.parameters)
+        columns = columns_now(columns, table)
         yield Population(
             where,
             table,
-            columns_now(columns, table),
+            columns,
+            target_on(columns.target),
             options,
             Split(is_tables=stored_split(record).is_tables),
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sqlsq.core.errors import plural
-from sqlsq.db.statements import constant
+from sqlsq.db.plans import Parameters
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.premises import class_totals
@@ -90,11 +90,12 @@ class Covering:
         training = self.training
         if found.keep:
             self.rules.append(Rule(AllOf(found.conditions), found.label, argument=found.argument))
-        covered = f"{word(training, [found.conditions])} = 1"
+        parameters = Parameters()
+        covered = f"{word(training, [found.conditions], parameters)} = 1"
         if only_its_class:
-            covered = f"y = {constant(found.label)} AND {covered}"
+            covered = f"y = {parameters.number(found.label)} AND {covered}"
         cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {covered}"
-        training.counts(cover, "take away the covered rows")
+        training.counts(cover, "take away the covered rows", parameters)
         self.uncovered = class_totals(training, "uncovered")
         self._report_progress()
 

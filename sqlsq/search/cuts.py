@@ -7,21 +7,21 @@ alone decides.
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlsq.core.events import Step
+from sqlsq.db.plans import Parameters
 from sqlsq.db.session import Row
 from sqlsq.db.statements import names_in, statement
-from sqlsq.model.attributes import Attribute
-from sqlsq.model.conditions import Condition, Operator, merged
+from sqlsq.model.attributes import Attribute, work_name
+from sqlsq.model.conditions import Condition, Conditions, Operator, merged
 from sqlsq.model.text import condition_text
 from sqlsq.model.thresholds import threshold_between
 from sqlsq.search.nodes import Node, members
-from sqlsq.training.sampling import work_name
 from sqlsq.training.workspace import Training
 
 # With fewer rows, the best place within a bin is mostly chance.
 _FEWEST_ROWS = 3000
-Conditions = tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
@@ -112,10 +112,11 @@ def settled_on_sample(
     bodies: Sequence[Conditions],
     gain: str,
     constants: Mapping[int, Mapping[str, float]],
+    given: Parameters,
     slack: float = 0,
 ) -> list[Conditions]:
     """Only for the rules whose index has `constants`. `gain` is SQL for what a row gains if such a
-    rule takes it, and may use them and `is_taken`: 1 if it does now.
+    rule takes it, and may use them and `is_taken`: 1 if it does now. `given` are its parameters.
     """
     cuts = [cut for cut in cuts_of(rows, bodies, between_bins=False) if cut.rule in constants]
     if not cuts:
@@ -132,9 +133,10 @@ def settled_on_sample(
         f"if(own = {a.position}, {work_name(a)}, NULL) AS {value_name(a)}"
         for a in attributes_of(cuts)
     )
-    near = members(rows, nodes, {"side", *names_in(gain, values)})
+    parameters = Parameters("cut").beside(given)
+    near = members(rows, nodes, {"side", *names_in(gain, values)}, parameters)
     query = (
         f"SELECT node AS cut, side, {values}, is_taken, {gain} AS gain"
         f" FROM (SELECT *, (CASE node {taken} END)::INT AS is_taken FROM ({near}))"
     )
-    return moved(rows, bodies, cuts, query, rows.counts, slack)
+    return moved(rows, bodies, cuts, query, partial(rows.counts, parameters=parameters), slack)

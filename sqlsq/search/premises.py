@@ -3,20 +3,42 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import Literal
 
+from sqlsq.db.plans import Parameters
 from sqlsq.db.statements import listed, names_in, statement, where
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
 from sqlsq.search.nodes import Node, constants_sql, members
-from sqlsq.search.sweep import MOST_VALUES_FOR_SETS, PremiseKind, Sweep
-from sqlsq.training.codebook import MISSING, POSITION
+from sqlsq.training.codebook import MISSING, POSITION, slot_of
 from sqlsq.training.workspace import Training
 
 # DuckDB's max(value, n) sets aside room for all n.
 _MOST_IN_A_HEAP = 10_000
+# A set of values travels as the bits of a double. A longer one is hard to read.
+MOST_VALUES_FOR_SETS, LONGEST_SET = 52, 10
+_STEPS_OF_AN_ORDER = 2**20
+# Running sums by products cost the square of an attribute's cells. A window is quicker from about
+# so many cells on, once it has made up for its slow start.
+_CELLS_FOR_A_WINDOW, _START_OF_A_WINDOW = 150, 300_000
+
+
+class PremiseKind(IntEnum):
+    """Premises, in the order in which equal ones on one attribute are preferred."""
+
+    EQUAL = 0
+    AT_MOST = 1
+    ABOVE = 2
+    NOT_EQUAL = 3
+    IN = 4
+    MISSING = 5
+    KNOWN = 6
+
+
+_KINDS = {kind.name: kind.value for kind in PremiseKind}
 
 
 @dataclass(frozen=True)
@@ -41,6 +63,7 @@ class Heuristic:
     set_order: str | None = None
     # Of the thresholds that part a node's rows alike, the middle one rather than the least.
     centred: bool = False
+    parameters: Parameters = field(default_factory=Parameters)  # that its SQL uses
 
 
 @dataclass(frozen=True)
@@ -78,68 +101,102 @@ def score_premises(
     """
     if not nodes or not training.attributes:
         return
-    sweep, offered = Sweep(training, heuristic.negation, heuristic.set_order), Counter[int]()
-    query = _query(training, nodes, heuristic, sweep, limit, best_of)
-    [(best,)] = training.counts(query, "score the premises")
+    parameters, offered = Parameters("node").beside(heuristic.parameters), Counter[int]()
+    premises = _premises(training, nodes, heuristic, parameters)
+    if best_of:
+        keys = "node, slot" if best_of == "attribute" else "node"
+        premises = f"SELECT max(premise) AS premise FROM ({premises}) GROUP BY {keys}"
+    is_few = limit is not None and limit <= _MOST_IN_A_HEAP
+    top = f"max(premise, {limit})" if is_few else "list_reverse_sort(list(premise))"
+    [(best,)] = training.counts(f"SELECT {top} FROM ({premises})", "score the premises", parameters)
     for score, _, number, detail, *sums in (best or [])[:limit]:
-        node, slot, code, kind = sweep.parts_of(-int(number))
+        number, kind = divmod(-int(number), 8)
+        number, code = divmod(number, training.codebook.stride)
+        node, slot = divmod(number // 8, training.codebook.slots)
         offered[node] += 1
         if offered[node] <= (each_node or math.inf):
-            premise = _premise(training, heuristic, slot, code, kind, int(detail or 0))
+            premise = _premise(training, heuristic, slot, code, PremiseKind(kind), int(detail))
             counts = dict(zip(heuristic.measures, sums, strict=True))
             yield Candidate(nodes[node], premise, score, counts)
 
 
-def _query(
-    training: Training,
-    nodes: Sequence[Node],
-    heuristic: Heuristic,
-    sweep: Sweep,
-    limit: int | None,
-    best_of: Literal["attribute", "node"] | None,
+def cell_sums(
+    training: Training, nodes: Sequence[Node], heuristic: Heuristic, parameters: Parameters
 ) -> str:
-    names = [*heuristic.measures]
-    used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
-    counted, ranking = names_in(*heuristic.measures.values(), heuristic.own), names_in(sweep.rank)
-    twins, codebook = _twins(nodes, counted), training.codebook
-    span = 1 << ((max(codebook.attributes) + 1) * codebook.stride).bit_length()
-    counts = [f"{sweep.count(name)} AS {name}" for name in names]
-    counts += [f"{sweep.whole(name)} AS all_{name}" for name in names if f"all_{name}" in used]
-    counts += [f"{sweep.named} AS named"] if "named" in used else []
-    # The greatest wins, so the number is negated.
-    premise = (
-        f"[{heuristic.score}, {heuristic.coverage or 0}, -{sweep.number}, detail,"
-        f" {', '.join(names)}]"
-    )
-
-    is_few = limit is not None and limit <= _MOST_IN_A_HEAP
-
-    def each(form: str) -> str:
-        return ", ".join(form.format(name, value) for name, value in heuristic.measures.items())
-
+    """A query for each node, slot and code with any rows, and their sums such as `p_here`."""
+    codebook, counted = training.codebook, names_in(*heuristic.measures.values(), heuristic.own)
+    twins, span = _twins(nodes, counted), 1 << (codebook.slots * codebook.stride).bit_length()
+    distinct = [nodes[first] for first, *_ in twins]
     return statement(
-        "search/score_premises",
-        members=members(
-            training, [nodes[first] for first, *_ in twins], {"cells", *counted}, heuristic.scope
-        ),
-        measures=each("{1} AS {0}_row"),
+        "search/cell_sums",
+        m=tuple(heuristic.measures),
+        members=members(training, distinct, {"cells", *counted}, parameters, heuristic.scope),
+        measures=", ".join(f"{value} AS {name}_row" for name, value in heuristic.measures.items()),
         own=where(heuristic.own),
         stride=codebook.stride,
         span=span,
         key_type="INTEGER" if span * len(twins) < 2**31 else "BIGINT",
-        sums=each("sum({0}_row) AS {0}_here"),
-        twins=listed(twins, "BIGINT[]"),
-        totals=", ".join(sweep.totals(names, used)),
-        ranking=constants_sql(nodes, ranking),
-        **sweep.running(names, len(nodes)),
-        kinds=sweep.kinds,
-        counts=", ".join([*counts, f"{sweep.detail} AS detail"]),
-        constants=constants_sql(nodes, used),
-        admit=heuristic.admit,
-        best=f"max({premise})" if best_of else premise,
-        best_of={None: "", "attribute": "GROUP BY node, slot", "node": "GROUP BY node"}[best_of],
-        top=f"max(premise, {limit})" if is_few else "list_reverse_sort(list(premise))",
+        twins=parameters.numbers(twins, "BIGINT[]"),
     )
+
+
+def _premises(
+    training: Training, nodes: Sequence[Node], heuristic: Heuristic, parameters: Parameters
+) -> str:
+    codebook = training.codebook
+    used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
+    codes = {attribute: codebook.estimated_codes(attribute) for attribute in training.attributes}
+    # With two values, <> and IN would only repeat an =.
+    many = [a for a, values in codes.items() if values > 2 and not a.ordered]
+    sets = [slot_of(a) for a in many if heuristic.set_order and codes[a] <= MOST_VALUES_FOR_SETS]
+    negation = heuristic.negation and bool(many)
+    shape = {
+        "m": tuple(heuristic.measures),
+        "whole": tuple(name for name in heuristic.measures if f"all_{name}" in used),
+        "thresholds": any(attribute.ordered for attribute in codes),
+        "sets": bool(sets),
+        "places": bool(sets) or negation,
+    }
+    cells = _ranked(training, nodes, heuristic, sets, parameters)
+    has_few = sum(k * (k - _CELLS_FOR_A_WINDOW) for k in codes.values()) <= _START_OF_A_WINDOW
+    return statement(
+        "search/score_premises",
+        **shape,
+        **_KINDS,
+        swept=statement(
+            f"search/swept_by_{'products' if has_few else 'window'}", **shape, cells=cells
+        ),
+        constants=constants_sql(nodes, used, parameters),
+        equalities=f"{PremiseKind.EQUAL:d}" + f", {PremiseKind.NOT_EQUAL:d}" * negation,
+        score=heuristic.score,
+        coverage=heuristic.coverage or 0,
+        admit=heuristic.admit,
+        other=codebook.other,
+        slots=codebook.slots,
+        stride=codebook.stride,
+        longest_set=LONGEST_SET,
+    )
+
+
+def _ranked(
+    training: Training,
+    nodes: Sequence[Node],
+    heuristic: Heuristic,
+    sets: Sequence[int],
+    parameters: Parameters,
+) -> str:
+    """The cells with their `rank` in a sweep, and in the slots with `sets` their `bit`."""
+    cells, stride = cell_sums(training, nodes, heuristic, parameters), training.codebook.stride
+    rank, last, bit = "code", stride, ""
+    if sets:
+        has_sets, last = f"list_contains({listed(sets)}, slot)", stride * _STEPS_OF_AN_ORDER
+        step = f"((atan({heuristic.set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
+        rank = f"if({has_sets}, {step} * {stride} + code, code)"
+        bit = f", if({has_sets}, 1::BIGINT << code, 0)::DOUBLE AS bit"
+        if constants := constants_sql(nodes, names_in(rank), parameters):
+            cells = f"SELECT *{constants} FROM ({cells})"
+    # The missing values come last, so no sum runs over them.
+    return f"SELECT *, if(code > {MISSING}, {rank}, {last}) AS rank{bit} FROM ({cells})"
 
 
 def _twins(nodes: Sequence[Node], counted: set[str]) -> list[list[int]]:
@@ -162,7 +219,7 @@ def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
     by_position = {attribute.position: number for attribute, number in numbers.items()}
     positions = range(max(by_position, default=0) + 1)
-    every = listed((by_position.get(at, 0) for at in positions), "DOUBLE", fixed=True)
+    every = listed((by_position.get(at, 0) for at in positions), "DOUBLE")
     return f"{every}[{POSITION} + 1]"
 
 

@@ -1,7 +1,7 @@
 """Tests many conjunctions at once: a word has a bit for each of them that holds for a row.
 
-An attribute's code looks up the bits that it leaves standing. So the conjunctions are numbers in
-the statement, its text stays the same, and one plan serves a whole search.
+An attribute's code looks up the bits that it leaves standing. So the conjunctions are parameters
+of the statement, its text stays the same, and one plan serves a whole search.
 """
 
 from collections import defaultdict
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import xor
 
-from sqlsq.db.statements import constant, listed, statement
+from sqlsq.db.plans import Parameters
 from sqlsq.model.conditions import Condition
 from sqlsq.training.workspace import Training
 
@@ -18,15 +18,17 @@ BITS_OF_A_WORD = 62
 Conjunction = Iterable[Condition | str]
 
 
-def words(training: Training, conjunctions: Sequence[Conjunction]) -> list[str]:
+def words(
+    training: Training, conjunctions: Sequence[Conjunction], parameters: Parameters
+) -> list[str]:
     """SQL for as many words as it takes. The first conjunction is the lowest bit of the first."""
     return [
-        word(training, conjunctions[first : first + BITS_OF_A_WORD])
+        word(training, conjunctions[first : first + BITS_OF_A_WORD], parameters)
         for first in range(0, len(conjunctions), BITS_OF_A_WORD)
     ]
 
 
-def word(training: Training, conjunctions: Sequence[Conjunction]) -> str:
+def word(training: Training, conjunctions: Sequence[Conjunction], parameters: Parameters) -> str:
     # By attribute, and then by conjunction, the codes that fail.
     failing: dict[tuple[int, int, int], dict[int, int]] = defaultdict(lambda: defaultdict(int))
     # What the codes cannot tell is tested as it is written, for the conjunctions of these bits.
@@ -43,13 +45,13 @@ def word(training: Training, conjunctions: Sequence[Conjunction]) -> str:
     for (place, first_cell, codes), by_conjunction in failing.items():
         lookups.append((place, len(standing) + 1 - first_cell))
         standing += _standing(by_conjunction, every, codes)
-    looked_up = statement(
-        "search/word",
-        lookups=listed(lookups, "STRUCT(place BIGINT, start BIGINT)"),
-        standing=listed(standing),
-        every=constant(every),
+    places = parameters.numbers(lookups, "STRUCT(place BIGINT, start BIGINT)")
+    bits = f"{parameters.numbers(standing)}[lookup.start + cells[lookup.place]]"
+    every_lookup = f"list_bit_and(list_transform({places}, lambda lookup: {bits}))"
+    looked_up = f"coalesce({every_lookup}, {parameters.number(every)})"
+    tested = (
+        f" & if({test}, -1, {parameters.number(~bits)})" for test, bits in sorted(written.items())
     )
-    tested = (f" & if({test}, -1, {constant(~bits)})" for test, bits in sorted(written.items()))
     return f"({looked_up}{''.join(tested)})"
 
 

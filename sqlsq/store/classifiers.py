@@ -1,7 +1,8 @@
 """Stores a model as rows, and reads it back."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from sqlsq.core.errors import SqlsqError
@@ -15,6 +16,7 @@ from sqlsq.model.rules import (
     AllOf,
     AtLeast,
     Body,
+    Combination,
     Model,
     Resolution,
     Rule,
@@ -24,14 +26,15 @@ from sqlsq.model.rules import (
 )
 from sqlsq.model.text import rule_text
 from sqlsq.store.columns import stored_columns
-from sqlsq.store.combinations import load_combinations, store_combinations
 from sqlsq.store.runs import RunRecord, insert_rows, rows_of_run
+from sqlsq.targets import target_of
 
 Record = dict[str, Any]
 _NUMBER_TERM = "*"
 
 
 def rule_records(model: Model) -> list[Record]:
+    target = target_of(model)
     return [
         {
             "rule": number,
@@ -41,8 +44,7 @@ def rule_records(model: Model) -> list[Record]:
             **_form(rule.body),
             "conditions": len(rule.body),
             "covered": rule.covered,
-            "correct": None if model.is_number else rule.correct,
-            "mean": rule.mean,
+            **dict.fromkeys(("correct", "mean")) | target.rule_figures(rule),
             "argument": rule.argument,
         }
         for number, rule in enumerate(model.rules, start=1)
@@ -92,6 +94,7 @@ def store_model(session: Session, run: str, model: Model) -> None:
             "class": spell(value),
             "is_event": at == model.event,
             "scale": model.scale,
+            "has_points": model.has_points,
             "shift": model.shifts.get(at, 0),
         }
         for at, value in enumerate(model.classes)
@@ -100,7 +103,7 @@ def store_model(session: Session, run: str, model: Model) -> None:
     insert_rows(session, "stored_rules", run, rule_records(model))
     insert_rows(session, "stored_conditions", run, _condition_records(model))
     insert_rows(session, "stored_votes", run, _vote_records(model))
-    store_combinations(session, run, model)
+    _store_combinations(session, run, model)
 
 
 def load_model(session: Session, record: RunRecord) -> Model:
@@ -148,10 +151,11 @@ def _load_model(session: Session, record: RunRecord) -> Model:
         tuple(names if columns.target.ordered else map(columns.target.parse, names)),
         rules,
         Resolution(record.resolution),
-        load_combinations(session, run, labels),
+        _load_combinations(session, run, labels),
         next((at for at, row in enumerate(stored) if row["is_event"]), None),
         stored[0]["scale"],
         {at: row["shift"] for at, row in enumerate(stored) if row["shift"]},
+        stored[0]["has_points"],
     )
 
 
@@ -175,3 +179,30 @@ def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -
     return WeightedSum(
         tuple(map(term, parts)), rule["form"].removeprefix("sum "), rule["threshold"]
     )
+
+
+def _store_combinations(session: Session, run: str, model: Model) -> None:
+    records = (
+        {
+            "rules": each.rules,
+            "class": spell(model.classes[label]),
+            "count": spell(each.counts.get(label, ZERO)),
+            "weight": spell(each.weights.get(label, ZERO)),
+        }
+        for each in model.combinations
+        for label in sorted({*each.weights, *each.counts})
+    )
+    insert_rows(session, "stored_combinations", run, records)
+
+
+def _load_combinations(
+    session: Session, run: str, labels: Mapping[str, int]
+) -> tuple[Combination, ...]:
+    """`labels` are the classes' positions, by their stored names."""
+    found: dict[tuple[int, ...], dict[str, dict[int, Decimal]]]
+    found = defaultdict(lambda: {"weight": {}, "count": {}})
+    for row in rows_of_run(session, "stored_combinations", run, "rules, class"):
+        for kind, by_class in found[tuple(row["rules"])].items():
+            if row[kind]:
+                by_class[labels[row["class"]]] = row[kind]
+    return tuple(Combination(rules, own["weight"], own["count"]) for rules, own in found.items())

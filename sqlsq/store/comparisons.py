@@ -17,13 +17,13 @@ class FoldResult:
     fold: int
     fold_value: str
     rows: int
-    accuracy: float | None
-    balanced_accuracy: float | None
     baseline: float  # the majority's accuracy, or the mean's error
     rules: int
     conditions: int
     seconds: float
     digest: str
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
     auc: float | None = None
     # By the flagged rows, or without an operating point by the riskiest tenth.
     caught: float | None = None

@@ -10,9 +10,9 @@ from functools import cached_property
 from sqlsq.columns.screening import Variety
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
-from sqlsq.model.attributes import Attribute, Value
+from sqlsq.model.attributes import Attribute, Value, work_name
 from sqlsq.model.thresholds import threshold_between
-from sqlsq.training.sampling import Sample, work_name, work_type
+from sqlsq.rows.sampling import Sample, work_type
 
 MISSING = 0
 MOST_VALUES = 254
@@ -65,6 +65,7 @@ class Codebook:
         self.stride = most_codes + 2
         self.other = self.stride - 1
         self.attributes = {slot_of(attribute): attribute for attribute in attributes}
+        self.slots = max(self.attributes, default=0) + 1
         self.varieties = dict.fromkeys(attributes, Variety())
         self.knows_every_value = True
         self._tables: dict[str, str] = {}
@@ -177,7 +178,7 @@ class Codebook:
 
     def cells_query(self, attributes: Sequence[Attribute]) -> str:
         """The id of each row of the sample, with each of its cells for these attributes."""
-        fits = (max(self.attributes, default=0) + 1) * self.stride < 2**31
+        fits = self.slots * self.stride < 2**31
         parts = [
             statement(
                 "training/cells_of_one_type",

@@ -5,16 +5,22 @@ the rows of all later ones, and a minor column look large.
 """
 
 import math
+from dataclasses import replace
 from itertools import accumulate, count
 from typing import Any
 
-from sqlsq.applying.flat_votes import FlatVotes
-from sqlsq.applying.stored_votes import verdicts_query
-from sqlsq.db.session import Session
-from sqlsq.db.statements import constant, listed, statement
-from sqlsq.db.trees import sql_of
+from sqlsq.applying.evaluating import evaluations_of
+from sqlsq.applying.tallying import Tallying
+from sqlsq.db.catalog import describe_table
+from sqlsq.db.statements import double, statement
+from sqlsq.db.trees import column
+from sqlsq.engines.local import LocalEngine
+from sqlsq.model.attributes import Attribute, Columns, work_name
 from sqlsq.model.rules import Model
-from sqlsq.training.sampling import WORK, Sample, work_name
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import Population
+from sqlsq.rows.sampling import Sample, work_type
+from sqlsq.targets.figures import Part
 
 ROWS_TO_SCORE = 4000
 # A larger model is scored on fewer rows, as each column takes a pass through all its conditions.
@@ -26,53 +32,33 @@ _DONORS_A_ROW = 4
 _PLACES = 6
 
 
-def importance_details(session: Session, run: str, model: Model, sample: Sample) -> dict[str, Any]:
-    """What a run stores under `importance`, in one statement. Its votes must be stored already."""
+def importance_details(population: Population, model: Model, sample: Sample) -> dict[str, Any]:
+    """What a run stores under `importance`."""
     if not 0 < len(model.attributes) * model.condition_count <= _MOST_TESTS_OF_A_ROW:
         return {}
-    session.events.progress("Weighing the columns")
-    score, query = _scored(run, model, sample)
-    scores: dict[int, Any] = dict(session.repeated(query, "weigh the columns"))
-    if scores[0] is None:
+    engine = LocalEngine(population.engine.scratch)
+    engine.session.events.progress("Weighing the columns")
+    mixed = engine.scratch.create("mixed", _mixed_rows(model, sample), "mix the rows")
+    table = describe_table(engine.session, "mixed rows", ("temp", "main", mixed.name))
+
+    def in_it(attribute: Attribute) -> Attribute:
+        return replace(attribute, name=work_name(attribute), type=work_type(attribute))
+
+    target = replace(population.target, attribute=in_it(model.target))
+    columns = Columns(target.attribute, (), count=Attribute("share", "BIGINT"))
+    rows = Population(engine, table, columns, target, DataOptions())
+    variants: dict[int, Part] = dict.fromkeys(range(1 + len(model.attributes)), "train")
+    whole, *others = evaluations_of(
+        Tallying(rows, parts=column("variant")), model.over(in_it), variants
+    )
+    measure, score = whole.score
+    if score is None:
         return {}
     lost = [
-        {"attribute": attribute.name, "lost": round(scores[0] - scores[variant], _PLACES)}
-        for variant, attribute in enumerate(model.attributes, start=1)
+        {"attribute": attribute.name, "lost": round(score - (other.score[1] or 0), _PLACES)}
+        for attribute, other in zip(model.attributes, others, strict=True)
     ]
-    return {"importance": {"score": score, "columns": sorted(lost, key=lambda own: -own["lost"])}}
-
-
-def _scored(run: str, model: Model, sample: Sample) -> tuple[str, str]:
-    """The score's name, and a query for its value in each variant."""
-    rows, votes = _mixed_rows(model, sample), FlatVotes(model, WORK)
-    if model.is_number:
-        standardised = sample.target.population.standardised
-        actual = sql_of(standardised(WORK.cell(model.target)))
-        guess = sql_of(standardised(votes.prediction()))
-        return "r2", statement("training/r2_by_variant", rows=rows, actual=actual, guess=guess)
-    actual = sql_of(WORK.position_of(model.target, model.classes))
-    if model.resolution.one_rule_decides:
-        labels = listed(rule.winning_label for rule in model.rules)
-        risks = listed((model.chance(rule, model.event or 0) for rule in model.rules), "DOUBLE")
-        judged = (
-            f"SELECT *, {labels}[rule] AS label, {risks}[rule] AS risk FROM (SELECT variant,"
-            f" {actual} AS actual, {sql_of(votes.deciding_rule())} AS rule, share FROM ({rows}))"
-        )
-    else:
-        judged = statement(
-            "training/judged_rows",
-            rows=rows,
-            actual=actual,
-            fired=sql_of(votes.fired_rules()),
-            verdicts=verdicts_query(run, model, "SELECT DISTINCT fired FROM matched"),
-            event=model.event or 0,
-        )
-    if model.event is None:
-        right = "sum(CASE WHEN label = actual THEN share ELSE 0 END)"
-        return "accuracy", f"SELECT variant, {right} / sum(share) FROM ({judged}) GROUP BY variant"
-    risk = f"coalesce(risk, {1 / len(model.classes)}) AS risk"
-    ranked = f"SELECT variant, share, {risk}, actual = {model.event} AS is_event FROM ({judged})"
-    return "auc", statement("training/auc_by_variant", rows=ranked)
+    return {"importance": {"score": measure, "columns": sorted(lost, key=lambda own: -own["lost"])}}
 
 
 def _mixed_rows(model: Model, sample: Sample) -> str:
@@ -91,7 +77,7 @@ def _mixed_rows(model: Model, sample: Sample) -> str:
         "training/mixed_rows",
         of_stratum=sample.by_class(sample.amounts),
         before=sample.by_class(dict(zip(strata, before, strict=True))),
-        of_all=constant(of_all),
+        of_all=double(of_all),
         stride=stride,
         sample=sample.table,
         cells=", ".join([*cells, target]),

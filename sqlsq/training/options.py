@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Annotated, Any, Literal
 
 from sqlsq.core.options import Check, Option, Options, real, refuse_both, whole
+from sqlsq.targets.classes import OPERATING_POINTS
 
 
 def _share(given: str | float) -> float:
@@ -16,7 +17,6 @@ def _share(given: str | float) -> float:
         return 0.0
 
 
-OPERATING_POINTS = ("budget", "min_precision", "cost")
 _SHARE = Check("a share such as 10% or 0.1", lambda given: 0 < _share(given) <= 1)
 _COST = real("a number from 0.0001 to 10000", lambda cost: 1e-4 <= cost <= 1e4)
 _LEVEL = real("above 0 and at most 1", lambda level: 0 < level <= 1)
@@ -95,6 +95,11 @@ class Settings(Search):
         super().__post_init__()
         self.budget = self.budget and _share(self.budget)
         self.min_precision = self.min_precision and _share(self.min_precision)
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether held-back rows say where flagging ends."""
+        return bool(self.min_precision or self.cost)
 
     def _check(self) -> None:
         super()._check()

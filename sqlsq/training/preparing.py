@@ -1,17 +1,16 @@
 """Makes the work table: profiles, splits, samples and codes a population."""
 
-from sqlsq.applying.ranking import Finish
 from sqlsq.columns.screening import left_out_notes, useless_columns
-from sqlsq.core.errors import SqlsqError, plural
-from sqlsq.core.options import flag_of
+from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
-from sqlsq.model.attributes import Attribute, Value
+from sqlsq.model.attributes import Attribute
 from sqlsq.rows.population import Population
+from sqlsq.rows.sampling import Sample, draw_sample
+from sqlsq.rows.splitting import surveyed, with_split
+from sqlsq.targets.base import Target
 from sqlsq.training.codebook import Codebook
-from sqlsq.training.options import OPERATING_POINTS, Settings
-from sqlsq.training.sampling import Sample, draw_sample
-from sqlsq.training.splitting import surveyed, with_split
+from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
 
@@ -30,8 +29,10 @@ def prepare(
     session.events.progress("Coding the values")
     codebook = Codebook(sample, population.columns.candidates, bins, scratch)
     attributes, notes = _screened(population, sample, codebook)
-    classes = _classes(sample)
-    class_weights = _class_weights(sample, classes, settings)
+    population = population.predicting(population.target.among(sample.classes, settings.only_class))
+    given = given_in(settings).items()
+    population.target.check_options({n: flag_of(settings, n) for n, v in given if v is not True})
+    classes, class_weights = sample.classes, _class_weights(sample, population.target, settings)
     table = scratch.name("work")
     training = Training(
         population,
@@ -41,15 +42,10 @@ def prepare(
         settings,
         table,
         attributes,
-        classes,
         class_weights,
         scratch,
         [],
-        finish=Finish(class_weights, settings.min_coverage or 0),
     )
-    _check_event(training)
-    if settings.cost:
-        class_weights[training.event or 0] = settings.cost
     create = statement(
         "training/create_work",
         work=table,
@@ -63,24 +59,6 @@ def prepare(
     for note in (*notes, *row_notes, *codebook.lumping_notes(attributes)):
         training.note(note)
     return training
-
-
-def _check_event(training: Training) -> None:
-    settings, name = training.settings, training.population.columns.target.name
-    for option in (
-        ("only_class", "class_weight", *OPERATING_POINTS, "tiers") if training.is_number else ()
-    ):
-        if getattr(settings, option) is not None and (option, settings.tiers) != ("tiers", True):
-            raise SqlsqError(f"{flag_of(settings, option)} is for a class, and {name} is a number.")
-    if settings.only_class is not None:
-        training.label_of(settings.only_class)
-    for option in OPERATING_POINTS if training.event is None else ():
-        if getattr(settings, option) is not None:
-            classes = plural(len(training.classes), "class", "classes")
-            raise SqlsqError(
-                f"{flag_of(settings, option)} flags an event, and {name} has {classes}."
-                " Name the event with --class."
-            )
 
 
 def _screened(
@@ -99,13 +77,9 @@ def _screened(
     return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
 
 
-def _classes(sample: Sample) -> tuple[Value, ...]:
-    present = {*sample.amounts, *sample.rates}
-    return tuple(sorted(present, key=lambda label: (-sample.observations.get(label, 0), label)))
-
-
-def _class_weights(sample: Sample, classes: tuple[Value, ...], settings: Settings) -> list[float]:
+def _class_weights(sample: Sample, target: Target, settings: Settings) -> list[float]:
     if settings.class_weight is None:
-        return [1.0] * len(classes)
+        cost = settings.cost or 1.0
+        return [cost if label == target.event else 1.0 for label in range(len(target.classes))]
     even_share = sum(sample.amounts.values()) / len(sample.amounts)
-    return [even_share / sample.amounts.get(label, even_share) for label in classes]
+    return [even_share / sample.amounts.get(label, even_share) for label in target.classes]

@@ -1,27 +1,32 @@
 """`Training`: the work table that a learner searches, and what is known about it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from sqlsq.applying.ranking import Finish
-from sqlsq.core.errors import SqlsqError, suggestion
+from sqlsq.db.plans import Parameters, texts_for
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
 from sqlsq.db.spreading import in_parts
 from sqlsq.db.statements import names_in
 from sqlsq.db.trees import sql_of
-from sqlsq.model.attributes import Attribute, Value, spell
+from sqlsq.dialects.predicates import WORK
+from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import name_text, value_text
+from sqlsq.rows.holding_back import parted
 from sqlsq.rows.population import Population
+from sqlsq.rows.profile import Profile
+from sqlsq.rows.sampling import Sample
+from sqlsq.targets.base import Target
+from sqlsq.targets.classes import Classes
+from sqlsq.targets.losses import Loss
 from sqlsq.training.codebook import Codebook
 from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.options import Settings
-from sqlsq.training.profile import Profile
-from sqlsq.training.sampling import WORK, Sample
 
 
 @dataclass
@@ -45,25 +50,36 @@ class Training:
     settings: Settings
     table: str
     attributes: list[Attribute]
-    classes: tuple[Value, ...]  # commonest first
     class_weights: list[float]
     scratch: Scratch  # for a learner's own temporary tables
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
-    finish: Finish = field(default_factory=Finish)  # a learner may leave more to it
     parts: int = 1  # in which threads read the table
     _layers: tuple[str, ...] = ()
+    _parameters: Parameters = field(default_factory=Parameters)  # of those layers
     _sql: dict[Condition, str] = field(default_factory=dict)
     _coded: dict[Condition, Coded | None] = field(default_factory=dict)
 
-    def with_columns(self, *layers: str) -> "Training":
+    def with_columns(self, layers: Callable[[Parameters], Iterable[str]]) -> "Training":
         """The same training with further columns. Each layer may use those before it."""
-        return replace(self, _layers=(*self._layers, *layers))
+        own = Parameters(f"layer{len(self._layers)}_")
+        every = (*self._layers, *layers(own))
+        return replace(self, _layers=every, _parameters=own.beside(self._parameters))
+
+    def parted(self, share: float) -> list["Training"]:
+        """The rows to search, and that share of the rows, held back to judge what is found."""
+        content = [*self.attributes, self.target.attribute]
+        tables = parted(self.population, self.table, content, share, self.sample.grain)
+        return [*map(self._of_part, tables)]
+
+    def _of_part(self, table: str) -> "Training":
+        query = f"SELECT y, sum(w) FROM {table} GROUP BY y ORDER BY y"
+        totals = self.session.rows(query, "count the classes")
+        amounts = {self.classes[y]: w / self.class_weights[y] for y, w in totals}
+        return replace(self, table=table, sample=replace(self.sample, amounts=amounts))
 
     def rows_for(self, *expressions: str) -> str:
-        """The work table with the columns that this SQL names. A kept plan reads all it is
-        given.
-        """
+        """The work table with just the columns that this SQL names, as a kept plan reads all."""
         names = names_in("y", *expressions, *self._layers)
         rows = f"SELECT COLUMNS('^({'|'.join(sorted(names))})$') FROM {self.table}"
         rows = f"({in_parts(rows, 'id - 1', self.parts)})"
@@ -90,28 +106,25 @@ class Training:
     @property
     def units(self) -> list[float]:
         """The `w` that one observed row of each class has. Evidence is `w` divided by this."""
-        rates, scale, sizes = self.sample.rates, self.sample.weight_scale, self.profile.classes
-        return [
-            by * max(sizes[label].unit, scale / rates[label] if label in rates else 0)
-            for label, by in zip(self.classes, self.class_weights, strict=True)
-        ]
+        pairs = zip(self.classes, self.class_weights, strict=True)
+        return [by * self.sample.units[label] for label, by in pairs]
 
     @property
-    def is_number(self) -> bool:
-        return self.population.columns.target.ordered
+    def target(self) -> Target:
+        return self.population.target
+
+    @cached_property
+    def loss(self) -> Loss:
+        return self.target.loss(self)
 
     @property
-    def event(self) -> int | None:
-        """The class that is asked for, or else the rarer of two."""
-        if len(self.classes) > 1 and self.only_label is not None:
-            return self.only_label
-        return 1 if len(self.classes) == 2 else None
+    def classes(self) -> tuple[Value, ...]:
+        return self.target.classes
 
     @property
     def only_label(self) -> int | None:
         """The position of the class of --class."""
-        wanted = self.settings.only_class
-        return None if wanted is None else self.label_of(wanted)
+        return None if self.settings.only_class is None else self.target.event
 
     @property
     def labels(self) -> list[int]:
@@ -120,14 +133,7 @@ class Training:
         return list(range(len(self.classes))) if only is None else [only]
 
     def label_of(self, value: Value) -> int:
-        target = self.population.columns.target
-        try:
-            return self.classes.index(target.parse(spell(value)))
-        except ValueError:
-            hint = suggestion(spell(value), map(spell, self.classes))
-            raise SqlsqError(
-                f"No training row has the class '{spell(value)}' in '{target.name}'.{hint}"
-            ) from None
+        return Classes(self.target.attribute, self.classes).label_of(value)
 
     def class_text(self, label: int) -> str:
         return (
@@ -154,10 +160,16 @@ class Training:
     def where(self, conditions: Iterable[Condition]) -> str:
         return " AND ".join(map(self.test, conditions)) or "true"
 
-    def counts(self, query: str, purpose: str) -> list[Row]:
+    def counts(self, query: str, purpose: str, parameters: Parameters | None = None) -> list[Row]:
         """Runs one of the search's many statements, from a plan where planning is much of it."""
-        run = self.session.repeated if self.codebook.is_small else self.session.rows
-        return run(query, purpose)
+        every = self._parameters.beside(parameters or Parameters())
+        if self.codebook.is_small:
+            return self.session.repeated(query, purpose, every)
+        return self.session.rows(query, purpose, texts_for(query, every))
+
+    def exact(self, part: str) -> str:
+        """SQL for a row's part in a sum, rounded so that the sum is exact in any order."""
+        return f"round({part} * {1 / self.sample.grain:.17e}) * {self.sample.grain:.17e}"
 
     def note(self, text: str) -> None:
         """Tells the user now, and is stored with the run."""
@@ -165,6 +177,5 @@ class Training:
         self.session.events.note(text)
 
     def model(self, rules: Iterable[Rule], resolution: Resolution) -> Model:
-        return Model(
-            self.population.columns.target, self.classes, tuple(rules), resolution, event=self.event
-        )
+        target = self.target
+        return Model(target.attribute, self.classes, tuple(rules), resolution, event=target.event)

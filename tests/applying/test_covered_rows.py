@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sqlsq
-from sqlsq.applying import flat_votes
+from sqlsq.voting import flat
 from tests.support import DATA, execute
 from tests.tables import create, predictions, texts
 
@@ -118,7 +118,7 @@ def test_mistakes_are_refused(db, text, cause):
 
 
 def test_an_export_that_would_be_too_long_is_refused(db, monkeypatch):
-    monkeypatch.setattr(flat_votes, "_MOST_SPELLED_CONDITIONS", 2)
+    monkeypatch.setattr(flat, "_MOST_SPELLED_CONDITIONS", 2)
     run = db.import_rules(SET + RULES, create(db, COLUMNS, OVERLAPPING))
     assert predictions(run, "t") == [row[3] for row in OVERLAPPING]
     with pytest.raises(sqlsq.SqlsqError, match="too many to spell out covered-rows"):

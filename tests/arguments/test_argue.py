@@ -2,7 +2,7 @@ import pandas
 import pytest
 
 from sqlsq import SqlsqError
-from sqlsq.learners.abcn2 import suggesting
+from sqlsq.learners.classic.abcn2 import suggesting
 from tests.support import DATA, execute
 from tests.tables import create
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sqlsq import SqlsqError
-from sqlsq.learners.abcn2.argument import Argument, Reason
-from sqlsq.learners.abcn2.syntax import Claim, Clause, parse_claim, parse_orange
+from sqlsq.learners.classic.abcn2.argument import Argument, Reason
+from sqlsq.learners.classic.abcn2.syntax import Claim, Clause, parse_claim, parse_orange
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.parsing import Written
 from tests.tables import create

@@ -58,7 +58,6 @@ def load(database, data):
 
 def with_sqlsq(database, name, support, memory_limit=None, divisor=1):
     import sqlsq
-    import sqlsq.runs.associations
 
     warm_up()
     options = {"min_support": support, "ignore": ["fold"] * (name == "mushroom")}
@@ -125,7 +124,6 @@ def peers(database, arguments):
 
 def by_default(database, name):
     import sqlsq
-    import sqlsq.runs.associations
 
     with sqlsq.connect(database) as db:
         run, seconds, peak = measured(lambda: db.associate(name))

@@ -15,7 +15,7 @@ import duckdb
 
 import sqlsq
 from sqlsq.core.presentation import aligned
-from sqlsq.model.gains import Band, Gains
+from sqlsq.targets.gains import Band, Gains
 
 CONTESTANTS = {
     "events": {

@@ -1,5 +1,5 @@
 from sqlsq.learners import effort
-from sqlsq.learners.abcn2 import suggesting
+from sqlsq.learners.classic.abcn2 import suggesting
 from tests.support import DATA
 
 BROWN = "Mrs. Brown: yes because Rich = yes"

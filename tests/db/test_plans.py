@@ -3,15 +3,17 @@
 import signal
 import threading
 
+import duckdb
 import pytest
 from hypothesis import given
 from hypothesis.strategies import floats, integers, lists, sampled_from
 
 import sqlsq
-from sqlsq.db.statements import constant, listed, literal
+from sqlsq.db.plans import Parameters
+from sqlsq.db.statements import literal
 from sqlsq.model.attributes import spell
 
-TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "(", "x"]
+TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "$p0", "$q", "(", "x"]
 
 
 @given(
@@ -20,9 +22,12 @@ TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "(", "x
     lists(integers(-(2**62), 2**62), max_size=3),
 )
 def test_numbers_arrive_exactly_and_a_text_stays_a_text(text, number, numbers):
-    query = f"SELECT {literal(text)}, {constant(number)}, {listed(numbers)}, {literal(text)}"
-    with sqlsq.connect(threads=1) as db:
-        assert db.session.repeated(query, "test") == [(text, number, numbers, text)]
+    given = Parameters()
+    given.number(0)
+    query = f"SELECT {literal(text)}, {given.number(number)}, {given.numbers(numbers)}"
+    for location in (None, duckdb.connect()):
+        with sqlsq.connect(location, threads=1) as db:
+            assert db.session.repeated(query, "test", given) == [(text, number, numbers)]
 
 
 def test_one_plan_serves_all_numbers_and_sees_new_rows(db):
@@ -30,7 +35,9 @@ def test_one_plan_serves_all_numbers_and_sees_new_rows(db):
     session.execute("CREATE TEMP TABLE t AS FROM range(5) r(i)", "test")
 
     def above(least):
-        return session.repeated(f"SELECT count(*) FROM t WHERE i > {constant(least)}", "test")
+        given = Parameters()
+        query = f"SELECT count(*) FROM t WHERE i > {given.number(least)}"
+        return session.repeated(query, "test", given)
 
     assert [above(1), above(3)] == [[(3,)], [(1,)]]
     session.execute("INSERT INTO t VALUES (9)", "test")
@@ -47,11 +54,11 @@ def test_ctrl_c_stops_light_work_and_gives_the_threads_back():
                 assert session.threads() == 3
             assert session.threads() == 1
             threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-            session.repeated(endless, "test")
+            session.repeated(endless, "test", Parameters())
         assert session.threads() == 3
 
 
 def test_moments_come_from_a_plan_as_exactly_as_from_a_statement(db):
     query = "SELECT TIMESTAMP_NS '2024-01-01 00:00:00.000000001', DATE 'infinity'"
-    [(moment, day)] = db.session.repeated(query, "test")
+    [(moment, day)] = db.session.repeated(query, "test", Parameters())
     assert (spell(moment), spell(day)) == ("2024-01-01 00:00:00.000000001", "infinity")

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from sqlsq.learners.boost.loss import Loss
-from sqlsq.learners.boost.score import Score
+from sqlsq.learners.additive.score import Score
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.targets.losses import Loss
 from tests.support import DATA, execute
 from tests.tables import recount, stored_counts, training_on
 

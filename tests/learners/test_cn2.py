@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sqlsq
 from sqlsq import SqlsqError
-from sqlsq.learners.cn2.significance import critical_value
+from sqlsq.core.statistics import critical_value
 from sqlsq.training import coded_conditions
 from tests.support import DATA, execute
 from tests.tables import create, create_planted, texts

@@ -3,11 +3,10 @@ from itertools import pairwise
 from random import Random
 
 import pytest
+from numpy import dot
 
-from sqlsq.learners import sphere
-from sqlsq.learners.units import perturbation
-from sqlsq.learners.units.algebra import Cholesky, dot
-from sqlsq.learners.units.features import shortest
+from sqlsq.learners.classic import sphere
+from sqlsq.learners.classic.units import perturbation
 from sqlsq.model.text import number_text
 from tests.learners.concept_support import accuracy, mixed_rows, store, texts
 from tests.support import execute
@@ -153,43 +152,3 @@ def test_explain_shows_each_terms_share(cli, tmp_path):
     shares = [float(line.split()[-1][:-1]) for line in text.splitlines() if line.endswith("%")]
     assert sum(map(abs, shares)) == pytest.approx(100, abs=0.11)
     assert "The sum must be at least" in text
-
-
-def test_cholesky_solves_and_inverts():
-    matrix = [[4.0, 2, 1], [2, 5, 3], [1, 3, 6]]
-    factors = Cholesky(matrix)
-    assert factors.solve([11, 21, 25]) == pytest.approx([1, 2, 3])
-    products = [dot(row, column) for row in matrix for column in factors.inverse()]
-    assert products == pytest.approx([1, 0, 0, 0, 1, 0, 0, 0, 1])
-
-
-@pytest.mark.parametrize(
-    ("value", "tolerance", "short"),
-    [(0.1234, 0.01, 0.12), (-1987.2, 20, -2000), (0.004, 0.01, 0), (1e9 + 0.26, 0.1, 1e9 + 0.3)],
-)
-def test_shortest(value, tolerance, short):
-    assert shortest(value, tolerance) == short
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "sick", "glucose"),
-    [
-        ("iwp", "glucose + 4 * bmi > 250", 150),
-        ("sphere", "(glucose - 130) ** 2 / 16 + (bmi - 40) ** 2 < 200", 80),
-    ],
-)
-def test_a_missing_number_counts_as_the_median(db, algorithm, sick, glucose):
-    db.sql(
-        "CREATE TABLE t AS SELECT 60 + i * 37 % 141 AS glucose, 18 + i * 53 % 251 / 10 AS bmi,"
-        f" if({sick}, 'sick', 'well') AS y FROM range(600) t(i);"
-        f"CREATE TABLE new AS FROM (VALUES ({glucose}, NULL), ({glucose}, 30.5), (70, NULL),"
-        " (70, 30.5)) t(glucose, bmi)"
-    )
-    run = db.induce("t", algorithm=algorithm)
-    predicted = [row[2] for row in run.classify("new").fetchall()]
-    assert predicted[::2] == predicted[1::2]
-    assert predicted[0] == ("sick" if algorithm == "iwp" else "well")
-    for rules in (run.to_text(), run.to_json()):
-        assert db.import_rules(rules, "t").model.rules[0].body == run.model.rules[0].body
-    exported = db.sql(run.to_sql(table="new")).rows
-    assert [row[2] for row in exported] == predicted

@@ -6,14 +6,14 @@ from functools import partial
 
 import pytest
 
-from sqlsq.learners.pruned.ledger import WHOLE_RULE, ledger_of
-from sqlsq.learners.pruned.revising import revise
-from sqlsq.learners.pruned.settling import settle
+from sqlsq.learners.lists.ledger import WHOLE_RULE, ledger_of
+from sqlsq.learners.lists.revising import revise
+from sqlsq.learners.lists.settling import settle
 from sqlsq.model.parsing import conditions_of, read_conjunction
 from sqlsq.model.rules import AllOf, Rule, all_of
 from sqlsq.model.text import body_text
-from sqlsq.search.costs import Costs
-from sqlsq.search.objective import Errors
+from sqlsq.search.prices import Bits
+from sqlsq.targets.losses import Errors
 from tests.tables import training_on
 
 
@@ -36,9 +36,7 @@ def typed(training, *texts):
 
 
 def revised(training, *texts):
-    rules = revise(
-        training, Costs(training), ledger_of(training, Errors(), typed(training, *texts))
-    )
+    rules = revise(training, Bits(training), ledger_of(training, Errors(), typed(training, *texts)))
     return [body_text(rule.body) for rule in rules[:-1]]
 
 

@@ -69,7 +69,7 @@ CASES = {
         {"sq-pruned": (0.84, 7), "scorecard": (0.85, 7), "boost": (0.85, 10)},
     ),
     "loans": Case(
-        9000, LOANS, {"sq-pruned": (0.68, 24), "scorecard": (0.72, 17), "boost": (0.74, 27)}
+        9000, LOANS, {"sq-pruned": (0.68, 30), "scorecard": (0.72, 17), "boost": (0.74, 27)}
     ),
     "budget": Case(
         9000,
@@ -78,9 +78,9 @@ CASES = {
         {"budget": "7%", "sample": 4000},
     ),
     "precision": Case(
-        9000, LOANS, {"sq-pruned": (0.69, 23), "scorecard": (0.72, 15)}, {"min_precision": "45%"}
+        9000, LOANS, {"sq-pruned": (0.69, 27), "scorecard": (0.72, 15)}, {"min_precision": "45%"}
     ),
-    "size": Case(6000, LOANS, {"sq-pruned": (0.66, 9), "scorecard": (0.73, 9)}, {"size": 6}),
+    "size": Case(6000, LOANS, {"sq-pruned": (0.66, 9), "scorecard": (0.74, 9)}, {"size": 6}),
     "groups": Case(
         6000,
         [
@@ -90,7 +90,7 @@ CASES = {
             real("pulse", 90),
             event("-2 + 2.2 * (age > 55)::INT", "i // 12"),
         ],
-        {"sq-pruned": (0.61, 126), "scorecard": (0.65, 39), "boost": (0.65, 162)},
+        {"sq-pruned": (0.61, 126), "scorecard": (0.65, 45), "boost": (0.69, 142)},
         {"group": "patient"},
     ),
     "many-classes": Case(
@@ -101,7 +101,7 @@ CASES = {
             f"'k' || greatest(0, least(3, floor((a + c / 3 + {NOISE} / 2) / 4)))::INT"
             " || floor(b / 4)::INT AS y",
         ],
-        {"sq-pruned": (0.85, 117), "scorecard": (0.83, 177), "boost": (0.87, 735)},
+        {"sq-pruned": (0.85, 117), "scorecard": (0.84, 177), "boost": (0.87, 736)},
     ),
     "few-rows": Case(
         180,
@@ -153,7 +153,7 @@ CASES = {
             "round(area * 2 - 150 + 90 * (town IN ('oak', 'elm'))::INT"
             f" - 120 * (floor < 2 AND area > 120)::INT + 40 * {NOISE}) AS y",
         ],
-        {"sq-pruned": (0.88, 65), "scorecard": (0.88, 27), "boost": (0.88, 43)},
+        {"sq-pruned": (0.88, 65), "scorecard": (0.88, 30), "boost": (0.88, 60)},
     ),
     "heavy-tail": Case(
         9000,

@@ -21,13 +21,12 @@ SCORING = Heuristic(
 )
 
 
-@given(mixed_rows, booleans(), sampled_from([(10**9, 0), (-(10**9), 10**9), (-(10**9), 0)]))
-def test_every_premise_of_every_node_has_its_true_counts(rows, is_small, form):
+@given(mixed_rows, booleans(), sampled_from([10**9, -(10**9)]))
+def test_every_premise_of_every_node_has_its_true_counts(rows, is_small, start):
     with (
         sqlsq.connect(threads=1) as db,
         patch.object(Codebook, "is_small", is_small),
-        patch("sqlsq.search.running_sums._START_OF_A_WINDOW", form[0]),
-        patch("sqlsq.search.running_sums._MOST_CELLS_IN_RANGES", form[1]),
+        patch("sqlsq.search.premises._START_OF_A_WINDOW", start),
     ):
         objects = db.objects(create(db, MIXED_COLUMNS, rows), use=["colour", "size"])
         training, table = objects.training, list(objects)

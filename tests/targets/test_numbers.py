@@ -89,8 +89,8 @@ def test_threads_and_row_order_change_nothing(algorithm):
 
 def test_the_kind_of_target_is_guessed_and_can_be_overruled(db, prices):
     create_drawn(db, "i % 10 AS a, i % 10 // 2 AS stars", 200, "ratings")
-    assert not db.induce("ratings").model.is_number
-    assert db.induce("ratings", target_kind="number").model.is_number
+    assert not db.induce("ratings").model.target.ordered
+    assert db.induce("ratings", target_kind="number").model.target.ordered
     with pytest.raises(sqlsq.SqlsqError, match="scorecard"):
         db.induce(prices, algorithm="cn2")
 

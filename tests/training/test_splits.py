@@ -1,7 +1,7 @@
 import pytest
 
 import sqlsq
-from sqlsq.training import splitting
+from sqlsq.rows import splitting
 from tests.support import DATA, execute
 from tests.tables import create_planted, recount, stored_counts
 

@@ -9,14 +9,7 @@ from sqlsq.engines.locating import located
 from sqlsq.engines.sources import EngineOption, Source
 from sqlsq.exchange.importing import IMPORT, repeat_import
 from sqlsq.learners.fitting import Fit, fit
-from sqlsq.learners.registry import (
-    DEFAULT,
-    DEFAULT_FOR_NUMBERS,
-    LEARNERS,
-    choose_algorithm,
-    honoured,
-    with_defaults,
-)
+from sqlsq.learners.registry import DEFAULT, LEARNERS, choose_algorithm, honoured, with_defaults
 from sqlsq.model.text import is_same_model
 from sqlsq.render.summary import Summary
 from sqlsq.rows.options import DataOptions
@@ -44,7 +37,7 @@ ALGORITHMS = ", ".join(LEARNERS)
 class Induce(Naming, Settings, DataOptions, OnSource):
     algorithm: Annotated[
         str | None,
-        Option(f"{ALGORITHMS}. Default {DEFAULT}, and {DEFAULT_FOR_NUMBERS} for a number.", "NAME"),
+        Option(f"{ALGORITHMS}. Default {DEFAULT}, and scorecard for a number.", "NAME"),
     ] = None
     engine: EngineOption = None
 
@@ -91,8 +84,7 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
         NewRun(session, "classifier", table, options) as new,
     ):
         population, notes = checked_population(engine, table, options, [algorithm])
-        if population.columns.target.ordered and not is_named:
-            algorithm = DEFAULT_FOR_NUMBERS
+        algorithm = algorithm if is_named else population.target.usual_algorithm
         settings = with_defaults(algorithm, settings)
         for note in notes:
             session.events.note(note)
@@ -122,7 +114,7 @@ def store_fit(new: NewRun, algorithm: str, settings: dict[str, Any], fitted: Fit
     store_input(session, new.draft, input_of(population, fitted.model))
     data = parameters_of(population.options) | {"target": target.name}
     derived = {"columns": columns_record(population.columns), "split": split.to_record()}
-    derived |= importance_details(session, new.draft, fitted.model, fitted.sample)
+    derived |= importance_details(population, fitted.model, fitted.sample)
     record = new.store(
         algorithm,
         {"algorithm": algorithm, **data, **settings},

@@ -19,7 +19,7 @@ from sqlsq.engines.results import result_like
 from sqlsq.engines.sources import EngineOption, is_file, is_frame, source_files
 from sqlsq.files.options import OtherColumns
 from sqlsq.files.writing import is_delimited, write_file
-from sqlsq.model.evaluation import Evaluation
+from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Model
 from sqlsq.runs.base import OnSource
 from sqlsq.runs.classifier.evaluating import evaluation_on, training_population
@@ -79,7 +79,7 @@ class Applicable(StoredClassifier):
             if not is_own:
                 new.report(_misfits(new, engine, table, rows, options.limit), options.force)
             rows = rows if options.limit is None else rows.limit(options.limit)
-            priors = self.priors if options.fallback and not model.is_number else None
+            priors = self.priors if options.fallback else None
             query = Classification(
                 engine, self.name, bind(model, table), shown, rows, priors, options.probabilities
             ).sql()
@@ -138,11 +138,9 @@ class Applicable(StoredClassifier):
                 new.misfits(engine, table, self._rows(engine, table, None)[0]), options.force
             )
             evaluation = evaluation_on(self, engine, table, bind(model, table), options.where)
-        if isinstance(evaluation, Evaluation):
-            labels = [score.name for score in evaluation.classes]
-            garbled = new.garbled(model.target.name, labels, evaluation.known_classes)
-            new.report(garbled, options.force)
-            new.report(filter(None, [label_misfit(model.target.name, evaluation)]), options.force)
+        known = [*map(spell, model.classes)]
+        new.report(new.garbled(model.target.name, evaluation.unknown_rows, known), options.force)
+        new.report(filter(None, [label_misfit(model.target.name, evaluation)]), options.force)
         if not session.read_only:
             with session.writing():
                 forget_evaluation(session, self.name, evaluation)
@@ -176,7 +174,7 @@ class Applicable(StoredClassifier):
     def priors(self) -> list[float]:
         """The classes' shares of the training rows."""
         train = self.evaluations[0]
-        return [score.rows / train.rows for score in train.classes[: len(train.known_classes)]]
+        return [rows / train.rows for rows in train.class_rows.values()]
 
 
 def _others(options: Classify) -> OtherColumns:

@@ -8,7 +8,6 @@ from sqlglot import exp
 
 from sqlsq.applying.binding import bind, bind_attribute
 from sqlsq.applying.classification import free_names
-from sqlsq.applying.flat_votes import FlatVotes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Destination
 from sqlsq.db import trees
@@ -22,6 +21,7 @@ from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Model
 from sqlsq.runs.classifier.new_rows import NewRows
 from sqlsq.runs.classifier.stored import StoredClassifier
+from sqlsq.voting.flat import FlatVotes
 
 EXAMPLES = 10
 
@@ -58,7 +58,8 @@ def disagreement(
     """All the rows that change go to the destination, if it names one."""
     first, second = runs
     session, models = first.session, [run.model for run in runs]
-    if models[0].is_number != models[1].is_number:
+    is_number = models[0].target.ordered
+    if is_number != models[1].target.ordered:
         raise SqlsqError("One run predicts a number and the other a class, so --on cannot compare.")
     # A file is read for the columns of both.
     both = replace(models[0], rules=models[0].rules + models[1].rules)
@@ -69,7 +70,7 @@ def disagreement(
         predictions = (_prediction(engine, bind(model, table)) for model in models)
         rows = select([exp.Star(), *map(named, predictions, names)], trees.table(*table.path))
         differs = exp.NullSafeNEQ(this=column(names[0]), expression=column(names[1]))
-        if both.is_number:
+        if is_number:
             found = _of_numbers(engine, table, rows, names, differs)
         else:
             found = _of_classes(engine, table, rows, names, models)
@@ -89,8 +90,8 @@ def disagreement(
 def _prediction(engine: Engine, model: Model) -> exp.Expr:
     """A class as text, since the two targets may be of different types."""
     votes = FlatVotes(model, engine.predicates)
-    if model.is_number:
-        return votes.prediction()
+    if model.target.ordered:
+        return votes.amount()
     verdict = votes.verdict(lambda label: engine.dialect.text(spell(model.classes[label])))
     return exp.cast(verdict, "TEXT", copy=False)
 

@@ -8,9 +8,8 @@ from typing import Any
 from sqlglot import exp
 
 from sqlsq.applying.binding import bind_attribute
-from sqlsq.applying.counting import evaluated
-from sqlsq.applying.numbers import evaluated_number
-from sqlsq.applying.tallies import Counting
+from sqlsq.applying.evaluating import evaluations_of
+from sqlsq.applying.tallying import TRAIN, Tallying
 from sqlsq.columns.choosing import columns_now
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import picked
@@ -18,20 +17,20 @@ from sqlsq.db.catalog import Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import Columns
-from sqlsq.model.evaluation import AnyEvaluation, NumberEvaluation
 from sqlsq.model.rules import Model
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split
+from sqlsq.rows.profile import profile_of
 from sqlsq.rows.scales import with_scales
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.labelled import stored_split
-from sqlsq.training.profile import profile_of
-from sqlsq.training.target import target_of
+from sqlsq.targets import target_on
+from sqlsq.targets.figures import Evaluation
 
 
 def evaluation_on(
     run: StoredClassifier, engine: Engine, table: Table, model: Model, where: str | None
-) -> AnyEvaluation:
+) -> Evaluation:
     """`model` is bound to the table. Its rows count and weigh as in training, if it has those
     columns.
     """
@@ -45,16 +44,13 @@ def evaluation_on(
         for role, each in weighing.items()
         if table.find_column(each.name)
     }
-    population = Population(engine, table, Columns(target, (), **helpers), DataOptions(where=where))
+    columns, options = Columns(target, (), **helpers), DataOptions(where=where)
+    population, _ = with_scales(
+        Population(engine, table, columns, target_on(target).of(model), options)
+    )
     events.progress(f"Evaluating on {table.name}")
-    counting = Counting(with_scales(population)[0])
-    evaluation: AnyEvaluation
-    if isinstance(trained, NumberEvaluation):
-        mean = sum(band.total for band in trained.bands) / sum(band.rows for band in trained.bands)
-        evaluation = evaluated_number(counting, model, mean)
-    else:
-        [evaluation] = evaluated(counting, model, {0: "test"})
-    noun = target_of(population).noun
+    [evaluation] = evaluations_of(Tallying(population), model, {TRAIN: "test"}, trained)
+    noun = population.target.noun
     if not evaluation.rows:
         raise SqlsqError(
             f"{table.name} has no row with a {noun} in"
@@ -82,7 +78,9 @@ def training_population(run: StoredClassifier, engine: Engine, table: Table) -> 
     """The run's own rows and split. None if the table does not hold the same data."""
     split, options = stored_split(run.record), picked(DataOptions, run.record.parameters)
     columns = columns_now(run.columns, table)
-    population = Population(engine, table, columns, options, Split(is_tables=split.is_tables))
+    population = Population(
+        engine, table, columns, target_on(columns.target), options, Split(is_tables=split.is_tables)
+    )
     # Only the fingerprint is wanted, and these weights have no scale yet.
     unweighted = profile_of(replace(population, weight_unit=(math.inf, 1.0)), distinct=False)
     return (

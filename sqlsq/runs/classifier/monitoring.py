@@ -103,7 +103,7 @@ def _causes(match: Match, rows: exp.Select, checks: Sequence[Check]) -> Iterator
     latest = {(check.subject, check.measure): check for check in checks if check.alarm}
     columns = {trained.name: bound for trained, bound in match.attributes.items()}
     trained = dict(baseline.input.columns)
-    if match.target and not baseline.model.is_number:
+    if match.target and not baseline.model.target.ordered:
         name, classes = baseline.model.target.name, baseline.train.classes
         columns[name] = match.target
         trained[name.lower()] = Census(baseline.train.rows, 0, {c.name: c.rows for c in classes})

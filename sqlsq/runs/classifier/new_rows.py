@@ -93,7 +93,7 @@ class NewRows:
         return Trained(reading, frozenset(names), self.model.target.name.lower(), others)
 
     def _known(self, attribute: Attribute) -> Collection[str]:
-        if attribute == self.model.target and not self.model.is_number:
+        if attribute == self.model.target and not attribute.ordered:
             return [*map(spell, self.model.classes)]
         census = self.input.columns.get(attribute.name.lower())
         # A value that is not listed may be one of its own.

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 from sqlsq.core.presentation import amount, percent
-from sqlsq.model.rules import Model, Resolution, Rule
+from sqlsq.model.rules import Model, Rule
 from sqlsq.render.notebook import listing_html
 from sqlsq.render.summary import Listing, Series, words
 from sqlsq.render.terminal import listing_lines
@@ -49,7 +49,7 @@ class RuleTable(list[StoredRule]):
         return cls(
             StoredRule(
                 label=row["class"],
-                precision=None if model.is_number else rule.precision,
+                precision=None if row["correct"] is None else rule.precision,
                 points=points_of(model, rule),
                 **{k: row[k] for k in shared},
             )
@@ -100,5 +100,4 @@ class RuleTable(list[StoredRule]):
 
 def points_of(model: Model, rule: Rule) -> float | None:
     """What a rule of a scorecard adds."""
-    is_summed_number = model.is_number and model.resolution is Resolution.SUMMED_WEIGHTS
-    return float(sum(rule.weights.values())) if model.scale != 1 or is_summed_number else None
+    return float(sum(rule.weights.values())) if model.has_points else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlsq.core.options import picked
-from sqlsq.learners.cn2 import DEFAULT_M
+from sqlsq.learners.classic.cn2 import DEFAULT_M
 from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Model

@@ -111,7 +111,7 @@ class ComparisonRun(Run):
         if "force" not in LEARNERS[chosen.algorithm].defaults:
             shared.pop("force", None)
         may_be_guessed = target.family in NUMBERS and not target.ordered
-        if may_be_guessed and not all(LEARNERS[e.algorithm].takes_numbers for e in self.folds):
+        if may_be_guessed and not all(LEARNERS[e.algorithm].is_modern for e in self.folds):
             # Another contestant may be why the numbers were taken for classes.
             shared["target_kind"] = "class"
         named = {"target": target.name, "algorithm": chosen.algorithm}

@@ -19,7 +19,7 @@ from sqlsq.render.plots import (
 from sqlsq.render.summary import Listing, Section, Series, Summary, words
 from sqlsq.runs.comparison.standings import Spread, Standings
 from sqlsq.store.runs import RunRecord
-from sqlsq.training.options import OPERATING_POINTS
+from sqlsq.targets.classes import OPERATING_POINTS
 
 # Each with its title, its digits and its factor.
 _COLUMNS = {

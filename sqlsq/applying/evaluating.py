@@ -1,0 +1,68 @@
+"""How a finished model does on labelled rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlsq.applying.tallying import TRAIN, Tallies, Tallying, each_regrouped
+from sqlsq.model.rules import Model, Resolution
+from sqlsq.targets.classes import Classes
+from sqlsq.targets.figures import Counted, Evaluation, Part
+from sqlsq.targets.tallies import EVERY_ROW, whole_of
+from sqlsq.voting.flat import FlatVotes
+from sqlsq.voting.joined import verdicts_of
+
+# Up to so many, grouping rows by the rules that fire costs less than spelling every vote in SQL.
+_FEW_FIRINGS = 100_000
+
+
+def evaluations_of(
+    tallying: Tallying, model: Model, parts: Mapping[Any, Part], trained: Evaluation | None = None
+) -> list[Evaluation]:
+    """Of those parts of the tally. Without `trained`, one of them is the training rows."""
+    population = tallying.population
+    target, by_rule = population.target, tallying.by_rule(model)
+    guess = trained or by_rule[TRAIN][EVERY_ROW]
+    by_verdict = _from_the_rules(tallying, model, target) if isinstance(target, Classes) else None
+    if by_verdict is None:
+        votes = FlatVotes(model, tallying.predicates)
+        by_verdict = tallying.by_verdict(target.verdict_key(votes, guess))
+    is_weighted = bool(population.columns.weight or population.columns.count)
+    counted = (
+        Counted(
+            population.table.name,
+            name,
+            by_rule[part],
+            by_verdict[part],
+            population.is_counted,
+            is_weighted,
+        )
+        for part, name in parts.items()
+    )
+    return [target.evaluation(model, rows, guess) for rows in counted]
+
+
+def _from_the_rules(tallying: Tallying, model: Model, target: Classes) -> Tallies | None:
+    """Where it is quicker to learn which rules vote, and to add up their votes afterwards."""
+    resolution, labels = model.resolution, range(len(model.classes))
+    if resolution.one_rule_decides:
+        verdicts = {
+            at: target.verdict(rule.winning_label, [model.chance(rule, c) for c in labels])
+            for at, rule in enumerate(model.rules)
+        }
+        is_list, unvoted = resolution is Resolution.FIRST_MATCH, target.verdict(None, None)
+        by_decider = tallying.by_rule(model) if is_list else tallying.by_decider(model)
+        return each_regrouped(
+            by_decider, lambda at: [verdicts.get(at, unvoted)] * (at != EVERY_ROW)
+        )
+    sizes = (own for tally in tallying.by_rule(model).values() for own in tally.values())
+    is_few = sum(whole_of(own).rows for own in sizes) <= _FEW_FIRINGS
+    if resolution is not Resolution.COVERED_ROWS and (
+        resolution is Resolution.SUMMED_WEIGHTS or not is_few
+    ):
+        return None
+    by_fired = tallying.by_fired(model)
+    patterns = (fired for tally in by_fired.values() for fired in tally)
+    found = verdicts_of(tallying.population.engine.session, model, patterns)
+    return each_regrouped(
+        by_fired, lambda fired: [target.verdict(found[fired].label, found[fired].shares)]
+    )

@@ -1,0 +1,1 @@
+"""The sources' algorithms: exact, and traceable step by step."""

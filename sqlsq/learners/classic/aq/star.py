@@ -1,0 +1,85 @@
+"""The star of a seed: complexes that cover it and no negative, as many as the beam holds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqlsq.learners.classic.aq.complexes import StarComplex
+from sqlsq.learners.classic.aq.counting import Seed, StarCounter
+from sqlsq.learners.classic.aq.tracing import trace_negative
+
+
+class Star:
+    def __init__(self, counter: StarCounter, seed: Seed, empty: StarComplex) -> None:
+        self.seed, self.complexes = seed, [empty]
+        self._counter, self._training = counter, empty.training
+
+    def grow(self) -> Iterator[list[StarComplex]]:
+        """The source's procedure. It pauses to yield the complexes that it needs counted."""
+        while impure := [each for each in self.complexes if each.n]:
+            if uncounted := [each for each in impure if each.nearest is None]:
+                yield uncounted
+            negatives = [each.nearest for each in impure if each.nearest]
+            if not negatives:
+                return
+            negative = min(negatives)
+            # Negatives come nearest first, so a complex that covers this one has no nearer one.
+            covering = [c for c in impure if c.nearest and c.nearest.rank == negative.rank]
+            untouched = [each for each in self.complexes if each not in covering]
+            ranked: Iterable[StarComplex] = _by_rank(untouched, covering)
+            if self._training.session.events.tracing:
+                ranked = list(ranked)
+            kept = self._best(untouched, ranked)
+            if isinstance(ranked, list):
+                trace_negative(self._counter.cells_of(negative), covering[0], ranked, kept)
+            if not kept:
+                return
+            self.complexes = kept
+
+    def _best(self, rivals: list[StarComplex], ranked: Iterable[StarComplex]) -> list[StarComplex]:
+        """As many as the beam holds, without the subsumed ones.
+
+        The source drops a complex that any other subsumes. By default a new complex that is too
+        poor for the beam is never looked at, and so takes no better one with it.
+        """
+        settings = self._training.settings
+        if settings.textbook:
+            rivals = ranked = list(ranked)
+        kept: list[StarComplex] = []
+        for each in ranked:
+            if len(kept) == settings.beam:
+                break
+            if settings.max_conditions and len(each.conditions) > settings.max_conditions:
+                continue
+            # Those that were in the star together have been compared before.
+            strangers = rivals if settings.textbook or each not in rivals else []
+            is_needless = any(other.subsumes(each) for other in kept) or any(
+                other is not each and other.subsumes(each) and not each.subsumes(other)
+                for other in strangers
+            )
+            if not is_needless:
+                kept = [*(other for other in kept if not each.subsumes(other)), each]
+        return kept
+
+
+def _by_rank(untouched: list[StarComplex], covering: list[StarComplex]) -> Iterator[StarComplex]:
+    """With the specialisations in the place of `covering`, which are made only as they are read.
+
+    The best has the most positives covered plus negatives excluded. Of equals, the older is first,
+    and then the one on the earlier column.
+    """
+    sources = [*untouched, *covering]
+    ranks = [(each.n - each.p, -each.p, at, 0, each.n) for at, each in enumerate(untouched)]
+    for at, parent in enumerate(covering, start=len(untouched)):
+        offers = zip(*parent.offers, strict=True)
+        ranks += [(n - p, -p, at, selector, n) for selector, p, n in offers]
+    for _, minus_p, at, selector, n in sorted(ranks):
+        if at < len(untouched):
+            yield sources[at]
+        else:
+            yield StarComplex(sources[at].training, sources[at], selector, -minus_p, n)
+
+
+def grow_together(counter: StarCounter, stars: Sequence[Star]) -> None:
+    """In step, so that one statement counts for them all."""
+    growing = {star: star.grow() for star in stars}
+    while asked := [(s.seed, c) for s, steps in growing.items() for c in next(steps, [])]:
+        counter.specialise(asked)

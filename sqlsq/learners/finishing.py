@@ -1,0 +1,305 @@
+"""The one place where a model becomes final, on exact counts of all training rows: its order, its
+counts and votes, its risks, and where flagging ends. Nothing changes it afterwards.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Decimal
+from itertools import accumulate, takewhile
+
+import numpy as np
+from sqlglot import exp
+
+from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN, TRAIN, Tallying
+from sqlsq.db.trees import number, sql_of
+from sqlsq.dialects.predicates import WORK, Predicates
+from sqlsq.learners.covered_rows import with_combinations
+from sqlsq.model.rules import ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
+from sqlsq.search.quadratic import first_best
+from sqlsq.targets.classes import Event
+from sqlsq.targets.gains import Band
+from sqlsq.targets.losses import Squares
+from sqlsq.targets.tallies import EVERY_ROW, Size, Strata, Tally, whole_of
+from sqlsq.targets.values import Values
+from sqlsq.training.workspace import Training
+from sqlsq.voting.flat import FlatVotes
+
+# The held-back rows must reach the least precision with this many standard errors to spare.
+_CAUTION = 1
+_LOG_ODDS_STEP = Decimal("0.01")
+
+
+def can_rank(draft: Model) -> bool:
+    """A longer list is one of classes: nobody reads it as tiers of risk."""
+    is_list = draft.resolution is Resolution.FIRST_MATCH
+    return not is_list or len(draft.rules) <= MOST_RULES_IN_A_PATTERN + 1
+
+
+def finished(
+    draft: Model, training: Training, tallying: Tallying, ranks: bool, judge: Training | None
+) -> Model:
+    """A draft that `ranks` is made to rank the event's risk. `judge` has the held-back rows."""
+    event, model = training.target, draft
+    ranking = (
+        _Ranking(training, tallying, event, judge) if ranks and isinstance(event, Event) else None
+    )
+    is_list = model.resolution is Resolution.FIRST_MATCH
+    while True:
+        model = ranking.in_order(model) if ranking and is_list else model
+        model = counted(model, tallying, training.class_weights)
+        # Only now is a rule's coverage known for certain: the search may have seen a sample.
+        fewest = training.settings.min_coverage or 0
+        kept = [r for r in model.rules if r.is_default or sum(r.counts.values()) >= fewest]
+        if len(kept) == len(model.rules):
+            break
+        model = replace(model, rules=tuple(kept))
+    if ranking and is_list:
+        return _with_falling_risk(model, ranking.event)
+    if ranking:
+        return counted(ranking.calibrated(model), tallying, training.class_weights)
+    if is_list and isinstance(training.loss, Squares):
+        return _with_exact_means(model, training.loss.values)
+    return model
+
+
+def counted(model: Model, tallying: Tallying, class_weights: Sequence[float] = ()) -> Model:
+    """With each rule's rows, and with the votes that follow from those."""
+    by_rule, target = tallying.by_rule(model)[TRAIN], tallying.population.target
+
+    def weighed(strata: Strata) -> dict[int, Decimal]:
+        sizes = ((at, strata.get(value, Size())) for at, value in enumerate(model.classes))
+        return {
+            at: round(size.weight * Decimal(class_weights[at] if class_weights else 1), VOTE_PLACES)
+            for at, size in sizes
+            if size.weight
+        }
+
+    def votes(rule: Rule, strata: Strata) -> Mapping[int, Decimal]:
+        if model.resolution is Resolution.SUMMED_COUNTS and not rule.is_default:
+            return weighed(strata) or {rule.label: ONE}
+        return rule.weights if target.has_learned_votes(model) else {rule.label: ONE}
+
+    rules = (
+        replace(target.counted(rule, by_rule[at]), weights=votes(rule, by_rule[at]))
+        for at, rule in enumerate(model.rules)
+    )
+    model = replace(model, rules=tuple(rules))
+    if model.resolution is Resolution.COVERED_ROWS:
+        return with_combinations(model, tallying.by_fired(model)[TRAIN], weighed)
+    return model
+
+
+def falling_order(
+    patterns: Mapping[int, tuple[float, float]], rules: Iterable[int], taken: int = 0
+) -> list[int]:
+    """Each next rule is the riskiest in the rows that are left. One with no rows is left out.
+
+    `patterns` gives the events and the size of the rows on which just those rules hold, as bits.
+    The rules of `taken` come before all these.
+
+    >>> falling_order({0b01: (1, 10), 0b10: (5, 10), 0b11: (4, 5)}, [0, 1])
+    [1, 0]
+    """
+    bits, sums = (
+        np.array([*patterns], dtype=np.int64),
+        np.array([*patterns.values()]).reshape(-1, 2),
+    )
+    numbers, order = np.array([*rules], dtype=np.int64), []
+    holds = (bits >> numbers[:, None] & 1).astype(bool) & (bits & taken == 0)
+    while (holds @ sums[:, 1]).any():
+        events, sizes = (holds @ sums).T
+        best = first_best(np.divide(events, sizes, out=np.full(len(sizes), -1.0), where=sizes > 0))
+        order.append(int(numbers[best]))
+        holds &= ~holds[best]
+    return order
+
+
+def flagged_from_the_top(event: Event, rules: Sequence[Rule], flagged: int) -> list[Rule]:
+    """So many rules conclude the event. The rest get the default rule's class, or another."""
+    other = rules[-1].label if rules[-1].label != event.label else event.other
+    return [replace(r, label=event.label if at < flagged else other) for at, r in enumerate(rules)]
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    training: Training
+    tallying: Tallying
+    event: Event
+    judge: Training | None
+
+    def in_order(self, model: Model) -> Model:
+        """A list with the riskiest rule first, flagged from the top."""
+        settings, (*rules, default) = self.training.settings, model.rules
+        by_pattern = self.tallying.by_pattern(model.rules)[TRAIN]
+        patterns = {bits: self._weights(strata) for bits, strata in by_pattern.items()}
+        # The rules that were chosen to fill a budget stay first.
+        first = [
+            at for at, r in enumerate(rules) if settings.budget and r.label == self.event.label
+        ]
+        order = falling_order(patterns, first)
+        order += falling_order(patterns, range(len(rules)), sum(1 << at for at in order))
+        model = replace(model, rules=(*(rules[at] for at in order), default))
+        by_rule = self.tallying.by_rule(model)[TRAIN]
+        tiers = [by_rule[at] for at in range(len(model.rules))]
+        if settings.budget:
+            flagged = _within_budget(tiers, settings.budget)
+        elif self.judge:
+            place = FlatVotes(model, WORK).deciding_rule(lambda at: number(-at))
+            flagged = -int(self._least_judged(self.judge, place) or 0)
+        else:
+            likelier = (2 * events > size for events, size in map(self._weights, tiers))
+            flagged = len([*takewhile(bool, likelier)])
+        *rules, default = flagged_from_the_top(self.event, model.rules, flagged)
+        return replace(model, rules=(*(rules if settings.tiers else rules[:flagged]), default))
+
+    def calibrated(self, model: Model) -> Model:
+        """Summed votes whose mean risk is the event's rate, and whose default rule's vote flags."""
+        (*rules, default), event, other = model.rules, self.event.label, self.event.other
+        lead, scale = self._lead(replace(model, rules=tuple(rules)), self.tallying.predicates)
+        by_lead = self.tallying.by_value(lead, lambda whole: Decimal(whole) / scale)[TRAIN]
+        bias, leads = self._bias(model, by_lead), sorted(by_lead, reverse=True)
+        step, budget = ONE if model.has_points else _LOG_ODDS_STEP, self.training.settings.budget
+        is_weighted = self.tallying.population.columns.weight or {*self.training.class_weights} - {
+            1
+        }
+        # The greatest lead that is not flagged.
+        if budget:
+            bar = leads[min(_within_budget([by_lead[n] for n in leads], budget), len(leads) - 1)]
+        elif self.judge:
+            on_work, _ = self._lead(replace(model, rules=tuple(rules)), WORK)
+            least = self._least_judged(self.judge, on_work)
+            highest = sum(abs(vote) for rule in rules for vote in rule.weights.values())
+            bar = ZERO + highest if least is None else Decimal(int(least)) / scale - step
+        elif is_weighted:
+            bar = -default.weights.get(event, ZERO) - (ZERO if other < event else step)
+        else:
+            bar = (Decimal(-bias / model.scale) / step).to_integral_value(ROUND_FLOOR) * step
+        # A tie goes to the earlier class.
+        vote = -bar if other < event else -bar - step
+        default = Rule(AllOf(), event, {event: vote} if vote else {})
+        if vote < 0 and not model.has_points:
+            # Points are all the event's, but a weight reads better as one for the other class.
+            default = Rule(AllOf(), other, {other: -vote})
+        model = replace(model, rules=(*rules, default))
+        is_plain = not (budget or self.judge or is_weighted)
+        if is_plain and not model.has_points and len(model.classes) == 2:
+            return model  # The votes themselves are the log-odds, to their last digit.
+        return replace(model, shifts=self._shifts(model, bias))
+
+    def _lead(self, model: Model, predicates: Predicates) -> tuple[exp.Expr, int]:
+        """The event's votes less the other class's, as a whole number, and what made it whole."""
+        votes = FlatVotes(model, predicates)
+        sums = votes.class_sums()
+        lead = exp.Sub(this=sums[self.event.label], expression=exp.paren(sums[self.event.other]))
+        return exp.cast(lead, "BIGINT", copy=False), votes.scale
+
+    def _bias(self, model: Model, by_lead: Tally) -> float:
+        """The log-odds at a lead of 0 that make the mean risk the event's rate, by bisection."""
+        odds = model.scale * np.array([*map(float, by_lead)])
+        sizes = np.array([float(whole_of(strata).observations) for strata in by_lead.values()])
+        events = float(sum(self.event.events_in(own).observations for own in by_lead.values()))
+        low, high = float(-odds.max() - 30), float(-odds.min() + 30)
+        while high - low > 1e-5:
+            middle = (low + high) / 2
+            expected = sizes @ (1 + np.tanh((odds + middle) / 2)) / 2
+            low, high = (middle, high) if expected < events else (low, middle)
+        return round(low, 4)
+
+    def _shifts(self, model: Model, bias: float) -> dict[int, float]:
+        """They take back the default rule's votes, and share the rest among the other classes."""
+        every, standing = self.tallying.by_rule(model)[TRAIN][EVERY_ROW], model.rules[-1].weights
+        sizes = [float(every.get(value, Size()).observations) + 0.5 for value in model.classes]
+        others = sum(sizes) - sizes[self.event.label]
+        odds = [
+            bias if at == self.event.label else math.log(n / others) for at, n in enumerate(sizes)
+        ]
+        shifts = [own - model.scale * float(standing.get(at, 0)) for at, own in enumerate(odds)]
+        gaps = (round(shift - shifts[self.event.other], 10) for shift in shifts)
+        return {at: gap for at, gap in enumerate(gaps) if gap}
+
+    def _weights(self, strata: Strata) -> tuple[float, float]:
+        """Of the events and of all rows."""
+        pairs = zip(self.event.classes, self.training.class_weights, strict=True)
+        weights = [
+            float(strata[value].weight) * by if value in strata else 0 for value, by in pairs
+        ]
+        return weights[self.event.label], sum(weights)
+
+    def _least_judged(self, judge: Training, score: exp.Expr) -> float | None:
+        """The least score that the held-back rows say to flag, if any."""
+        sums = f"sum(amount), sum(if(y = {self.event.label}, amount, 0))"
+        query = f"SELECT {sql_of(score)}, {sums} FROM {judge.table} GROUP BY 1 ORDER BY 1 DESC"
+        bands = [Band(*row) for row in judge.session.rows(query, "judge the scores")]
+        cut = self._judged_cut(bands)
+        return bands[cut - 1].score if cut else None
+
+    def _judged_cut(self, bands: Sequence[Band]) -> int:
+        """How many of the held-back rows' bands to flag, riskiest first."""
+        settings = self.training.settings
+        rows = [0.0, *accumulate(band.rows for band in bands)]
+        events = [0.0, *accumulate(band.total for band in bands)]
+        cuts = range(len(rows))
+        if settings.cost:
+            cost = settings.cost
+            return max(cuts, key=lambda cut: (cost * events[cut] - (rows[cut] - events[cut]), -cut))
+        reached = {cut: self._sure_precision(events[cut], rows[cut]) for cut in cuts if events[cut]}
+        if enough := [
+            cut for cut, precision in reached.items() if precision >= settings.min_precision
+        ]:
+            return max(enough, key=lambda cut: (events[cut], -cut))
+        best = max(reached, key=reached.__getitem__, default=None)
+        reachable = "No rule finds the event on them."
+        if best is not None and best < len(bands):
+            reachable = (
+                f"The most that holds there is {reached[best]:.0%}, flagging"
+                f" {rows[best] / rows[-1]:.1%} of the rows and catching"
+                f" {events[best] / events[-1]:.0%}."
+            )
+        self.training.note(
+            f"--min-precision {settings.min_precision:.0%} is not reached on held-back training"
+            f" rows, so nothing is flagged. {reachable}"
+        )
+        return 0
+
+    def _sure_precision(self, events: float, rows: float) -> float:
+        unit = self.training.sample.units[self.event.classes[self.event.label]]
+        precision, observed = events / rows, rows / unit
+        smoothed = (precision * observed + 1) / (observed + 2)
+        return (
+            precision - _CAUTION * math.sqrt(smoothed * (1 - smoothed) / observed)
+            if precision < 1 or observed < 10
+            else 1.0
+        )
+
+
+def _within_budget(tiers: Sequence[Strata], budget: float) -> int:
+    """How many of the first tiers together hold at most that share of the observations."""
+    sizes = [whole_of(strata).observations for strata in tiers]
+    room = float(sum(sizes)) * budget * (1 + 1e-12)
+    return sum(so_far <= room for so_far in accumulate(sizes))
+
+
+def _with_falling_risk(model: Model, event: Event) -> Model:
+    """Where no order gives falling rates, neighbours pool their counts, and so share one risk."""
+    pools: list[tuple[Rule, int]] = []
+    for rule in model.rules:
+        pool, members = rule, 1
+        while pools and model.chance(pool, event.label) > model.chance(pools[-1][0], event.label):
+            earlier, more = pools.pop()
+            labels = sorted({*earlier.counts, *pool.counts})
+            counts = {at: earlier.counts.get(at, ZERO) + pool.counts.get(at, ZERO) for at in labels}
+            pool, members = replace(pool, counts=counts), members + more
+        pools.append((pool, members))
+    shared = (pool.counts for pool, members in pools for _ in range(members))
+    rules = (replace(rule, counts=counts) for rule, counts in zip(model.rules, shared, strict=True))
+    return replace(model, rules=tuple(rules))
+
+
+def _with_exact_means(model: Model, values: Values) -> Model:
+    """The means of all rows are more exact than the sample's, unless wild values bend them."""
+    rules = (
+        rule if rule.mean is None else replace(rule, weights={rule.label: values.amount(rule.mean)})
+        for rule in model.rules
+    )
+    return model if values.has_wild else replace(model, rules=tuple(rules))

@@ -1,0 +1,125 @@
+"""Aims a ranked list at an operating point."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
+from sqlsq.db.plans import Parameters
+from sqlsq.learners.finishing import flagged_from_the_top
+from sqlsq.learners.lists.deciding import sums_by_decider, with_deciders
+from sqlsq.model.conditions import Condition, Conditions
+from sqlsq.model.rules import AllOf, Rule
+from sqlsq.search.beam import Beam
+from sqlsq.search.constraints import Constraints
+from sqlsq.search.covering import MOST_RULES
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic
+from sqlsq.search.prices import Bits
+from sqlsq.targets.classes import Event
+from sqlsq.targets.gains import Band
+from sqlsq.training.workspace import Training
+
+_FILLS = 4
+_TIERS_TRIED = 3
+_BEAM = 4
+# A rule that fills up a budget must catch this share of the events for each of its conditions.
+_LEAST_CATCH = 0.002
+# A sampled share is kept this many standard errors below a budget, which exact counts must meet.
+_CAUTION = 2
+
+
+def filled(
+    training: Training, bits: Bits, event: Event, rules: list[Rule], budget: float
+) -> list[Rule]:
+    """Flags the top tiers that fit the budget, and then the rows that catch most in the room
+    left.
+    """
+    sample = training.sample
+    if not sample.is_complete:
+        budget -= _CAUTION * math.sqrt(
+            budget * (1 - budget) * max(training.units) / sum(training.totals)
+        )
+    flagged, most = 0, min(training.settings.max_rules or MOST_RULES, MOST_RULES_IN_A_PATTERN)
+    for fill in range(_FILLS + 1):
+        bands = bands_by_rule(training, rules)
+        room = budget * sum(band.rows for band in bands)
+        flagged = sum(so_far <= room for so_far in accumulate(band.rows for band in bands[:-1]))
+        room -= sum(band.rows for band in bands[:flagged])
+        is_full = len(rules) > most and flagged == len(rules) - 1
+        # Without a rule, the table is noise, and so is any choice of rows.
+        if fill == _FILLS or is_full or len(rules) == 1:
+            break
+        best = _best_fill(
+            training, bits, event.label, rules, flagged, room, sum(band.total for band in bands)
+        )
+        if best is None:
+            break
+        rules = [
+            *[*rules[:flagged], Rule(AllOf(best), event.label), *rules[flagged:-1]][:most],
+            rules[-1],
+        ]
+    return flagged_from_the_top(event, rules, flagged)
+
+
+def bands_by_rule(training: Training, rules: Sequence[Rule]) -> list[Band]:
+    """The observations that each rule decides, and their events."""
+    sums = f"sum(amount), sum(if(y = {training.target.event}, amount, 0))"
+    found = {at: own for at, *own in sums_by_decider(training, rules, sums, "count the tiers")}
+    return [Band(-at, *found.get(at, (0.0, 0.0))) for at in range(len(rules))]
+
+
+def _best_fill(
+    training: Training,
+    bits: Bits,
+    event: int,
+    rules: list[Rule],
+    flagged: int,
+    room: float,
+    events: float,
+) -> tuple[Condition, ...] | None:
+    """A next tier or a part of one. It is worth the events that it has beyond its tier's share of
+    the room.
+    """
+    parameters = Parameters()
+    unit, left = (parameters.number(each) for each in (training.units[event], room))
+    # By chance, the best of 2^bits parts has about sqrt(bits * p) events too many.
+    luck = f"sqrt(0.5 * {unit} * p * (bits + {bits.premise_sql}))"
+    heuristic = Heuristic(
+        {"p": f"if(y = {event}, w, 0)", "size": "amount"},
+        f"(p - {luck}) * least(1, {left} / size)",
+        f"p > 0 AND size < all_size AND size <= {left}",
+        coverage="p",
+        scope=f"decider >= {parameters.number(flagged)}",
+        set_order="-p_here / size_here",
+        parameters=parameters,
+    )
+    beam = Beam(
+        with_deciders(training, rules), heuristic, bits, Constraints.of(training), "fill", 1
+    )
+
+    def start(conditions: Conditions) -> Node:
+        return Node(conditions, {"bits": bits.of_rule(conditions) / 2, "fill": 0})
+
+    stems = [start(rule.conditions) for rule in rules[flagged : flagged + _TIERS_TRIED]]
+    # A part may need a first condition that does not fit yet.
+    loose = replace(heuristic, admit=f"size > {left} AND size < all_size")
+    first = replace(beam, heuristic=loose, offers=_BEAM).refinements(stems[:1])
+    best = next(iter(beam.refinements([*stems, *(start(each.conditions) for each in first)])), None)
+    if best is None or best.score < _LEAST_CATCH * events * len(best.conditions):
+        return None
+    return best.conditions
+
+
+def precise_share(training: Training, bands: Sequence[Band]) -> float:
+    """The largest share of the rows that is precise enough, if bands could be flagged in part."""
+    wanted, rows, events = training.settings.min_precision, 0.0, 0.0
+    whole = sum(band.rows for band in bands)
+    for band in bands:
+        if band.rows and events + band.total < wanted * (rows + band.rows):
+            return (
+                float(rows + (events - wanted * rows) / (wanted - band.total / band.rows)) / whole
+            )
+        rows, events = rows + band.rows, events + band.total
+    return 1.0

@@ -1,0 +1,126 @@
+"""Drops the rules and conditions that do not earn their length in loss saved."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count, islice
+
+from sqlsq.core.errors import plural
+from sqlsq.core.events import Step
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
+from sqlsq.model.rules import AllOf, Rule, conditions_in
+from sqlsq.model.text import condition_text
+from sqlsq.search.tracing import count_cell, rule_cell
+from sqlsq.targets.losses import Errors
+from sqlsq.training.workspace import Training
+
+
+def prune(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
+    return pruned(training, ledger_of(training, objective, rules))
+
+
+def pruned(training: Training, ledger: Ledger, rounds: int | None = None) -> Ledger:
+    """Each round drops all that it can without one drop bearing on another."""
+    for _ in islice(count(), rounds):
+        if is_of_classes := isinstance(ledger.objective.loss, Errors):
+            training.session.events.progress(f"Pruning {plural(len(ledger.rules) - 1, 'rule')}")
+        rules = _with_best_default(training, ledger) if is_of_classes else ledger.rules
+        if rules == ledger.rules:
+            rules = _after_drops(training, ledger)
+        if rules == ledger.rules:
+            break
+        ledger = ledger_of(training, ledger.objective, rules)
+    return ledger
+
+
+def cut_to_size(training: Training, ledger: Ledger, size: int) -> Ledger:
+    """Drops what saves the least for each of its conditions, until the list is that small."""
+    while (excess := conditions_of_all(ledger.rules) - size) > 0:
+        options = sorted(
+            (
+                ledger.worth[at, place]
+                / (len(ledger.rules[at].body) if place == WHOLE_RULE else 1),
+                at,
+                place,
+            )
+            for _, at, place in _savings(training, ledger, with_protected=True)
+        )
+        # A few at a time, as each drop changes what the others are worth.
+        drops = _independent(ledger, [(at, place) for _, at, place in options[: 1 + excess // 8]])
+        ledger = ledger_of(training, ledger.objective, _without(training, ledger, drops))
+    return ledger
+
+
+def conditions_of_all(rules: Iterable[Rule]) -> int:
+    return sum(len(rule.body) for rule in rules)
+
+
+def _with_best_default(training: Training, ledger: Ledger) -> list[Rule]:
+    *rules, default = ledger.rules
+    left = ledger.left_to_default
+    labels = [label for label in sorted(left) if label != training.only_label]
+    best = max([default.label, *labels], key=left.__getitem__)
+    return [*rules, replace(default, label=best)]
+
+
+def _savings(
+    training: Training, ledger: Ledger, with_protected: bool = False
+) -> Iterator[tuple[float, int, int]]:
+    """For each possible drop: what it saves, the rule, and the condition or WHOLE_RULE."""
+    units = training.units
+    for at, rule in enumerate(ledger.rules[:-1]):
+        if rule.body in ledger.objective.protected and not with_protected:
+            continue
+        conditions = conditions_in(rule.body)
+        cost = ledger.price_of_a_bit(units[rule.label]) * ledger.objective.bits.of_rule(conditions)
+        yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE
+        for place, condition in enumerate(conditions if len(conditions) > 1 else ()):
+            # It may stand on a few rows of a thinly sampled class, so the largest unit applies.
+            cost = ledger.price_of_a_bit(max(units)) * ledger.objective.bits.of_condition(condition)
+            yield cost - ledger.worth[at, place], at, place
+
+
+def _after_drops(training: Training, ledger: Ledger) -> list[Rule]:
+    savings = sorted(_savings(training, ledger), reverse=True)
+    drops = _independent(ledger, [(at, place) for saving, at, place in savings if saving > 0])
+    return _without(training, ledger, drops)
+
+
+def _independent(ledger: Ledger, wanted: list[tuple[int, int]]) -> dict[int, int]:
+    drops: dict[int, int] = {}
+    affected: set[int] = set()
+    for at, place in wanted:
+        partners = ledger.partners[at, place]
+        if at not in affected and not partners & drops.keys():
+            drops[at] = place
+            affected |= partners | {at}
+    return drops
+
+
+def _without(training: Training, ledger: Ledger, drops: dict[int, int]) -> list[Rule]:
+    _trace(training, ledger, drops)
+
+    def shortened(rule: Rule, place: int | None) -> Rule:
+        kept = (c for at, c in enumerate(conditions_in(rule.body)) if at != place)
+        return replace(rule, body=AllOf(tuple(kept)))
+
+    remaining = [
+        (r, drops.get(at)) for at, r in enumerate(ledger.rules) if drops.get(at) != WHOLE_RULE
+    ]
+    if len(remaining) == 1 and isinstance(ledger.objective.loss, Errors):
+        totals = training.totals
+        return [Rule(AllOf(), max(range(len(totals)), key=lambda label: round(totals[label], 6)))]
+    return [shortened(rule, place) for rule, place in remaining]
+
+
+def _trace(training: Training, ledger: Ledger, drops: dict[int, int]) -> None:
+    rows = []
+    for at, place in sorted(drops.items()):
+        rule, conditions = ledger.rules[at], conditions_in(ledger.rules[at].body)
+        dropped = "the rule" if place == WHOLE_RULE else condition_text(conditions[place])
+        saved = count_cell(ledger.worth[at, place])
+        rows.append((rule_cell(training, conditions, rule.label), dropped, saved))
+    if rows:
+        title = f"Pruning a list with {count_cell(ledger.loss)} {ledger.objective.loss.noun}"
+        training.session.events.step(
+            Step(title, ("rule", "drop", f"{ledger.objective.loss.noun} it saved"), rows)
+        )

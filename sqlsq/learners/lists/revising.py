@@ -1,0 +1,173 @@
+"""Revises each rule in the light of the whole list: swaps one of its conditions, or adds one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from sqlsq.core.events import Step
+from sqlsq.db.plans import Parameters
+from sqlsq.learners.lists.deciding import with_deciders
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
+from sqlsq.learners.lists.pruning import cut_to_size, prune
+from sqlsq.model.conditions import Condition
+from sqlsq.model.rules import AllOf, Rule, conditions_in
+from sqlsq.search.constraints import Constraints
+from sqlsq.search.cuts import settled_on_sample
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
+from sqlsq.search.tracing import count_cell, rule_cell
+from sqlsq.targets.losses import MeanLoss
+from sqlsq.training.workspace import Training
+
+# What the later rules would give a row. A rule is judged on where it differs from that.
+_OTHERWISE = "if(decider > rule, decided, second)"
+_REVISIONS_TO_A_SIZE = 2
+
+
+def polished(training: Training, ledger: Ledger) -> Ledger:
+    """Revises a pruned list, and prunes it again."""
+    revised = revise(training, ledger)
+    return ledger if revised == ledger.rules else prune(training, ledger.objective, revised)
+
+
+def with_settled_means(training: Training, ledger: Ledger) -> Ledger:
+    """Moves the thresholds of a list of means, and drops the rules that only patched their edges.
+
+    Two rules on either side of one edge hold each other in place, so it is tried with one too.
+    """
+    rules, price = ledger.rules, ledger.price_of_a_bit(max(training.units))
+    alone = rules[:1] + [
+        rule
+        for before, rule in pairwise(rules)
+        if rule.body in ledger.objective.protected or not _is_near_copy(training, before, rule)
+    ]
+    ledgers = [ledger] if alone == rules else [ledger, ledger_of(training, ledger.objective, alone)]
+
+    def cost(settled: Ledger) -> float:
+        bits = sum(
+            ledger.objective.bits.of_rule(conditions_in(rule.body)) for rule in settled.rules
+        )
+        return settled.loss + price * bits
+
+    return min((_settled(training, each) for each in ledgers), key=cost)
+
+
+def _is_near_copy(training: Training, rule: Rule, other: Rule) -> bool:
+    """Whether they differ only in thresholds that are neighbours among the bins."""
+
+    def are_near(one: Condition, two: Condition) -> bool:
+        if not one.is_threshold or (one.attribute, one.operator) != (two.attribute, two.operator):
+            return one == two
+        low, high = sorted((one.value, two.value))
+        return (
+            sum(low < level.low <= high for level in training.codebook.levels(one.attribute)) <= 1
+        )
+
+    own, others = conditions_in(rule.body), conditions_in(other.body)
+    return len(own) == len(others) and all(map(are_near, own, others))
+
+
+def _settled(training: Training, ledger: Ledger) -> Ledger:
+    rules, objective = ledger.rules, ledger.objective
+    movable = {
+        at: {"rule": at, "output": objective.loss.output(rule)}
+        for at, rule in enumerate(rules)
+        if rule.body not in objective.protected
+    }
+    gain = f"if(decider >= rule, {_saved(objective)}, 0)"
+    bodies = [tuple(conditions_in(rule.body)) for rule in rules]
+    settled = settled_on_sample(
+        _with_outputs(training, objective, rules), bodies, gain, movable, Parameters()
+    )
+    if settled == bodies:
+        return ledger
+    return prune(
+        training,
+        objective,
+        [replace(r, body=AllOf(b)) for r, b in zip(rules, settled, strict=True)],
+    )
+
+
+def of_size(training: Training, ledger: Ledger, size: int) -> Ledger:
+    """The rules that are left after a cut are revised to do without the others."""
+    best = cut_to_size(training, ledger, size)
+    for _ in range(_REVISIONS_TO_A_SIZE if best is not ledger else 0):
+        revised = ledger_of(training, best.objective, revise(training, best))
+        revised = cut_to_size(training, revised, size)
+        if revised.loss >= best.loss or len(revised.rules) == 1:
+            break
+        best = revised
+    return prune(training, best.objective, best.rules)
+
+
+def revise(training: Training, ledger: Ledger) -> list[Rule]:
+    """One statement tries every such change of every rule."""
+    rules, objective = ledger.rules, ledger.objective
+    price = ledger.price_of_a_bit(max(training.units))
+    parameters, constraints = Parameters(), Constraints.of(training)
+    heuristic = Heuristic(
+        {"saved": _saved(objective), "size": "amount"},
+        f"saved - {parameters.number(price)} * ({objective.bits.premise_sql})",
+        admit="saved > 0",
+        coverage="size",
+        own=f"decider >= rule AND {_OTHERWISE} <> output",
+        set_order="-saved_here / size_here",
+        parameters=parameters,
+    )
+    # Only the rows whose output changes are counted. Those of a mean are nearly all of its rows.
+    if not isinstance(objective.loss, MeanLoss):
+        constraints = replace(constraints, fewest=0)
+    nodes = list(_nodes(objective, rules, constraints.longest))
+    values = [
+        ledger.worth[at, WHOLE_RULE]
+        - price * ledger.objective.bits.of_rule(conditions_in(rule.body))
+        for at, rule in enumerate(rules)
+    ]
+    revised, gains = list(rules), {}
+    for found in score_premises(
+        _with_outputs(training, objective, rules),
+        nodes,
+        constraints.upon(heuristic),
+        best_of="node",
+    ):
+        at, worth = int(found.node.constants["rule"]), found.counts["saved"]
+        value = worth - price * ledger.objective.bits.of_rule(found.conditions)
+        if value > values[at] + price / 100:
+            revised[at], values[at] = replace(rules[at], body=AllOf(found.conditions)), value
+            gains[at] = worth - ledger.worth[at, WHOLE_RULE]
+    _trace(training, rules, revised, gains)
+    return revised
+
+
+def _saved(objective: Objective) -> str:
+    """SQL for what a row gains from the `rule` with that `output`."""
+    return f"{objective.loss.of_row(_OTHERWISE)} - {objective.loss.of_row('output')}"
+
+
+def _nodes(objective: Objective, rules: list[Rule], longest: int) -> Iterator[Node]:
+    for at, rule in enumerate(rules[:-1]):
+        if rule.body in objective.protected:
+            continue
+        conditions = tuple(conditions_in(rule.body))
+        stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
+        for stem in [*stems, conditions] if len(conditions) < longest else stems:
+            yield Node(stem, {"rule": at, "output": objective.loss.output(rule)})
+
+
+def _with_outputs(training: Training, objective: Objective, rules: list[Rule]) -> Training:
+    """The work table with the outputs of the first and the second rule that hold for each row."""
+
+    def layers(parameters: Parameters) -> list[str]:
+        outputs = parameters.numbers(map(objective.loss.output, rules), "DOUBLE")
+        return [f"{outputs}[decider + 1] AS decided, {outputs}[runner_up + 1] AS second"]
+
+    return with_deciders(training, rules, runner_up=True).with_columns(layers)
+
+
+def _trace(training: Training, old: list[Rule], new: list[Rule], gains: dict[int, float]) -> None:
+    def cell(rule: Rule) -> str:
+        return rule_cell(training, conditions_in(rule.body), rule.label)
+
+    if gains:
+        rows = [(cell(old[at]), cell(new[at]), count_cell(gains[at])) for at in sorted(gains)]
+        training.session.events.step(Step("Revising", ("rule", "becomes", "errors saved"), rows))

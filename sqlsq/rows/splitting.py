@@ -1,0 +1,119 @@
+"""Surveys a source, and chooses which of its rows are held out."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from sqlglot import exp, parse_one
+
+from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.db import trees
+from sqlsq.db.statements import statement
+from sqlsq.db.trees import named, sql_of
+from sqlsq.model.attributes import Value, spell
+from sqlsq.rows.copies import are_copies
+from sqlsq.rows.draws import MODULUS, Draw
+from sqlsq.rows.options import holdout_size
+from sqlsq.rows.population import Numbering, Population
+from sqlsq.rows.profile import Profile, check_learnable, profile_of
+from sqlsq.rows.scales import with_scales
+
+MOST_ROWS_RANKED = 100_000
+# If most rows are repeated, at most this share of them is different.
+_DIFFERENT_AMONG_COPIES = 0.75
+
+
+def surveyed(
+    population: Population, distinct: bool = True
+) -> tuple[Population, Profile, list[str]]:
+    """With its scales and its copies known, and not yet split. Returns notes too.
+
+    Without `distinct`, the different rows are counted only if many rows seem to be equal.
+    """
+    population, notes = with_scales(population)
+    profile = profile_of(population, distinct)
+    check_learnable(population, profile)
+    if profile.has_equal_rows and not distinct:
+        profile = profile_of(population)
+    is_suspect = profile.distinct_rows <= _DIFFERENT_AMONG_COPIES * profile.rows
+    if is_suspect and not population.options.keep_copies and are_copies(population):
+        population = replace(population, split=replace(population.split, has_copies=True))
+        profile = profile_of(population)
+        notes.append(
+            "Most rows are copies of others, so each counts once, and copies stay on one side of a"
+            " random split. If they are separate observations, add --keep-copies."
+        )
+    if profile.unlabelled_rows:
+        notes.append(
+            f"Left out {plural(profile.unlabelled_rows, 'row')} without a {population.target.noun}."
+        )
+    return population, profile, notes
+
+
+def with_split(population: Population, profile: Profile) -> Population:
+    options = population.options
+    if options.holdout is None:
+        numbering: Numbering = "hash and copy" if profile.has_equal_rows else "hash"
+        return replace(population, split=replace(population.split, numbering=numbering))
+    size, rows = holdout_size(options.holdout), profile.rows
+    wanted = int(size) if size >= 1 else round(rows * size)
+    if not 0 < wanted < rows:
+        raise SqlsqError(
+            f"--holdout {options.holdout} of {rows:,} rows leaves no row"
+            f" {'to learn from' if wanted else 'to test on'}."
+        )
+    population = numbered(population, profile)
+    if population.columns.time:
+        after = _last_key(population, rows - wanted)
+        split = replace(population.split, after=spell(after))
+    elif size >= 1:
+        split = replace(population.split, cut=_last_key(population, wanted) + 1)
+    else:
+        split = replace(population.split, cut=_cut_of_share(population, profile, size))
+    return replace(population, split=split)
+
+
+def numbered(population: Population, profile: Profile) -> Population:
+    """With a numbering in which every row draws for itself, equal rows too."""
+    numbering: Numbering = "hash and copy" if profile.distinct_rows < profile.rows else "hash"
+    if _numbered_rows(population, profile) <= MOST_ROWS_RANKED:
+        numbering = "rank"
+    return replace(population, split=replace(population.split, numbering=numbering))
+
+
+def _numbered_rows(population: Population, profile: Profile) -> int:
+    if not population.split.is_tables:
+        return profile.rows
+    if population.options.where is None:
+        return profile.rows + profile.held_rows + profile.unlabelled_rows
+    return population.engine.count(population.table)
+
+
+def _cut_of_share(population: Population, profile: Profile, share: Fraction) -> int:
+    """The same for every run on the table, whatever rows it leaves out."""
+    rows = _numbered_rows(population, profile)
+    if population.unit:
+        everything = replace(population, options=replace(population.options, where=None))
+        return int(_last_key(everything, round(rows * share), labelled=False)) + 1
+    if population.split.numbering != "rank":
+        return round(MODULUS * share)
+    # The ranks are 1 to n whatever the rows hold, so the exact cut needs no look at them.
+    draws = map(Draw(population.options.seed, "holdout").of, range(1, rows + 1))
+    return sorted(draws)[round(rows * share)]
+
+
+def _last_key(population: Population, wanted: int, labelled: bool = True) -> Value:
+    """The key up to which there are as nearly `wanted` rows as equal keys allow."""
+    keys = population.select(
+        [named(population.key("holdout"), "key")], drawing=True, labelled=labelled
+    )
+    query = statement("rows/last_key", keys=sql_of(trees.table("keys")), wanted=wanted)
+    tree = parse_one(query, read="duckdb")
+    next(table for table in tree.find_all(exp.Table) if table.name == "keys").replace(
+        keys.subquery("keys")
+    )
+    found = population.engine.rows(tree, "split the rows")
+    if not found:
+        shared = population.columns.group or population.columns.time
+        cause = f"all rows have the same {shared.name}" if shared else "all rows are equal"
+        raise SqlsqError(f"No row can be held out, as {cause}.")
+    return found[0][0]

@@ -1,0 +1,72 @@
+"""How a run's figures are worded and drawn, which depends on what it predicts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+from sqlsq.applying.explanation import Explanation
+from sqlsq.model.rules import Model, Rule
+from sqlsq.render.summary import Section, Series
+from sqlsq.store.runs import RunRecord
+from sqlsq.targets.figures import Evaluation, RuleScore
+
+Figures = TypeVar("Figures", bound=Evaluation)
+
+
+class Verdict(NamedTuple):
+    """How good a run is: as sentences, as tiles and as drawings."""
+
+    sentences: list[str]
+    tiles: list[tuple[str, str]]
+    drawings: list[Section]
+
+
+@dataclass(frozen=True)
+class Wording(ABC, Generic[Figures]):
+    record: RunRecord
+    model: Model
+
+    @abstractmethod
+    def verdict(self, judged: Figures) -> Verdict: ...
+
+    @abstractmethod
+    def rule_series(self, counted: Figures, tested: Figures | None) -> tuple[list[Series], str]:
+        """The figures beside a rule, by its index, and what they mean."""
+
+    def rule_remark(self, at: int) -> str:
+        return ""
+
+    def decline(self, then: RuleScore, now: RuleScore) -> str | None:
+        """For a rule that does clearly and much worse on unseen rows."""
+        return None
+
+    def after_the_rules(self, train: Figures, tested: Figures | None) -> list[Section]:
+        return []
+
+    @abstractmethod
+    def rule_picture(self, train: Figures) -> Section: ...
+
+    @abstractmethod
+    def totals(self, evaluations: Sequence[Figures]) -> list[Section]: ...
+
+    def breakdown(self, evaluation: Figures) -> list[Section]:
+        """The last of them is part of a run's own summary too."""
+        return []
+
+    @abstractmethod
+    def record_of(self, rule: Rule) -> str:
+        """How it did in training, for an explanation."""
+
+    @abstractmethod
+    def outcome(self, train: Figures, explanation: Explanation) -> Iterator[str]:
+        """The last lines of an explanation."""
+
+
+def part_name(evaluation: Evaluation) -> str:
+    return f"test: {evaluation.source}" if evaluation.part == "test" else evaluation.part
+
+
+def rows_name(evaluation: Evaluation) -> str:
+    own = {"train": "training rows", "holdout": "held-out rows"}
+    return own.get(evaluation.part, f"rows of {evaluation.source}")

@@ -1,0 +1,268 @@
+"""Classes, and an event: one class that is asked about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlglot import exp
+
+from sqlsq.core.errors import SqlsqError, plural, suggestion
+from sqlsq.core.statistics import share
+from sqlsq.db.trees import case, number
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import NUMBERS, Value, spell
+from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.rules import VOTE_PLACES, Model, Resolution, Rule
+from sqlsq.targets.base import Outputs, Target, VerdictKey
+from sqlsq.targets.class_figures import ClassEvaluation
+from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
+from sqlsq.targets.gains import Band, Gains
+from sqlsq.targets.losses import LogLoss, Loss, Softmax
+from sqlsq.targets.tallies import Size, Strata, regrouped, whole_of
+from sqlsq.targets.values import Work
+from sqlsq.voting.classifying import Classifying
+from sqlsq.voting.columns import chance_of, probability
+from sqlsq.voting.flat import FlatVotes
+
+MOST_CLASSES = 1000
+OPERATING_POINTS = ("budget", "min_precision", "cost")
+# A column with more different values than this share of its rows is no class.
+_MOST_CLASSES_A_ROW = 0.8
+_FEWEST_ROWS_TO_TELL, _FEWEST_NUMBERS_TO_TELL = 30, 10
+# Risks that are not sums of weights may all differ, and are told apart this finely.
+_RISK_STEPS = 10_000
+
+
+def are_too_many(classes: int, rows: int, is_numeric: bool) -> bool:
+    fewest_rows = _FEWEST_NUMBERS_TO_TELL if is_numeric else _FEWEST_ROWS_TO_TELL
+    return rows >= fewest_rows and classes > _MOST_CLASSES_A_ROW * rows
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """Each class is a stratum. A verdict is the predicted class's position, and a risk or None."""
+
+    noun, usual_algorithm = "class", "sq-pruned"
+
+    def stratum(self, predicates: Predicates) -> exp.Expr:
+        return predicates.cell(self.attribute)
+
+    def by_stratum(self, predicates: Predicates, numbers: Mapping[Value, float]) -> exp.Expr:
+        return case(
+            (
+                predicates.condition(Condition(self.attribute, Operator.EQUAL, label)),
+                number(f"{value:.17e}"),
+            )
+            for label, value in numbers.items()
+        )
+
+    def check(self, strata: int, rows: int) -> None:
+        is_numeric = self.attribute.family in NUMBERS
+        if strata > MOST_CLASSES:
+            found = f"over {MOST_CLASSES:,} values"
+        elif are_too_many(strata, rows, is_numeric):
+            found = f"{strata:,} different values in {rows:,} rows"
+        else:
+            return
+        advice = " For a number, use scorecard, sq-pruned or boost." if is_numeric else ""
+        raise SqlsqError(
+            f"The target '{self.attribute.name}' is not a class: it has {found}."
+            f" Name the class with --target, or group the values in a view.{advice}"
+        )
+
+    def among(self, classes: tuple[Value, ...], wanted: Value) -> "Classes":
+        """The event is the class that is asked for, or else the rarer of two."""
+        known = Classes(self.attribute, classes)
+        label = 1 if wanted is None else known.label_of(wanted)
+        has_event = len(classes) == 2 or (len(classes) > 2 and wanted is not None)
+        return Event(self.attribute, classes, label) if has_event else known
+
+    def of(self, model: Model) -> "Classes":
+        if model.event is None:
+            return Classes(self.attribute, model.classes)
+        return Event(self.attribute, model.classes, model.event)
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.classes) == 1
+
+    def label_of(self, value: Value) -> int:
+        try:
+            return self.classes.index(self.attribute.parse(spell(value)))
+        except ValueError:
+            hint = suggestion(spell(value), map(spell, self.classes))
+            raise SqlsqError(
+                f"No training row has the class '{spell(value)}' in '{self.attribute.name}'.{hint}"
+            ) from None
+
+    def check_options(self, flags: Mapping[str, str]) -> None:
+        for option in filter(flags.__contains__, OPERATING_POINTS):
+            raise SqlsqError(
+                f"{flags[option]} flags an event, and {self.attribute.name} has"
+                f" {plural(len(self.classes), 'class', 'classes')}. Name the event with --class."
+            )
+
+    def loss(self, work: Work) -> Loss:
+        return Softmax(work, range(len(self.classes)))
+
+    def fewest_rows(self, observations: float) -> float:
+        return 0
+
+    def counted(self, rule: Rule, strata: Strata) -> Rule:
+        sizes = {at: strata[value] for at, value in enumerate(self.classes) if value in strata}
+        counts = {
+            at: round(s.observations, VOTE_PLACES) for at, s in sizes.items() if s.observations
+        }
+        correct = sizes.get(rule.label, Size()).rows
+        return replace(rule, counts=counts, covered=whole_of(strata).rows, correct=correct)
+
+    def verdict(
+        self, label: int | None, shares: Sequence[float] | None
+    ) -> tuple[int | None, float | None]:
+        """The key of the rows with that winner and these probabilities."""
+        return label, None
+
+    def verdict_key(self, votes: FlatVotes, trained: Evaluation | Strata) -> VerdictKey:
+        return VerdictKey({}, [exp.cast(votes.verdict(), "INT", copy=False), self._risk(votes)])
+
+    def _risk(self, votes: FlatVotes) -> exp.Expr:
+        return exp.cast(exp.Null(), "DOUBLE")
+
+    def evaluation(
+        self, model: Model, rows: Counted, trained: Evaluation | Strata
+    ) -> ClassEvaluation:
+        # A class keeps its training name when the column has since become wider, as from 1 to 1.0.
+        names = {value: spell(value) for value in self.classes}
+        known = tuple(names.values())
+        found = {
+            (names.get(actual, spell(actual)), None if label is None else known[label]): size
+            for label, strata in regrouped(rows.by_verdict, lambda verdict: verdict[:1]).items()
+            for actual, size in strata.items()
+        }
+        cells = sorted(found.items(), key=lambda cell: (cell[0][0], cell[0][1] or ""))
+        scores = (self._score(at, rule, rows) for at, rule in enumerate(model.rules))
+        return ClassEvaluation(
+            source=rows.source,
+            part=rows.part,
+            is_seen=rows.part == "train",
+            rules=tuple(scores),
+            confusion={cell: size.rows for cell, size in cells},
+            known_classes=known,
+            observations={c: float(s.observations) for c, s in cells} if rows.is_counted else None,
+            weights={cell: float(size.weight) for cell, size in cells}
+            if rows.is_weighted
+            else None,
+        )
+
+    def _score(self, at: int, rule: Rule, rows: Counted) -> RuleScore:
+        strata = rows.by_rule[at]
+        every, own = whole_of(strata), strata.get(self.classes[rule.label], Size())
+        weighted = share(float(own.weight), float(every.weight)) if rows.is_weighted else None
+        return RuleScore(at + 1, every.rows, own.rows, float(every.observations), None, weighted)
+
+    def restored(self, stored: StoredEvaluation) -> ClassEvaluation:
+        def cells(name: str) -> dict[tuple[str, str | None], Any]:
+            known = (cell for cell in stored.cells if cell[name] is not None)
+            return {(cell["actual"], cell["predicted"]): cell[name] for cell in known}
+
+        return ClassEvaluation(
+            **stored.common_fields(),
+            confusion=cells("rows"),
+            known_classes=tuple(map(spell, self.classes)),
+            observations=cells("observations") or None,
+            weights=cells("weight") or None,
+        )
+
+    def prediction(self, votes: FlatVotes) -> exp.Expr:
+        return votes.dialect.typed_as(self.attribute, votes.verdict(votes.class_value))
+
+    def outputs(self, classifying: Classifying, by_class: bool) -> Outputs:
+        votes, verdicts = classifying.votes, classifying.verdicts()
+        winner = verdicts.winner(
+            lambda at: votes.dialect.typed_as(self.attribute, votes.class_value(at))
+        )
+        columns = {
+            "prediction": winner,
+            "probability": verdicts.share(None),
+            "rules": verdicts.rules,
+        }
+        columns |= {name: verdicts.share(at) for name, at in self._chances(by_class).items()}
+        return Outputs(verdicts.rows, columns)
+
+    def _chances(self, by_class: bool) -> dict[str, int]:
+        """The classes whose probability is a column, by its name."""
+        return {f"probability_{spell(v)}": at for at, v in enumerate(self.classes) if by_class}
+
+    def exported(self, name: str, votes: FlatVotes) -> exp.Expr:
+        if name in (chances := self._chances(by_class=False)):
+            return chance_of(chances[name], votes)
+        return probability(votes) if name == "probability" else super().exported(name, votes)
+
+    def header(self) -> dict[str, Any]:
+        return {"classes": list(self.classes)}
+
+    def rule_figures(self, rule: Rule) -> dict[str, Any]:
+        return {"correct": rule.correct}
+
+
+@dataclass(frozen=True)
+class Event(Classes):
+    label: int = 1
+
+    @property
+    def event(self) -> int:
+        return self.label
+
+    @property
+    def other(self) -> int:
+        """The commonest class beside it, which a row gets if it is not flagged."""
+        return 1 if self.label == 0 else 0
+
+    def events_in(self, strata: Strata) -> Size:
+        return strata.get(self.classes[self.label], Size())
+
+    def check_options(self, flags: Mapping[str, str]) -> None:
+        """All of them make sense."""
+
+    def loss(self, work: Work) -> "LogLoss":
+        return LogLoss(work, self.label)
+
+    def verdict(
+        self, label: int | None, shares: Sequence[float] | None
+    ) -> tuple[int | None, float | None]:
+        return label, shares[self.label] if shares else 1 / len(self.classes)
+
+    def _risk(self, votes: FlatVotes) -> exp.Expr:
+        risk = votes.shares(votes.class_sums())[self.label]
+        if votes.model.resolution is Resolution.SUMMED_WEIGHTS:
+            return risk
+        steps = exp.Round(this=exp.Mul(this=risk, expression=number(_RISK_STEPS)))
+        return exp.Div(this=steps, expression=number(_RISK_STEPS), typed=True)
+
+    def evaluation(
+        self, model: Model, rows: Counted, trained: Evaluation | Strata
+    ) -> ClassEvaluation:
+        # Engines and Python differ in the last digits of an exponential.
+        by_risk = regrouped(rows.by_verdict, lambda verdict: [float(f"{verdict[1]:.12g}")])
+        bands = tuple(
+            Band(risk, float(whole_of(own).observations), float(self.events_in(own).observations))
+            for risk, own in sorted(by_risk.items(), reverse=True)
+        )
+        return self._with_gains(super().evaluation(model, rows, trained), bands)
+
+    def _score(self, at: int, rule: Rule, rows: Counted) -> RuleScore:
+        events = float(self.events_in(rows.by_rule[at]).observations)
+        return replace(super()._score(at, rule, rows), events=events)
+
+    def restored(self, stored: StoredEvaluation) -> ClassEvaluation:
+        return self._with_gains(super().restored(stored), stored.as_bands())
+
+    def _with_gains(self, evaluation: ClassEvaluation, bands: tuple[Band, ...]) -> ClassEvaluation:
+        event = spell(self.classes[self.label])
+        return replace(evaluation, event=event, gains=Gains(bands) if bands else None)
+
+    def _chances(self, by_class: bool) -> dict[str, int]:
+        return super()._chances(by_class) | {"risk": self.label}
+
+    def header(self) -> dict[str, Any]:
+        return super().header() | {"event": self.classes[self.label]}

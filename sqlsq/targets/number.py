@@ -1,0 +1,261 @@
+"""A number: an amount, a count or a duration."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, cast
+
+from sqlglot import exp, parse_one
+
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.presentation import figure
+from sqlsq.db.statements import double
+from sqlsq.db.trees import call, case, number
+from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.attributes import Attribute, Value
+from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.rules import VOTE_PLACES, ZERO, Model, Rule
+from sqlsq.targets.base import Moments, Outputs, Target, VerdictKey
+from sqlsq.targets.classes import OPERATING_POINTS
+from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
+from sqlsq.targets.gains import Band
+from sqlsq.targets.losses import Squares
+from sqlsq.targets.tallies import Size, Strata, whole_of
+from sqlsq.targets.values import Work, add_values
+from sqlsq.voting.classifying import Classifying
+from sqlsq.voting.flat import FlatVotes
+
+# Votes have 24 digits before the point and 14 after it.
+LARGEST_NUMBER, _SMALLEST_SPREAD = 1e20, 1e-10
+# In spreads. It keeps a wild value within fixed point.
+_FARTHEST = 1e9
+# Predictions are told apart in steps of this many to a spread, for a plot against the actual ones.
+_BANDS_A_SPREAD = 10
+# The mean of fewer rows says nothing.
+_ROWS_OF_A_MEAN = 10
+_STORED = ("r2", "mae", "rmse", "baseline_mae", "baseline_rmse")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberEvaluation(Evaluation):
+    """The baseline always predicts the mean of training. `bands` are by prediction, highest first.
+
+    The errors are weighted, if the rows are.
+    """
+
+    counted_rows: int
+    r2: float | None
+    mae: float
+    rmse: float
+    baseline_mae: float
+    baseline_rmse: float
+    bands: tuple[Band, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.counted_rows
+
+    @property
+    def mean(self) -> float:
+        return sum(band.total for band in self.bands) / sum(band.rows for band in self.bands)
+
+    @property
+    def score(self) -> tuple[str, float | None]:
+        return "r2", self.r2
+
+    @property
+    def in_brief(self) -> str:
+        return f"an R² of {figure(self.r2, 3)}"
+
+    def fold_figures(self, has_point: bool) -> dict[str, Any]:
+        return {"baseline": self.baseline_mae, "r2": self.r2, "mae": self.mae}
+
+    def to_dict(self) -> dict[str, Any]:
+        rules = [{"rule": s.rule, "covered": s.covered, "mean": s.mean} for s in self.rules]
+        return {n: getattr(self, n) for n in ("source", "part", "rows", *_STORED)} | {
+            "rules": rules
+        }
+
+    def stored(self) -> StoredEvaluation:
+        return self._stored({name: getattr(self, name) for name in ("rows", *_STORED)}, self.bands)
+
+
+class _Errors(NamedTuple):
+    """Weighted sums of standardised values. `plain` errors are those of the mean of training."""
+
+    value: float
+    predicted: float
+    error: float
+    square: float
+    plain_error: float
+    plain_square: float
+
+
+@dataclass(frozen=True)
+class Number(Target):
+    """All rows are one stratum, which is named after the column. Sums are of values in spreads
+    from the centre, which are about their standard deviation and their mean.
+    """
+
+    centre: float = 0.0
+    spread: float = 1.0
+
+    noun, usual_algorithm = "number", "scorecard"
+
+    def stratum(self, predicates: Predicates) -> exp.Expr:
+        is_known = predicates.condition(Condition(self.attribute, Operator.KNOWN))
+        return case([(is_known, predicates.dialect.text(self.attribute.name))])
+
+    def by_stratum(self, predicates: Predicates, numbers: Mapping[Value, float]) -> exp.Expr:
+        return next((number(f"{value:.17e}") for value in numbers.values()), exp.Null())
+
+    def importance(self, predicates: Predicates) -> exp.Expr:
+        """A value far from the mean moves the mean most, so it must not slip past the sample."""
+        [value] = self.sums(predicates)
+        return predicates.dialect.greatest([exp.Abs(this=value), number(1)])
+
+    def scaled(self, moments: Callable[[Attribute], Moments]) -> Self:
+        least, greatest, mean, deviation = moments(self.attribute)
+        if max(-least, greatest) > LARGEST_NUMBER:
+            raise SqlsqError(
+                f"The target '{self.attribute.name}' is infinite or beyond {LARGEST_NUMBER:.0e} in"
+                " some rows. Mend them, or leave them out with --where."
+            )
+        if least == greatest or not deviation:
+            return replace(self, centre=least)
+        if deviation < _SMALLEST_SPREAD:
+            raise SqlsqError(
+                f"The target '{self.attribute.name}' varies by less than {_SMALLEST_SPREAD:.0e}."
+                " Learn it in a smaller unit, from a query that multiplies it."
+            )
+        # Rounded, a sum of doubles does not show the order in which it was taken.
+        spread = float(f"{deviation:.3g}")
+        return replace(self, centre=round(mean / spread, 1) * spread, spread=spread)
+
+    def check(self, strata: int, rows: int) -> None:
+        """Any numeric column can be one."""
+
+    def among(self, classes: tuple[Value, ...], wanted: Value) -> Self:
+        return replace(self, classes=classes)
+
+    def of(self, model: Model) -> Self:
+        return self.among(model.classes, None)
+
+    def check_options(self, flags: Mapping[str, str]) -> None:
+        of_classes = ("only_class", "class_weight", "tiers", *OPERATING_POINTS)
+        for option in filter(flags.__contains__, of_classes):
+            raise SqlsqError(
+                f"{flags[option]} is for a class, and {self.attribute.name} is a number."
+            )
+
+    def loss(self, work: Work) -> Squares:
+        return Squares(work, add_values(work, self.attribute))
+
+    def fewest_rows(self, observations: float) -> float:
+        return min(_ROWS_OF_A_MEAN, observations / 10)
+
+    def sums(self, predicates: Predicates) -> list[exp.Expr]:
+        return [self._standardised(predicates.cell(self.attribute), predicates.dialect)]
+
+    def _standardised(self, value: exp.Expr, dialect: Dialect) -> exp.Expr:
+        centre = exp.paren(dialect.double(self.centre))
+        gap = exp.Paren(this=exp.Sub(this=exp.cast(value, "DOUBLE", copy=False), expression=centre))
+        spreads = exp.Div(this=gap, expression=dialect.double(self.spread), typed=True)
+        return dialect.greatest([call("LEAST", spreads, number(_FARTHEST)), number(-_FARTHEST)])
+
+    def mean_of(self, strata: Strata) -> float | None:
+        size = whole_of(strata)
+        if not size.weight:
+            return None
+        return self.centre + self.spread * float(size.sums[0]) / float(size.weight)
+
+    def has_learned_votes(self, model: Model) -> bool:
+        return True
+
+    def counted(self, rule: Rule, strata: Strata) -> Rule:
+        size = whole_of(strata)
+        counts = {rule.label: round(size.observations, VOTE_PLACES)}
+        return replace(rule, covered=size.rows, counts=counts, mean=self.mean_of(strata))
+
+    def _guess(self, trained: Evaluation | Strata) -> float:
+        """The mean of the training rows."""
+        if isinstance(trained, Evaluation):
+            return cast(NumberEvaluation, trained).mean
+        return self.mean_of(trained) or 0.0
+
+    def verdict_key(self, votes: FlatVotes, trained: Evaluation | Strata) -> VerdictKey:
+        predicted, guess = votes.amount(), self._guess(trained)
+        if not any(rule.is_default for rule in votes.model.rules):
+            # A list without a default leaves some rows to the mean.
+            predicted = exp.Coalesce(this=predicted, expressions=[votes.dialect.double(guess)])
+        [value] = self.sums(votes.predicates)
+        cells = {"sqlsq value": value, "sqlsq guess": self._standardised(predicted, votes.dialect)}
+        error = '("sqlsq value" - "sqlsq guess")'
+        plain = f'("sqlsq value" - {double((guess - self.centre) / self.spread)})'
+        errors = (each for gap in (error, plain) for each in (f"ABS{gap}", f"{gap} * {gap}"))
+        band, *sums = (
+            parse_one(each, read="duckdb")
+            for each in (
+                f'FLOOR("sqlsq guess" * {_BANDS_A_SPREAD})',
+                '"sqlsq value"',
+                '"sqlsq guess"',
+                *errors,
+            )
+        )
+        return VerdictKey(cells, [band], sums)
+
+    def evaluation(
+        self, model: Model, rows: Counted, trained: Evaluation | Strata
+    ) -> NumberEvaluation:
+        centre, spread = self.centre, self.spread
+        sizes = [whole_of(strata) for _, strata in sorted(rows.by_verdict.items(), reverse=True)]
+        size = sum(sizes, Size(sums=(ZERO,) * len(_Errors._fields)))
+        every, weight = _Errors(*map(float, size.sums)), float(size.weight) or 1
+        gap = every.value - weight * (self._guess(trained) - centre) / spread
+        variation = every.plain_square - gap**2 / weight
+
+        def band(size: Size) -> Band:
+            own, weight = _Errors(*map(float, size.sums)), float(size.weight)
+            predicted = centre + spread * own.predicted / weight
+            return Band(predicted, weight, centre * weight + spread * own.value)
+
+        def score(at: int) -> RuleScore:
+            own, mean = whole_of(rows.by_rule[at]), self.mean_of(rows.by_rule[at])
+            return RuleScore(at + 1, own.rows, None, float(own.observations), mean=mean)
+
+        return NumberEvaluation(
+            source=rows.source,
+            part=rows.part,
+            is_seen=rows.part == "train",
+            rules=tuple(map(score, range(len(model.rules)))),
+            counted_rows=size.rows,
+            r2=1 - every.square / variation if variation > 1e-9 * weight else None,
+            mae=spread * every.error / weight,
+            rmse=spread * math.sqrt(every.square / weight),
+            baseline_mae=spread * every.plain_error / weight,
+            baseline_rmse=spread * math.sqrt(every.plain_square / weight),
+            bands=tuple(band(each) for each in sizes if each.weight),
+        )
+
+    def restored(self, stored: StoredEvaluation) -> NumberEvaluation:
+        return NumberEvaluation(
+            **stored.common_fields(),
+            **{name: stored.own[name] for name in _STORED},
+            counted_rows=stored.own["rows"],
+            bands=stored.as_bands(),
+        )
+
+    def prediction(self, votes: FlatVotes) -> exp.Expr:
+        return votes.amount()
+
+    def outputs(self, classifying: Classifying, by_class: bool) -> Outputs:
+        """The stored amounts travel in the statement, as in an export."""
+        columns = {"prediction": classifying.votes.amount(), "rules": classifying.voting_rules()}
+        return Outputs(classifying.rows.copy(), columns)
+
+    def header(self) -> dict[str, Any]:
+        return {"target_kind": "number"}
+
+    def rule_figures(self, rule: Rule) -> dict[str, Any]:
+        return {"mean": rule.mean}

@@ -1,0 +1,97 @@
+"""A numeric target as the search sees it: without wild values, centred and scaled."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Protocol
+
+from sqlsq.core.errors import plural
+from sqlsq.db.session import Session
+from sqlsq.db.statements import statement
+from sqlsq.model.attributes import Attribute, work_name
+from sqlsq.model.rules import AMOUNT_PLACES
+
+# A value is wild if it is this many times as far from the median as the next nearer one.
+_WILD_GAP = 8
+# More rows than this share, and than this number, are a group of their own and no slips.
+_MOST_WILD_SHARE, _FEW_WILD_ROWS = 0.005, 3
+_STEPS_OF_A_VALUE = 2**20
+# Amounts are rounded to a power of ten that fits into the spread at least this often.
+_STEPS_OF_A_SPREAD = 50
+
+
+class Work(Protocol):
+    """What a loss needs of `Training`."""
+
+    table: str
+
+    @property
+    def session(self) -> Session: ...
+
+    @property
+    def totals(self) -> list[float]: ...
+
+    @property
+    def units(self) -> list[float]: ...
+
+    def exact(self, part: str) -> str: ...
+
+    def note(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Values:
+    """The work table's column `v` is (value - centre) / spread, with wild values capped."""
+
+    centre: float
+    spread: float
+    has_wild: bool
+
+    def amount(self, mean: float) -> Decimal:
+        """Rounded to a step."""
+        return round(Decimal(mean) / self.step) * self.step
+
+    @property
+    def step(self) -> Decimal:
+        """To which an amount is rounded."""
+        power = math.floor(math.log10(self.spread / _STEPS_OF_A_SPREAD))
+        return Decimal(1).scaleb(max(power, -AMOUNT_PLACES))
+
+
+def add_values(work: Work, target: Attribute) -> Values:
+    session, table = work.session, work.table
+    value, purpose = f"{work_name(target)}::DOUBLE", "look for wild values"
+    query = statement(
+        "targets/tame_range",
+        work=table,
+        value=value,
+        gap=_WILD_GAP,
+        share=_MOST_WILD_SHARE,
+        few=_FEW_WILD_ROWS,
+    )
+    [(median, low, high)] = session.rows(query, purpose)
+    capped = f"least(greatest({value}, {low:.17e}), {high:.17e})"
+    # In steps of the range first, so that the sums are exact.
+    reach = max(high - median, median - low) or 1.0
+    share = f"(({capped} - {median:.17e}) / {reach:.17e})"
+    sums = ", ".join(
+        f"sum((w * {term})::DECIMAL(38, 14))::DOUBLE / sum(w)"
+        for term in (share, f"{share} * {share}")
+    )
+    wild_rows = f"coalesce(sum(copies) FILTER ({capped} <> {value}), 0)"
+    [(mean, square, wild)] = session.rows(f"SELECT {sums}, {wild_rows} FROM {table}", purpose)
+    values = Values(
+        median + reach * mean, reach * math.sqrt(max(square - mean**2, 0)) or 1.0, wild > 0
+    )
+    scaled = (
+        f"round(({capped} - {values.centre:.17e}) / {values.spread:.17e} * {_STEPS_OF_A_VALUE}) /"
+        f" {_STEPS_OF_A_VALUE}"
+    )
+    add = f"ALTER TABLE {table} ADD COLUMN v DOUBLE; UPDATE {table} SET v = {scaled}"
+    session.execute(add, "scale the values")
+    if wild:
+        work.note(
+            f"{plural(wild, 'value')} of {target.name} lay far beyond all others. The rules take"
+            f" such values as the nearest usual one, from {low:g} to {high:g}; the figures do not."
+        )
+    return values

@@ -1,0 +1,1 @@
+"""From the rules that hold for a row to its verdict, in SQL."""
