@@ -159,19 +159,24 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
     __doc__ = _RuleEstimator.__doc__
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_count: Any = None) -> Self:
-        """A weight says how much a row matters, and a count how many observations it stands for."""
+        """A weight is a survey weight, and a count says how many observations a row stands for."""
         frame, labels = self._checked(X, y)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         stored = self.classes_ if labels.dtype.kind in "biuf" else self.classes_.astype(str)
+        weight = None
         if isinstance(self.class_weight, dict):
-            own = _check_sample_weight(sample_weight, labels, dtype=np.float64)
-            sample_weight = own * compute_sample_weight(self.class_weight, labels)
+            weight = compute_sample_weight(self.class_weight, labels)
         self._fit(
             X,
             frame,
             "class",
-            {"target": stored[codes], "weight": sample_weight, "count": sample_count},
+            {
+                "target": stored[codes],
+                "weight": weight,
+                "survey_weight": sample_weight,
+                "count": sample_count,
+            },
         )
         positions = {label: at for at, label in enumerate(stored.tolist())}
         self._positions = np.array([positions[label] for label in self._fitted.model.classes])
@@ -198,11 +203,14 @@ class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]
     __doc__ = _RuleEstimator.__doc__
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_count: Any = None) -> Self:
-        """A weight says how much a row matters, and a count how many observations it stands for."""
+        """A weight is a survey weight, and a count says how many observations a row stands for."""
         frame, values = self._checked(X, y)
         numbers = check_array(values, ensure_2d=False, dtype=np.float64, input_name="y")
         self._fit(
-            X, frame, "number", {"target": numbers, "weight": sample_weight, "count": sample_count}
+            X,
+            frame,
+            "number",
+            {"target": numbers, "survey_weight": sample_weight, "count": sample_count},
         )
         return self
 

@@ -1,11 +1,14 @@
 import gzip
+import math
+from statistics import fmean
 
 import pytest
 
 import sqlsq
 from sqlsq import SqlsqError
+from tests.cases import CASES, create_case
 from tests.support import DATA, ROOT, execute
-from tests.tables import create_planted, recount
+from tests.tables import added, create_drawn, create_planted, recount
 
 RULES = """IF tenure <= 11 AND plan = basic THEN leaves
 ELSE IF tickets > 6 AND rating <= 3.95 THEN leaves
@@ -25,7 +28,12 @@ def shop():
 
 
 def alarms(found):
-    return {(check.subject, check.measure) for check in found.alarms}
+    """Beside those on the score as a whole."""
+    return {(check.subject, check.measure) for check in found.alarms if check.subject != "score"}
+
+
+def of_the_score(found):
+    return {check.measure: check for check in found.checks if check.subject == "score"}
 
 
 def changed(replacement):
@@ -135,7 +143,7 @@ def test_a_number_is_checked_by_each_rules_mean(db, algorithm):
     run = db.induce("FROM t LIMIT 900", algorithm=algorithm)
     assert not run.monitor("FROM t OFFSET 900").alarms
     found = run.monitor("SELECT k, CASE WHEN k = 'a' THEN y + 40 ELSE y END AS y FROM t")
-    assert {check.measure for check in found.alarms} == {"mean"}
+    assert {measure for _, measure in alarms(found)} == {"mean"}
     [(mean,)] = execute(db, "SELECT avg(y) + 40 FROM t WHERE k = 'a'")
     assert max(check.observed for check in found.alarms) == pytest.approx(mean, abs=1e-3)
 
@@ -184,3 +192,52 @@ def test_a_run_of_the_first_release_is_monitored_and_an_alarm_exits_3(cli, tmp_p
     result = cli("monitor", old, millimetres, "--run", "typed")
     assert result.exit_code == 3
     assert "only its rules can raise an alarm" in result.stderr
+
+
+@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
+def test_a_rate_that_rises_or_falls_everywhere_is_an_alarm(db, algorithm):
+    calm, wave = create_case(db, "calm"), create_case(db, "wave")
+    for old, new in ((calm, wave), (wave, calm)):
+        rate = of_the_score(db.induce(old, algorithm=algorithm).monitor(new))["rate"]
+        assert rate.alarm
+        assert [(rate.observed,)] == execute(db, f"SELECT avg((y = 'fraud')::INT) FROM {new}")
+
+
+def test_many_small_shifts_are_an_alarm_on_the_score(db):
+    run = db.induce(CASES / "drift.csv", algorithm="scorecard")
+    checks = of_the_score(run.monitor(CASES / "drift-new.csv"))
+    risks = added(run, CASES / "drift-new.csv", "risk")
+    flags = [guess == "bad" for guess in added(run, CASES / "drift-new.csv", "prediction")]
+    assert checks["flagged"].alarm
+    assert checks["flagged"].observed == pytest.approx(fmean(flags))
+    assert checks["mean"].observed == pytest.approx(fmean(risks))
+    assert not run.monitor("drift").alarms
+    assert of_the_score(run.monitor("drift"))["psi"].observed == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("target", ["u(i, 'y') < (x + 1) / 10", "x * 100 + u(i, 'y')"])
+def test_the_stability_index_is_the_usual_one(db, target):
+    create_drawn(db, f"i % 4 AS x, {target} AS y", 8000)
+    run = db.induce("t", algorithm="scorecard")
+    psi = of_the_score(run.monitor("FROM t UNION ALL SELECT t.* FROM t, range(2) WHERE x = 3"))[
+        "psi"
+    ]
+    shares = [1 / 6, 1 / 6, 1 / 6, 1 / 2]
+    assert psi.observed == pytest.approx(sum((s - 1 / 4) * math.log(4 * s) for s in shares))
+    assert psi.alarm
+
+
+@pytest.mark.parametrize("change", ["y * 100", "y + 12"])
+def test_one_slip_in_training_does_not_blind_it(db, change):
+    run = db.induce(create_case(db, "one_slip"))
+    assert not run.monitor("prices").alarms
+    assert run.monitor(f"SELECT a, b, {change} AS y FROM prices").alarms
+
+
+def test_a_survey_leads_one_to_expect_its_population(db):
+    run = db.induce(CASES / "sampled.csv", survey_weight="wt", algorithm="scorecard")
+    assert not run.monitor(
+        "SELECT * EXCLUDE (wt, k) FROM sampled, range(20) r(k) WHERE k < wt"
+    ).alarms
+    assert not run.monitor("sampled").alarms
+    assert run.monitor("SELECT * EXCLUDE (wt) FROM sampled").alarms

@@ -1,11 +1,11 @@
 """Counts the missing cells and the values of some columns, in one scan on any engine."""
 
+import math
 from collections.abc import Sequence
-from operator import itemgetter
 
 from sqlglot import exp
 
-from sqlsq.db.trees import both, call, case, column, named, number, select
+from sqlsq.db.trees import both, call, case, column, filled, named, number, select
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, Attribute, spell
 from sqlsq.store.inputs import Census, Magnitude
@@ -16,12 +16,14 @@ MOST_VALUES = 10_000
 _COLUMNS_A_STATEMENT = 60
 # A logarithm is counted in whole steps, so that sums are exact.
 STEPS = 100
+# The observations that a row stands for.
+TIMES = "sqlsq times"
 
 
 def census_of(
     engine: Engine, rows: exp.Select, attributes: Sequence[Attribute]
 ) -> dict[str, Census]:
-    """By lower-case name, over a query that has these columns."""
+    """By lower-case name, over a query that has these columns, and perhaps one named TIMES."""
     return census_and_magnitudes(engine, rows, attributes, sized=False)[0]
 
 
@@ -38,38 +40,58 @@ def census_and_magnitudes(
         census |= counted
         for at, each in enumerate(numbers):
             own = sums[3 * at : 3 * at + 3]
-            magnitudes[each.name.lower()] = Magnitude(*(int(n or 0) for n in own))
+            magnitudes[each.name.lower()] = Magnitude(*own)
     return census, magnitudes
 
 
 def _counted(
     engine: Engine, rows: exp.Select, attributes: Sequence[Attribute], numbers: Sequence[Attribute]
-) -> tuple[dict[str, Census], Sequence[int | None]]:
+) -> tuple[dict[str, Census], Sequence[int]]:
     """The census, and the sums for the magnitudes of the `numbers`."""
     nominal = [at for at, attribute in enumerate(attributes) if not attribute.ordered]
     width, purpose = len(nominal), "count the columns' values"
     cells = [named(engine.predicates.cell(a), f"c{at}") for at, a in enumerate(attributes)]
     cells += [named(logarithm(column(a.name)), f"m{at}") for at, a in enumerate(numbers)]
-    source = select(cells, rows.copy())
-    sums: list[exp.Expr] = [exp.Count(this=column(f"c{at}")) for at in range(len(attributes))]
-    sums += [each for at in range(len(numbers)) for each in magnitude_sums(f"m{at}")]
+    is_counted = TIMES in rows.named_selects
+    source = select([*cells, *[column(TIMES)] * is_counted], rows.copy())
+
+    def total(value: str) -> exp.Expr:
+        return filled(f'SUM({value} * "{TIMES}")' if is_counted else f"SUM({value})")
+
+    def count(name: str) -> exp.Expr:
+        return (
+            total(f"CASE WHEN {name} IS NOT NULL THEN 1 END")
+            if is_counted
+            else filled(f"COUNT({name})")
+        )
+
+    every = count("1")
+    sums = [count(f"c{at}") for at in range(len(attributes))]
+    sums += [
+        e
+        for n in (f"m{at}" for at in range(len(numbers)))
+        for e in (count(n), total(n), total(f"{n} * {n}"))
+    ]
     if engine.reads_columns_apart:
         # One statement would take all the sums again for each nominal column.
-        groups = engine.rows(_query(source.copy(), nominal, []), purpose) if nominal else []
-        totals = engine.rows(_query(source, [], sums), purpose)
+        groups = engine.rows(_query(source.copy(), nominal, [every]), purpose) if nominal else []
+        totals = engine.rows(_query(source, [], [every, *sums]), purpose)
     else:
-        groups = engine.rows(_query(source, nominal, sums), purpose)
+        groups = engine.rows(_query(source, nominal, [every, *sums]), purpose)
         # A group has the value of one column. None is larger than that of all rows, which has none.
         totals = [group[width:] for group in groups if all(key is None for key in group[:width])]
-    total, *known = max(
-        totals, key=itemgetter(0), default=(0,) * (1 + len(attributes) + 3 * len(numbers))
-    )
+    whole = max(totals, key=lambda own: own[0] or 0, default=(0,) * (1 + len(sums)))
+    size, *known = (round(each or 0) for each in whole)
     values = {
-        at: {spell(group[key]): int(group[width]) for group in groups if group[key] is not None}
+        at: {
+            spell(group[key]): math.ceil(group[width] or 0)
+            for group in groups
+            if group[key] is not None
+        }
         for key, at in enumerate(nominal)
     }
     census = {
-        attribute.name.lower(): Census(int(total), int(total - known[at]), values.get(at))
+        attribute.name.lower(): Census(size, size - known[at], values.get(at))
         for at, attribute in enumerate(attributes)
     }
     return census, known[len(attributes) :]
@@ -79,7 +101,7 @@ def _query(source: exp.Select, nominal: Sequence[int], sums: Sequence[exp.Expr])
     def cell(at: int) -> exp.Expr:
         return column(f"c{at}")
 
-    counts = (named(each, f"n{at}") for at, each in enumerate([exp.Count(this=exp.Star()), *sums]))
+    counts = (named(each, f"n{at}") for at, each in enumerate(sums))
     query = select([*map(cell, nominal), *counts], source)
     if not nominal:
         return query
@@ -104,9 +126,3 @@ def logarithm(cell: exp.Expr) -> exp.Expr:
     # Spark's ROUND goes through decimals, and would double the time of the scan.
     steps = call("FLOOR", exp.Add(this=exact, expression=number("5e-1")))
     return case([(has_one, exp.cast(steps, "BIGINT", copy=False))])
-
-
-def magnitude_sums(name: str) -> list[exp.Expr]:
-    """The fields of a `Magnitude`, over a column of logarithms."""
-    square = exp.Mul(this=column(name), expression=column(name))
-    return [exp.Count(this=column(name)), exp.Sum(this=column(name)), exp.Sum(this=square)]

@@ -22,11 +22,11 @@ def evaluations_of(
     population = tallying.population
     target, by_rule = population.target, tallying.by_rule(model)
     guess = trained or by_rule[TRAIN][EVERY_ROW]
+    votes = FlatVotes(model, tallying.predicates)
     by_verdict = _from_the_rules(tallying, model, target) if isinstance(target, Classes) else None
     if by_verdict is None:
-        votes = FlatVotes(model, tallying.predicates)
         by_verdict = tallying.by_verdict(target.verdict_key(votes, guess))
-    is_weighted = bool(population.columns.weight or population.columns.count)
+    evidence = tallying.evidence(lambda: target.uncertain(votes))
     counted = (
         Counted(
             population.table.name,
@@ -34,7 +34,8 @@ def evaluations_of(
             by_rule[part],
             by_verdict[part],
             population.is_counted,
-            is_weighted,
+            population.is_weighted,
+            evidence.get(part, {}),
         )
         for part, name in parts.items()
     )

@@ -88,7 +88,7 @@ def sentinel_misfits(
 
 def label_misfit(name: str, evaluation: Evaluation) -> Misfit | None:
     """None unless some rows have a class that the run cannot predict."""
-    known, unseen = evaluation.class_rows, evaluation.unknown_rows
+    known, unseen = evaluation.class_sizes, evaluation.unknown_rows
     if not unseen:
         return None
     rows = sum(unseen.values())

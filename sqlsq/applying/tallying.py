@@ -11,17 +11,20 @@ from sqlglot import exp
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Row
 from sqlsq.db.trees import case, column, grouped, named, number, select, total
+from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Value
 from sqlsq.model.rules import Body, Model, Resolution, Rule
 from sqlsq.rows.draws import remainder
+from sqlsq.rows.evidence import independent_rows
 from sqlsq.rows.population import Population
-from sqlsq.targets.base import VerdictKey
+from sqlsq.targets.base import Mean, VerdictKey
 from sqlsq.targets.tallies import EVERY_ROW, FIXED_POINT, Size, Tally, regrouped, tally_of
 from sqlsq.voting.flat import FlatVotes
 
 # PostgreSQL's limit on a result's columns is 1,664.
 _SUMS_A_STATEMENT = 1500
 MOST_RULES_IN_A_PATTERN = 62
+_MOST_GROUPS = 2_000_000
 TRAIN, HOLDOUT = 0, 1
 
 # A tally for each part of the rows.
@@ -46,9 +49,11 @@ class Tallying:
         population: Population,
         expected: tuple[int, int] | None = None,
         parts: exp.Expr | None = None,
+        predicates: Predicates | None = None,
     ) -> None:
-        self.population, self._expected, self._parts = population, expected, parts
-        self.predicates = population.engine.predicates
+        self.population, self._parts = population, parts or population.held()
+        self._expected = None if population.is_divided else expected
+        self.predicates = predicates or population.engine.predicates
         self._patterns: tuple[list[Body], Tallies] | None = None
         self._by_rule: dict[tuple[Body, ...], Tallies] = {}
 
@@ -98,9 +103,16 @@ class Tallying:
         marks = {None: Mark(None, self.weighed(key.sums))}
         return self._tallies(marks, lambda _, key: key, key.keys, key.cells)
 
-    def weighed(self, values: Iterable[exp.Expr]) -> list[exp.Expr]:
-        """Times the row's weight, for a `Mark`."""
-        weight = exp.cast(column("sqlsq weight"), "DOUBLE")
+    def evidence(
+        self, means: Callable[[], Mapping[str, Mean]] = dict
+    ) -> dict[Any, dict[str, float]]:
+        """For each part, what its rows are worth. Nothing if each observation is worth one."""
+        is_plain = not (self.population.together or self.population.columns.survey_weight)
+        return {} if is_plain else independent_rows(self.population, self._parts, means())
+
+    def weighed(self, values: Iterable[exp.Expr], by_count: bool = False) -> list[exp.Expr]:
+        """Times the row's weight, or else its observations, for a `Mark`."""
+        weight = exp.cast(column("sqlsq times" if by_count else "sqlsq weight"), "DOUBLE")
         if self.population.is_weighted:
             values = (exp.Mul(this=weight.copy(), expression=exp.paren(each)) for each in values)
         return [exp.cast(each, FIXED_POINT) for each in values]
@@ -122,7 +134,6 @@ class Tallying:
         marks: Mapping[Any, Mark],
         keys: Sequence[exp.Expr] = (),
         cells: Mapping[str, exp.Expr] = {},
-        labelled: bool = True,
     ) -> Iterator[tuple[Any, Value, Row, Any, Size]]:
         """For each part, stratum, value of the keys and mark with any rows: their size.
 
@@ -131,7 +142,7 @@ class Tallying:
         widest = 3 + max(len(mark.sums) for mark in marks.values())
         waiting = iter(marks.items())
         while batch := dict(islice(waiting, _SUMS_A_STATEMENT // widest)):
-            for part, stratum, *rest in self._groups([*batch.values()], keys, cells, labelled):
+            for part, stratum, *rest in self._groups([*batch.values()], keys, cells):
                 key, found = tuple(rest[: len(keys)]), iter(rest[len(keys) :])
                 for name, mark in batch.items():
                     rows = next(found)
@@ -153,11 +164,10 @@ class Tallying:
         marks: Sequence[Mark],
         keys: Sequence[exp.Expr],
         cells: Mapping[str, exp.Expr],
-        labelled: bool,
     ) -> list[Row]:
         population = self.population
         first = {
-            "sqlsq part": (self._parts or population.held()).copy(),
+            "sqlsq part": self._parts.copy(),
             "sqlsq stratum": population.target.stratum(self.predicates),
             "sqlsq times": population.observations(),
             "sqlsq weight": population.weight(),
@@ -188,11 +198,14 @@ class Tallying:
             *(each for mark in marks for each in sums(mark, [*weights, *mark.sums])),
             *(checked := [each for mark in checks for each in sums(mark, mark.sums)]),
         ]
-        rows = population.select(
-            [exp.Star(), *map(named, first.values(), first)], labelled=labelled
-        )
+        rows = population.select([exp.Star(), *map(named, first.values(), first)])
         query = grouped(select(wanted, select(second.values(), rows)), len(grouping))
-        found = population.engine.rows(query, "count the rules")
+        found = population.engine.rows(query.limit(_MOST_GROUPS + 1, copy=False), "count the rules")
+        if len(found) > _MOST_GROUPS:
+            raise SqlsqError(
+                f"The rows of {population.table.name} fall into over {_MOST_GROUPS:,} kinds, which"
+                " is too many periods, segments or classes to count. Pick fewer with --where."
+            )
         self._check([group[-len(checked) :] for group in found])
         return found
 

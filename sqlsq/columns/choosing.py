@@ -12,8 +12,10 @@ from sqlsq.db.catalog import Column, Table
 from sqlsq.db.session import Session
 from sqlsq.model.attributes import (
     CALENDAR,
+    HELPERS,
     NUMBERS,
     ORDERED,
+    WEIGHTS,
     Attribute,
     Columns,
     attribute_of,
@@ -136,20 +138,16 @@ def _usual_target(choice: Choice, taken: set[str]) -> str:
 
 
 def _helpers(table: Table, options: Labels) -> dict[str, Attribute]:
-    named = {
-        "count": options.count,
-        "weight": options.weight,
-        "group": options.group,
-        "time": options.time,
-    }
+    named = {role: getattr(options, role) for role in HELPERS}
     helpers = {
-        role: testable(table, name, f"the {role}")
+        role: testable(table, name, f"the {role.replace('_', ' ')}")
         for role, name in named.items()
         if name is not None
     }
     for role, attribute in helpers.items():
-        if role in ("count", "weight") and attribute.family not in NUMBERS:
-            raise SqlsqError(f"The {role} '{attribute.name}' is a {attribute.type}, not a number.")
+        noun = role.replace("_", " ")
+        if role in WEIGHTS and attribute.family not in NUMBERS:
+            raise SqlsqError(f"The {noun} '{attribute.name}' is a {attribute.type}, not a number.")
         if role == "time" and attribute.family not in ORDERED:
             raise SqlsqError(
                 f"The time '{attribute.name}' is a {attribute.type}, which has no order."

@@ -33,9 +33,15 @@ class Labels(Options):
         Literal["class", "number"] | None, Option("What a numeric target is; default guessed.")
     ] = None
     count: Annotated[str | None, Option("How many observations a row stands for.", "COL")] = None
-    weight: Annotated[str | None, Option("How much a row matters.", "COL")] = None
+    survey_weight: Annotated[
+        str | None, Option("How many rows of the population a row stands for.", "COL")
+    ] = None
+    weight: Annotated[str | None, Option("How much a row matters, such as its amount.", "COL")] = (
+        None
+    )
     group: Annotated[
-        str | None, Option("Rows with one value stay on one side of a split.", "COL")
+        str | None,
+        Option("Rows with one value belong together, as evidence and in a split.", "COL"),
     ] = None
     time: Annotated[
         str | None, Option("Test on the latest rows, and keep dates out of rules.", "COL")

@@ -1,9 +1,11 @@
 """Short builders of sqlglot trees. They take over their arguments: pass a copy to reuse a tree."""
 
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 _LONGEST_CHAIN = 16  # the stored macros add up a sum in the same order
 
@@ -41,6 +43,10 @@ def case(
 ) -> exp.Expr:
     ifs = [exp.If(this=test, true=result) for test, result in branches]
     return exp.Case(ifs=ifs, default=default) if ifs else default or exp.Null()
+
+
+def one_if(test: exp.Expr) -> exp.Expr:
+    return case([(test, number(1))], number(0))
 
 
 def lookup(key: exp.Expr, results: Iterable[tuple[int, exp.Expr]]) -> exp.Expr:
@@ -104,3 +110,22 @@ def sql_of(tree: exp.Expr, dialect: str = "duckdb") -> str:
 def verbatim(sql: str) -> exp.Expr:
     """Finished SQL as an operand in a tree, for what sqlglot has no spelling of."""
     return exp.Var(this=sql)
+
+
+def filled(sql: str, /, **operands: exp.Expr) -> exp.Expr:
+    """Our own SQL, as DuckDB reads it, with a copy of an operand for each `:name`."""
+    tree = _parsed(sql).copy()
+    for slot in list(tree.find_all(exp.Placeholder)):
+        operand = operands[slot.name].copy()
+        slot.replace(exp.Paren(this=operand) if isinstance(operand, exp.Binary) else operand)
+    return exp.Paren(this=tree) if isinstance(tree, exp.Binary) else tree
+
+
+@lru_cache(maxsize=256)
+def _parsed(sql: str) -> exp.Expr:
+    tree = parse_one(re.sub(r"(?<![:\w]):(?=[a-z])", "$", sql), read="duckdb")
+    for division in tree.find_all(exp.Div):
+        # Its operands are doubles already, and it is never by zero.
+        division.set("typed", True)
+        division.set("safe", False)
+    return tree

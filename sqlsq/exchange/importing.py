@@ -28,16 +28,22 @@ from sqlsq.rows.sampling import draw_sample
 from sqlsq.rows.splitting import surveyed, with_split
 from sqlsq.targets import target_of
 from sqlsq.training.importance import ROWS_TO_SCORE
+from sqlsq.training.preparing import with_copies_known
 
 IMPORT = "import"  # in the place of an algorithm's name
 
 
 def count_imported(
-    engine: Engine, draft: Draft, options: DataOptions, split_by: Columns | None = None
+    engine: Engine,
+    draft: Draft,
+    options: DataOptions,
+    like: Split | None,
+    split_by: Columns | None = None,
 ) -> tuple[Model, Fit]:
     """The model as the file states it, and with fresh counts.
 
-    `split_by` are the columns of a run whose split followed from those alone, as in 0.1.0.
+    The rows are split `like` those of a run, if given. `split_by` are the columns of a run whose
+    split followed from those alone, as in 0.1.0.
     """
     tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
     options = replace(options, target=options.target or _stated_target(draft), use=sorted(tested))
@@ -58,6 +64,11 @@ def count_imported(
             population, options=replace(options, target_kind=options.target_kind or "number")
         )
     population, notes = with_target_kind(population, is_class=bool(draft.classes or voted))
+    if like:
+        own = replace(population.split, copies=like.copies, is_coarse=like.is_coarse)
+        population = replace(population, split=own)
+    else:
+        population = with_copies_known(population)
     population, profile, stated, on_rows = _stated_model(population, draft)
     unseen = _unseen_values(population, draft)
     fit = _count(population, profile, stated)
@@ -102,7 +113,11 @@ def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     model = replace(fresh, rules=rules)
     if model.resolution is Resolution.COVERED_ROWS:
         model = with_stated_votes(model, stated.combinations)
-    details = {"attributes": [attribute.name for attribute in model.attributes], "notes": []}
+    details: dict[str, Any] = {
+        "attributes": [attribute.name for attribute in model.attributes],
+        "notes": [],
+    }
+    details |= population.target.details()
     name = population.engine.scratch.name("sample")
     sample = draw_sample(population, profile, ROWS_TO_SCORE, name)
     return Fit(population, model, evaluated(tallying, model), profile.fingerprint, details, sample)

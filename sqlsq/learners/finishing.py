@@ -12,6 +12,7 @@ import numpy as np
 from sqlglot import exp
 
 from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN, TRAIN, Tallying
+from sqlsq.core.presentation import fine_percent
 from sqlsq.db.trees import number, sql_of
 from sqlsq.dialects.predicates import WORK, Predicates
 from sqlsq.learners.covered_rows import with_combinations
@@ -252,18 +253,19 @@ class _Ranking:
         reachable = "No rule finds the event on them."
         if best is not None and best < len(bands):
             reachable = (
-                f"The most that holds there is {reached[best]:.0%}, flagging"
+                f"The most that holds there is {fine_percent(reached[best])}, flagging"
                 f" {rows[best] / rows[-1]:.1%} of the rows and catching"
                 f" {events[best] / events[-1]:.0%}."
             )
         self.training.note(
-            f"--min-precision {settings.min_precision:.0%} is not reached on held-back training"
-            f" rows, so nothing is flagged. {reachable}"
+            f"--min-precision {settings.min_precision * 100:g}% is not reached on held-back"
+            f" training rows, so nothing is flagged. {reachable}"
         )
         return 0
 
     def _sure_precision(self, events: float, rows: float) -> float:
-        unit = self.training.sample.units[self.event.classes[self.event.label]]
+        training, event = self.training, self.event.label
+        unit = training.units[event] / training.class_weights[event] * training.dearness()
         precision, observed = events / rows, rows / unit
         smoothed = (precision * observed + 1) / (observed + 2)
         return (

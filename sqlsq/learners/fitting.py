@@ -11,21 +11,17 @@ from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
+from sqlsq.learners.doubts import doubts
 from sqlsq.learners.finishing import can_rank, finished
 from sqlsq.learners.registry import LEARNERS, learner_of
-from sqlsq.model.attributes import spell
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
 from sqlsq.rows.sampling import Sample
-from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.figures import Evaluation, Part
 from sqlsq.training.options import Settings
 from sqlsq.training.preparing import prepare
 from sqlsq.training.workspace import Training
-
-# A column that alone gives the class of this many rows, this surely, may be a result of it.
-_ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.995
 
 # Of the sample. With more, the rules are worse; with fewer, the end of flagging is less sure.
 _HELD_BACK = 0.3
@@ -57,13 +53,16 @@ def fit(
         tallying = tallying_of(training.population, training.profile)
         model = finished(draft, training, tallying, ranks, judge)
         evaluations = evaluated(tallying, model)
-    _advise(training, algorithm, model, evaluations[0], ranks)
+        can_balance = "class_weight" in learner.defaults
+        for note in doubts(training, model, evaluations[0], ranks, can_balance):
+            training.note(note)
     details = {
         "attributes": [attribute.name for attribute in training.attributes],
         "searched_rows": training.sample.rows,
         "is_sampled": not training.sample.is_complete,
         "notes": training.notes,
         "ranks": ranks,
+        **training.target.details(),
         **training.details,
     }
     fingerprint = training.profile.fingerprint
@@ -111,39 +110,3 @@ def _search(training: Training, algorithm: str) -> Model:
     with session.light_work(cells <= CELLS_OF_LIGHT_WORK):
         training.parts = parts_for(session, rows) if training.codebook.is_small else 1
         return learner.learn(training)
-
-
-def _advise(
-    training: Training, algorithm: str, model: Model, train: Evaluation, ranks: bool
-) -> None:
-    """Says so when the model is no better than a guess or too good, and what to do about it."""
-    if not isinstance(train, ClassEvaluation):
-        if not model.rule_count:
-            training.note(f"No rule tells more about {model.target.name} than chance would.")
-        return
-    if len(model.classes) == 1:
-        return
-    unnamed = [score.name for score in train.classes if not score.predicted]
-    only_majority = len(unnamed) == len(model.classes) - 1 and train.majority_class not in unnamed
-    is_judged = training.settings.is_judged or training.settings.budget
-    if not model.rules:
-        training.note("No rule was found, so every row stays unclassified.")
-    elif only_majority and ranks and model.rule_count and not is_judged:
-        training.note(
-            f"No row is likelier {train.event} than not, so none is flagged. To flag the riskiest,"
-            " add --budget 10%, --min-precision or --cost."
-        )
-    elif only_majority and not (is_judged and model.rule_count):
-        can_balance = "class_weight" in LEARNERS[algorithm].defaults and not ranks
-        offer = " To find rules for a rare class, add --class-weight balanced."
-        training.note(
-            f"No rule beats always guessing the majority, {spell(model.classes[0])}."
-            f"{offer if can_balance and not training.settings.class_weight else ''}"
-        )
-    is_sure = (train.balanced_accuracy or 0) >= _SURENESS_OF_A_LEAK
-    if is_sure and len(model.attributes) == 1 and train.rows >= _ROWS_OF_A_LEAK:
-        name = model.attributes[0].name
-        training.note(
-            f"{name} alone gives the class. Is it known in advance, when you need the prediction?"
-            f" If not, add {typed('--ignore', name)}."
-        )

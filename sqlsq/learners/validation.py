@@ -18,6 +18,7 @@ from sqlsq.rows.population import Population
 from sqlsq.rows.splitting import surveyed
 from sqlsq.store.comparisons import FoldResult
 from sqlsq.targets.classes import OPERATING_POINTS
+from sqlsq.training.preparing import with_copies_known
 
 
 def cross_validate(
@@ -31,7 +32,10 @@ def cross_validate(
 
     The folds' notes are added to `notes`.
     """
-    session, (population, profile, on_rows) = population.engine.session, surveyed(population)
+    session, (population, profile, on_rows) = (
+        population.engine.session,
+        surveyed(with_copies_known(population)),
+    )
     notes += on_rows
     fingerprint, results = hashlib.sha256(), []
     with Scratch(session) as scratch:

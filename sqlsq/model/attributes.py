@@ -140,12 +140,16 @@ def attribute_of(table: Table, column: Column, nominal: bool = False) -> Attribu
     return Attribute(column.name, column.type, table.columns.index(column), ordered)
 
 
+def is_named_like_an_id(name: str) -> bool:
+    return _NAMED_LIKE_AN_ID.fullmatch(name) is not None
+
+
 def is_identifier_if_unique(table: Table, column: Column) -> bool:
     """Whether a different value in every row makes this column an identifier."""
     return (
         family_of(column.type) in TEXTS
         or column.name == table.primary_key
-        or _NAMED_LIKE_AN_ID.fullmatch(column.name) is not None
+        or is_named_like_an_id(column.name)
         or (
             family_of(column.type) is Family.INTEGER
             and _NAMED_LIKE_A_NUMBER.fullmatch(column.name) is not None
@@ -163,6 +167,11 @@ def may_be_identifier(table: Table, column: Column) -> bool:
     return is_identifier_if_unique(table, column) or may_count_rows(table, column)
 
 
+# The options that name a column which weighs the rows, and all that give a column another job.
+WEIGHTS = ("count", "survey_weight", "weight")
+HELPERS = ("count", "weight", "group", "time", "survey_weight")
+
+
 @dataclass(frozen=True)
 class Columns:
     """What each column is in a run.
@@ -177,12 +186,12 @@ class Columns:
     count: Attribute | None = None
     group: Attribute | None = None
     time: Attribute | None = None
+    survey_weight: Attribute | None = None
 
     @property
     def helpers(self) -> dict[str, Attribute]:
         """The columns that weigh or split the rows, by their option."""
-        roles = {"count": self.count, "weight": self.weight, "group": self.group, "time": self.time}
-        return {role: attribute for role, attribute in roles.items() if attribute}
+        return {role: found for role in HELPERS if (found := getattr(self, role))}
 
     @property
     def used(self) -> list[Attribute]:

@@ -153,6 +153,7 @@ class Rule:
     correct: int = 0
     argument: str | None = None  # the expert's argument that it was built from
     mean: float | None = None  # of a numeric target, in the covered rows
+    precision: float | None = None  # the share of their observations that have its class
 
     @property
     def conditions(self) -> Conditions:
@@ -161,10 +162,6 @@ class Rule:
     @property
     def is_default(self) -> bool:
         return len(self.body) == 0
-
-    @property
-    def precision(self) -> float | None:
-        return self.correct / self.covered if self.covered else None
 
     @property
     def winning_label(self) -> int:

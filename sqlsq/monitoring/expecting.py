@@ -1,19 +1,35 @@
 """What a run leads one to expect of new rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Model, Resolution, Rule
-from sqlsq.monitoring.samples import Gauge, Measure, Sample, logarithms_of, share_of
+from sqlsq.monitoring.samples import (
+    SCORE,
+    Gauge,
+    Measure,
+    Sample,
+    dependence_of,
+    distribution_of,
+    logarithms_of,
+    share_of,
+)
 from sqlsq.store.inputs import RunInput
-from sqlsq.targets.number import NumberEvaluation
+from sqlsq.targets import target_of
+from sqlsq.targets.base import Target
+from sqlsq.targets.figures import RuleScore
 
 # A smaller holdout tells less about a rule than the training rows do, flattering as they are.
 _LEAST_HOLDOUT = 0.1  # of the training rows
 _PREMISES_A_COLUMN = 8
+_SCORE_RANGES = 10
+
+
+Expected = Iterator[tuple[Gauge, Sample | None, float]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,7 @@ class Expectation:
 
     sample: Sample
     flattery: float = 0
+    dependence: float = 1
 
 
 @dataclass(frozen=True)
@@ -30,7 +47,11 @@ class Baseline:
     columns: Columns
     evaluations: Sequence[Any]
     input: RunInput
-    is_ranked: bool
+    details: Mapping[str, Any]
+
+    @cached_property
+    def target(self) -> Target:
+        return target_of(self.model).remembering(self.details)
 
     @property
     def train(self) -> Any:
@@ -41,80 +62,81 @@ class Baseline:
         return self.model.resolution is Resolution.FIRST_MATCH
 
     @property
-    def is_counted(self) -> bool:
-        """Whether rates are of observations, which takes knowing how many there were."""
-        return bool(self.columns.count and self._observations)
-
-    @property
-    def _observations(self) -> float:
-        rules = self.model.rules
-        if any(rule.is_default for rule in rules):
-            covering = rules if self.is_list else [rule for rule in rules if rule.is_default][:1]
-            return sum(map(_observations_of, covering))
-        return sum((getattr(self.train, "observations", None) or {}).values())
-
-    @property
     def judged(self) -> Any:
         """The evaluation whose precisions, rates and means are expected."""
-        held = (each for each in self.evaluations if each.part == "holdout" and not self.is_counted)
-        return next((e for e in held if e.rows >= _LEAST_HOLDOUT * self.train.rows), self.train)
+        held = (e for e in self.evaluations if e.part == "holdout" and not self.columns.count)
+        return next((e for e in held if e.size >= _LEAST_HOLDOUT * self.train.size), self.train)
+
+    @cached_property
+    def score_ranges(self) -> list[tuple[float, float]]:
+        """The training rows by their score, in about equal ranges, each with its end and size."""
+        fine = self.target.score_ranges(self.train, self.details)
+        whole, so_far, ranges = sum(size for _, size in fine), 0.0, dict[int, tuple[float, float]]()
+        for end, size in fine if whole else ():
+            at = min(int(_SCORE_RANGES * (so_far + size / 2) / whole), _SCORE_RANGES - 1)
+            ranges[at], so_far = (end, size + ranges.get(at, (0, 0))[1]), so_far + size
+        return list(ranges.values())
 
     def outcome(self, rule: Rule) -> tuple[Measure, int]:
         """How a rule is judged where there are labels, and the class that counts as a hit."""
-        event = self.model.event
-        if self.is_ranked and event is not None and rule.label != event:
+        event, is_flagging = self.target.event, self.is_list and rule.label == self.target.event
+        if self.details.get("ranks") and event is not None and not is_flagging:
             return "rate", event
-        return "mean" if self.model.target.ordered else "precision", rule.label
+        return "precision" if self.train.class_sizes else "mean", rule.label
 
     def expectations(self) -> dict[Gauge, Expectation]:
-        found = [*self._of_columns(), *self._of_rules()]
-        return {g: Expectation(sample, flattery) for g, sample, flattery in found if sample}
+        found = [*self._of_columns(), *self._of_rules(), *self._of_the_score()]
+        dependence = dependence_of(self.train.size, self.train.evidence)
+        return {g: Expectation(s, flattery, dependence) for g, s, flattery in found if s}
 
-    def _of_columns(self) -> Iterator[tuple[Gauge, Sample | None, float]]:
-        for attribute in self.model.attributes:
-            name = attribute.name
+    def _of_columns(self) -> Expected:
+        for name in (each.name for each in (*self.model.attributes, self.model.target)):
             if census := self.input.columns.get(name.lower()):
                 yield Gauge(name, "missing"), share_of(census.missing, census.rows), 0
                 yield Gauge(name, "unknown"), Sample(census.rows, census.unknown_share), 0
             if magnitude := self.input.magnitudes.get(name.lower()):
                 yield Gauge(name, "magnitude"), logarithms_of(magnitude), 0
-        if not self.model.target.ordered:
-            unique = sum(score.rows == 1 for score in self.train.classes)
-            yield Gauge(self.model.target.name, "unknown"), share_of(unique, self.train.rows), 0
+        if sizes := self.train.class_sizes:
+            unique = sum(size == 1 for size in sizes.values())
+            yield Gauge(self.model.target.name, "unknown"), share_of(unique, self.train.size), 0
 
-    def _of_rules(self) -> Iterator[tuple[Gauge, Sample | None, float]]:
-        rows, judged = self._observations if self.is_counted else self.train.rows, self.judged
+    def _of_rules(self) -> Expected:
+        judged = self.judged
         for at, rule in enumerate(self.model.rules, start=1):
-            covered = _observations_of(rule) if self.is_counted else rule.covered
-            flattery = self._flattery(rule)
+            flattery, own = self._flattery(rule), self.train.rules[at - 1]
             # A search aims at precision, and at coverage only beside that.
-            yield Gauge(at, "firing"), share_of(covered, rows), flattery / 2
-            yield (
-                Gauge(at, self.outcome(rule)[0]),
-                self._outcome_in(judged, at, rule),
-                flattery if judged is self.train else 0,
-            )
+            yield Gauge(at, "firing"), share_of(own.size, self.train.size), flattery / 2
+            measure, _ = self.outcome(rule)
+            sample = self._outcome(judged.rules[at - 1], rule, measure)
+            yield Gauge(at, measure), sample, flattery if judged is self.train else 0
 
-    def _outcome_in(self, judged: Any, at: int, rule: Rule) -> Sample | None:
-        score, (measure, label) = judged.rules[at - 1], self.outcome(rule)
-        if isinstance(judged, NumberEvaluation):
-            # A rule's own spread is not stored, and is seldom wider than that of all rows.
-            variance = self.train.baseline_rmse**2
-            return None if score.mean is None else Sample(score.covered, score.mean, variance)
-        if self.is_counted:
-            return share_of(float(rule.counts.get(label, 0)), _observations_of(rule))
-        if measure == "rate":
-            return None if score.rate is None else Sample(score.covered, score.rate)
-        return share_of(score.correct, score.covered)
+    def _outcome(self, score: RuleScore, rule: Rule, measure: Measure) -> Sample | None:
+        if measure == "precision" and self.columns.count:
+            return share_of(float(rule.counts.get(rule.label, 0)), float(sum(rule.counts.values())))
+        mean = getattr(score, measure)
+        # A rule's own spread is not stored, and is seldom wider than that of all rows.
+        variance = self.train.baseline_rmse**2 if measure == "mean" else None
+        return None if mean is None else Sample(score.size, mean, variance)
+
+    def _of_the_score(self) -> Expected:
+        train, longest = (
+            self.train,
+            max(self.model.rules, key=lambda rule: len(rule.body), default=None),
+        )
+        if len(self.score_ranges) > 1:
+            sizes, every = [size for _, size in self.score_ranges], self.model.condition_count
+            yield Gauge(SCORE, "psi"), distribution_of(sizes), self._luck(every) / 2
+        flattery = self._luck(len(longest.body) if longest else 0) / 2
+        for measure, (mean, variance) in self.target.watched(train, self.details).items():
+            sample = Sample(train.size, mean, variance)
+            yield Gauge(SCORE, cast(Measure, measure)), sample, 0 if measure == "rate" else flattery
 
     def _flattery(self, rule: Rule) -> float:
-        """The best of n chance results lies about √(2 ln n) standard errors above their mean."""
         # A list's default has the rows that all the other rules were chosen to leave.
         is_rest = self.is_list and rule.is_default
-        conditions = self.model.condition_count if is_rest else len(rule.body)
+        return self._luck(self.model.condition_count if is_rest else len(rule.body))
+
+    def _luck(self, conditions: int) -> float:
+        """The best of n chance results lies about √(2 ln n) standard errors above their mean."""
         premises = _PREMISES_A_COLUMN * max(len(self.columns.candidates), 1)
         return math.sqrt(2 * conditions * math.log(premises))
-
-
-def _observations_of(rule: Rule) -> float:
-    return float(sum(rule.counts.values()))

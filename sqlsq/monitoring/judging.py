@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from operator import add
 
-from sqlsq.core.statistics import interval
+from sqlsq.core.statistics import critical_value, information_gain, interval
 from sqlsq.mining.fisher import two_sided
 from sqlsq.monitoring.expecting import Expectation
-from sqlsq.monitoring.samples import Gauge, Measure, Sample, as_shown
+from sqlsq.monitoring.observing import Period
+from sqlsq.monitoring.samples import SCORE, Gauge, Sample, as_shown, stability_index
 from sqlsq.store.monitoring import Check
 
 # The chance of any false alarm, shared among all the checks of one call.
@@ -15,6 +17,8 @@ LEVEL = 0.01
 # A share must change its odds by this factor, and itself by this much.
 _LEAST_ODDS = 1.5
 _LEAST_SHARE = {"missing": 0.01, "unknown": 0.005, "firing": 0.001}
+# The score is watched more closely than any one rule. Its index has its usual limit.
+_LEAST_ODDS_OF_THE_SCORE, _LEAST_INDEX = 1.25, 0.1
 # A precision or a rate must move by this much, or if it is small by this part of itself.
 _LEAST_OUTCOME, _LEAST_PART = 0.05, 1 / 3
 # A mean must move by this many standard deviations, and a magnitude also by this factor.
@@ -24,40 +28,53 @@ _FEWEST_ROWS = 30
 
 
 def checks_of(
-    source: str,
-    periods: Mapping[str | None, Mapping[Gauge, Sample]],
-    expectations: Mapping[Gauge, Expectation],
-    dependence: float = 1,
+    source: str, periods: Mapping[str | None, Period], expectations: Mapping[Gauge, Expectation]
 ) -> Iterator[Check]:
-    """`dependence` is how many rows it takes to be worth one independent row."""
-    level = LEVEL / max(1, sum(map(len, periods.values())))
-    for period, samples in periods.items():
-        for (subject, measure), now in samples.items():
-            expected = expectations.get(Gauge(subject, measure))
-            rule = subject if isinstance(subject, int) else None
+    level = LEVEL / max(1, sum(len(period.samples) for period in periods.values()))
+    for name, period in periods.items():
+        for gauge, now in period.samples.items():
+            (subject, measure), expected = gauge, expectations.get(gauge)
+            rule, then = (
+                subject if isinstance(subject, int) else None,
+                expected.sample if expected else None,
+            )
             yield Check(
                 source,
-                period,
-                f"rule {rule}" if rule else str(subject),
-                rule,
+                name,
+                "score" if rule == SCORE else f"rule {rule}" if rule else str(subject),
+                rule or None,
                 measure,
-                as_shown(measure, expected.sample) if expected else None,
-                as_shown(measure, now),
+                as_shown(measure, then, then) if then else None,
+                as_shown(measure, now, then),
                 now.rows,
-                expected is not None and _is_alarm(measure, expected, now, level, dependence),
+                expected is not None and _is_alarm(gauge, expected, now, level, period.dependence),
             )
 
 
 def _is_alarm(
-    measure: Measure, expected: Expectation, now: Sample, level: float, dependence: float
+    gauge: Gauge, expected: Expectation, now: Sample, level: float, dependence: float
 ) -> bool:
-    then, now = (replace(each, rows=each.rows / dependence) for each in (expected.sample, now))
+    then = replace(expected.sample, rows=expected.sample.rows / expected.dependence)
+    now = replace(now, rows=now.rows / dependence)
     if not then.rows or not now.rows:
         return False
+    if now.shares:
+        return _has_shifted(then, now, expected.flattery, level)
     then = _nearest(then, expected.flattery, now.mean)
     if now.variance is None:
-        return _share_matters(measure, then.mean, now.mean) and _p_of_shares(then, now) <= level
-    return _mean_matters(measure, then, now) and _p_of_means(then, now) <= level
+        return _share_matters(gauge, then.mean, now.mean) and _p_of_shares(then, now) <= level
+    return _mean_matters(gauge, then, now) and _p_of_means(then, now) <= level
+
+
+def _has_shifted(then: Sample, now: Sample, flattery: float, level: float) -> bool:
+    """By the G-test. Between two samples of one distribution, the index is χ² × `by_chance`."""
+    old, new = ([own * each.rows for own in each.shares] for each in (then, now))
+    statistic, degrees = 2 * information_gain(new, [*map(add, old, new)]), len(new) - 1
+    by_chance, luck = 1 / then.rows + 1 / now.rows, flattery**2 * now.rows / (now.rows + then.rows)
+    is_large = stability_index(then, now) - degrees * by_chance > _LEAST_INDEX
+    return (
+        is_large and now.rows >= _FEWEST_ROWS and statistic - luck > critical_value(level, degrees)
+    )
 
 
 def _nearest(then: Sample, flattery: float, observed: float) -> Sample:
@@ -70,18 +87,20 @@ def _nearest(then: Sample, flattery: float, observed: float) -> Sample:
     return replace(then, mean=min(max(observed, low), high))
 
 
-def _share_matters(measure: Measure, then: float, now: float) -> bool:
+def _share_matters(gauge: Gauge, then: float, now: float) -> bool:
+    measure, is_of_score = gauge.measure, gauge.subject == SCORE
     if (measure == "precision" and now > then) or (measure == "unknown" and now < then):
         return False
     low, high = sorted((then, now))
     of_outcome = max(min(_LEAST_OUTCOME, _LEAST_PART * then), _LEAST_SHARE["firing"])
-    is_wide = high - low >= _LEAST_SHARE.get(measure, of_outcome)
-    return is_wide and high * (1 - low) >= _LEAST_ODDS * low * (1 - high)
+    is_wide = is_of_score or high - low >= _LEAST_SHARE.get(measure, of_outcome)
+    odds = _LEAST_ODDS_OF_THE_SCORE if is_of_score else _LEAST_ODDS
+    return is_wide and high * (1 - low) >= odds * low * (1 - high)
 
 
-def _mean_matters(measure: Measure, then: Sample, now: Sample) -> bool:
+def _mean_matters(gauge: Gauge, then: Sample, now: Sample) -> bool:
     least = _LEAST_DEVIATIONS * math.sqrt(then.variance or 0)
-    if measure == "magnitude":
+    if gauge.measure == "magnitude":
         least = max(least, math.log(_LEAST_FACTOR))
     return abs(now.mean - then.mean) > least and min(then.rows, now.rows) >= _FEWEST_ROWS
 

@@ -10,15 +10,13 @@ from sqlglot import exp
 from sqlsq.applying.binding import bind_attribute
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
-from sqlsq.db.trees import column, grouped, named, select
+from sqlsq.db.trees import column
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute
 from sqlsq.model.rules import Model
 from sqlsq.monitoring.expecting import Baseline
-
-# However few the groups, rows are worth this many independent ones, or nothing could alarm.
-_FEWEST_INDEPENDENT = 100
+from sqlsq.targets.base import Target
 
 
 @dataclass(frozen=True)
@@ -52,59 +50,41 @@ class Match:
 
     @cached_property
     def predicates(self) -> Predicates:
-        """They read a lost column as missing in every row."""
+        """They read a lost column, and a target that cannot be checked, as missing in every row."""
+        absent = {*self.lost, *[self.baseline.model.target.name] * (self.labels is None)}
 
         def column_of(attribute: Attribute) -> exp.Expr:
-            if attribute.name in self.lost:
+            if attribute.name in absent:
                 return exp.cast(exp.Null(), attribute.type, dialect="duckdb")
             return column(attribute.name)
 
         return Predicates(self.engine.dialect, column_of)
 
     @cached_property
-    def target(self) -> Attribute | None:
-        """None without labels, and for a weighted mean without the weights."""
-        model, weight = self.baseline.model, self.baseline.columns.weight
+    def target(self) -> Target:
+        target = self.baseline.target
+        return replace(target, attribute=self.labels or _stand_in(target.attribute))
+
+    @cached_property
+    def labels(self) -> Attribute | None:
+        """None without any, and for a weighted mean without the weights."""
+        target, weight = self.baseline.model.target, self.baseline.columns.weight
         note = self.engine.session.events.note
+        if not self.table.find_column(target.name):
+            return None
+        if (
+            weight
+            and not self.table.find_column(weight.name)
+            and not self.baseline.train.class_sizes
+        ):
+            note(f"Means are not checked, as they are weighted by the absent '{weight.name}'.")
+            return None
         try:
-            target = self._if_present(model.target, "holds the target")
+            return bind_attribute(target, self.table, "holds the target")
         except SqlsqError as error:
             # A column that waits for its labels is often of no particular type.
             note(f"Labels are not checked. {error}")
             return None
-        if target and model.target.ordered and weight and not self.weight:
-            note(f"Means are not checked, as they are weighted by the absent '{weight.name}'.")
-            return None
-        return target
-
-    @property
-    def count(self) -> Attribute | None:
-        count = self.baseline.columns.count if self.baseline.is_counted else None
-        return self._if_present(count, "holds the count")
-
-    @property
-    def weight(self) -> Attribute | None:
-        return self._if_present(self.baseline.columns.weight, "holds the weight")
-
-    def _if_present(self, attribute: Attribute | None, need: str) -> Attribute | None:
-        if attribute is None or not self.table.find_column(attribute.name):
-            return None
-        return bind_attribute(attribute, self.table, need)
-
-    def dependence(self, rows: exp.Select) -> float:
-        """How many rows are worth one, if copies and the rows of a group say the same."""
-        train, columns = self.baseline.train, self.baseline.columns
-        found = self.table.find_column(columns.group.name) if columns.group else None
-        if found is None:
-            # Without a count, observations are fewer than rows only by the copies.
-            cells = None if columns.count else getattr(train, "observations", None)
-            return float(train.rows / sum(cells.values())) if cells else 1
-        size = named(exp.cast(exp.Count(this=exp.Star()), "DOUBLE"), "size")
-        sizes = grouped(rows.select(column(found.name), size, append=False), 1)
-        squares = exp.Sum(this=exp.Mul(this=column("size"), expression=column("size")))
-        query = select([squares, exp.Sum(this=column("size"))], sizes)
-        [(pairs, total)] = self.engine.rows(query, "count the groups")
-        return float(max(1, min(pairs / total, min(total, train.rows) / _FEWEST_INDEPENDENT)))
 
 
 def _stand_in(attribute: Attribute) -> Attribute:

@@ -1,33 +1,46 @@
 """Measures new rows as a run's own were measured."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
 
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
-from sqlsq.applying.census import has_magnitude, logarithm, magnitude_sums
-from sqlsq.db.trees import case, column, number
-from sqlsq.model.attributes import Attribute
+from sqlsq.applying.census import has_magnitude, logarithm
+from sqlsq.applying.tallying import Mark, Tallying
+from sqlsq.core.errors import SqlsqError
+from sqlsq.db.trees import column, filled, number, one_if, total
+from sqlsq.model.attributes import Value, spell
 from sqlsq.model.conditions import Condition, Operator, one_of
-from sqlsq.model.rules import Rule
 from sqlsq.monitoring.expecting import Baseline
 from sqlsq.monitoring.matching import Match
-from sqlsq.monitoring.samples import Gauge, Sample, logarithms_of, share_of
-from sqlsq.monitoring.scanning import Group, Sums, Total, scan
+from sqlsq.monitoring.samples import (
+    SCORE,
+    Gauge,
+    Sample,
+    dependence_of,
+    distribution_of,
+    logarithms_of,
+    share_of,
+)
+from sqlsq.rows.population import Population
 from sqlsq.store.inputs import Magnitude
-from sqlsq.targets.tallies import FIXED_POINT
+from sqlsq.targets.tallies import EVERY_ROW, Size, Strata, Tally, tally_of, whole_of
 from sqlsq.voting.flat import FlatVotes
 
-_ALL, _ROWS = "all", "rows"
-# Keeps a wild value's square finite.
-_FARTHEST = 1e30
-# Rounded this far, a sum of doubles does not show the order in which it was taken.
-_DIGITS = 7
+MOST_PERIODS = 1000
+NO_PERIOD = "(none)"
 
 Found = Iterator[tuple[Gauge, Sample | None]]
+
+
+class Period(NamedTuple):
+    rows: int
+    dependence: float  # how many of its observations are worth one
+    samples: dict[Gauge, Sample]
 
 
 @dataclass(frozen=True)
@@ -35,131 +48,169 @@ class Observer:
     baseline: Baseline
     match: Match
 
-    def samples(
-        self, rows: exp.Select, by: exp.Expr | None
-    ) -> tuple[dict[str | None, dict[Gauge, Sample]], dict[str | None, int]]:
-        """For each period: what it shows, and its number of rows."""
-        model, is_list = self.baseline.model, self.baseline.is_list
-        totals: dict[Any, Total] = {
-            _ROWS: Total({}, [exp.Count(this=exp.Star())]),
-            _ALL: Total({"r0": number(1)}, self._rule_sums("r0")),
-            **{each: self._column_total(at, each) for at, each in enumerate(model.attributes)},
-        }
-        for at, rule in enumerate(() if is_list else self.match.model.rules, start=1):
-            mark = case([(self.match.predicates.body(rule.body), number(1))])
-            totals[at] = Total({f"r{at}": mark}, self._rule_sums(f"r{at}"))
-        cells = self._common_cells() | ({"period": by} if by else {})
-        groups = (len(model.classes) + 2) * (len(model.rules) + 1 if is_list else 1)
-        periods = scan(self.match.engine, rows, cells, totals, groups)
-        samples = {
-            period: {g: s for g, s in (*self._of_columns(sums), *self._of_rules(sums)) if s}
-            for period, sums in periods.items()
-        }
-        return samples, {
-            period: _added(sums[_ROWS].values())[0] for period, sums in periods.items()
-        }
+    def periods(self, population: Population, by: exp.Expr | None) -> dict[str | None, Period]:
+        """In order. It takes one scan for hundreds of rules and columns."""
+        parts = by or exp.cast(number(0), "INT")
+        tallying = Tallying(population, parts=parts, predicates=self.match.predicates)
+        votes = FlatVotes(self.match.model, self.match.predicates)
+        cells, keys = self._score_cells(votes)
+        entries: dict[Any, list[tuple[Any, Value, Size]]] = defaultdict(list)
+        for part, stratum, key, mark, size in tallying.scan(self._marks(tallying), keys, cells):
+            own = entries[_period(part)]
+            own += ((each, stratum, size) for each in self._keys_of(mark, *key))
+            if len(entries) > MOST_PERIODS:
+                raise SqlsqError(
+                    f"--by gives too many periods; the most is {MOST_PERIODS:,}. Round it, as in"
+                    " date_trunc('week', day), or pick rows with --where."
+                )
+        evidence = {_period(part): own for part, own in tallying.evidence().items()}
 
-    def _common_cells(self) -> dict[str, exp.Expr]:
-        match, model = self.match, self.baseline.model
-        predicates, target = match.predicates, match.target
-        label: exp.Expr = exp.Null()
-        rule: exp.Expr = exp.Null()
-        cells: dict[str, exp.Expr] = {}
-        if self.baseline.is_list:
-            rule = FlatVotes(match.model, predicates).deciding_rule()
-        if match.count:
-            cells["times"] = exp.cast(predicates.cell(match.count), FIXED_POINT, copy=False)
-        if target and model.target.ordered:
-            value = exp.cast(predicates.cell(target), "DOUBLE", copy=False)
-            is_tame = exp.LT(this=exp.Abs(this=value.copy()), expression=number(_FARTHEST))
-            label, centre = case([(is_tame, number(0))]), predicates.dialect.double(self._centre)
-            gap = exp.Sub(this=value, expression=exp.paren(centre))
-            cells["value"] = case([(is_tame.copy(), gap)])
-            cells["weight"] = predicates.dialect.double(1)
-            for each in filter(None, (match.count, match.weight)):
-                factor = exp.cast(predicates.cell(each), "DOUBLE", copy=False)
-                cells["weight"] = exp.Mul(this=cells["weight"], expression=factor)
-        elif target:
-            label = predicates.position_of(target, model.classes)
-        return cells | {"label": exp.cast(label, "INT"), "rule": exp.cast(rule, "INT")}
+        def period(part: Any) -> Period:
+            tally = tally_of(entries[part])
+            every = whole_of(tally[EVERY_ROW])
+            found = (*self._of_the_score(tally), *self._of_columns(tally), *self._of_rules(tally))
+            dependence = dependence_of(float(every.observations), evidence.get(part, {}))
+            return Period(every.rows, dependence, {gauge: each for gauge, each in found if each})
 
-    @cached_property
-    def _centre(self) -> float:
-        """Taken off a numeric target, so that its squares keep their digits."""
-        return next((rule.mean for rule in self.baseline.model.rules if rule.mean), 0.0)
+        in_order = sorted(entries, key=lambda part: (part is None, part))
+        return {_name(part) if by else None: period(part) for part in in_order}
 
-    def _rule_sums(self, mark: str) -> list[exp.Expr]:
-        """The observations where the mark is 1 and not NULL, and the moments of a number."""
-        sums = [f"SUM({mark} * times)" if self.match.count else f"COUNT({mark})"]
-        if self.match.target and self.baseline.model.target.ordered:
-            factors = ("1", '"value"', '"value" * "value"', '"weight"')
-            sums += [f'SUM({mark} * "weight" * {factor})' for factor in factors]
-        return [parse_one(each, read="duckdb") for each in sums]
+    def _score_cells(self, votes: FlatVotes) -> tuple[dict[str, exp.Expr], list[exp.Expr]]:
+        """The score, and the keys: a list's deciding rule, the score's range, and the flag."""
+        target, score = self.match.target, column("sqlsq score")
+        ends = (votes.dialect.double(end) for end, _ in self.baseline.score_ranges[:-1])
+        above = (one_if(exp.GT(this=score.copy(), expression=end)) for end in ends)
+        rule = votes.deciding_rule() if self.baseline.is_list else number(0)
+        is_flagged = (
+            None
+            if target.event is None
+            else votes.verdict(lambda at: number(int(at == target.event)))
+        )
+        keys = (rule, total([*above]), is_flagged or number(0))
+        return {"sqlsq score": target.score(votes)}, [exp.cast(each, "INT") for each in keys]
 
-    def _column_total(self, at: int, trained: Attribute) -> Total:
-        """Its known cells, then either its magnitude or the cells with a value of training."""
-        predicates, attribute = self.match.predicates, self.match.attributes[trained]
-        is_known = predicates.condition(Condition(attribute, Operator.KNOWN))
-        cells = {f"k{at}": case([(is_known, number(1))])}
-        sums: list[exp.Expr] = [exp.Count(this=column(f"k{at}"))]
-        if has_magnitude(trained):
-            cells[f"c{at}"] = logarithm(predicates.column_of(attribute))
-            sums += magnitude_sums(f"c{at}")
-        elif values := self._values_of(trained):
-            is_seen = predicates.condition(one_of(attribute, map(trained.parse, values)))
-            cells[f"c{at}"] = case([(is_seen, number(1))])
-            sums.append(exp.Count(this=column(f"c{at}")))
-        return Total(cells, sums)
+    def _marks(self, tallying: Tallying) -> dict[Any, Mark]:
+        match, predicates = self.match, self.match.predicates
+        moments = tallying.weighed(_with_squares(match.target.sums(predicates)))
+        of_score = tallying.weighed(
+            _with_squares([match.target.standardised(column("sqlsq score"), predicates.dialect)]),
+            by_count=True,
+        )
+        marks: dict[Any, Mark] = {EVERY_ROW: Mark(None, [*moments, *of_score])}
+        for at, rule in enumerate(() if self.baseline.is_list else match.model.rules, start=1):
+            marks[at] = Mark(predicates.body(rule.body), moments)
+        labels = {self.baseline.model.target: match.labels} if match.labels else {}
+        for trained, attribute in (match.attributes | labels).items():
+            marks[trained, "known"] = Mark(
+                predicates.condition(Condition(attribute, Operator.KNOWN))
+            )
+            census = self.baseline.input.columns.get(trained.name.lower())
+            if has_magnitude(trained):
+                steps = logarithm(predicates.column_of(attribute))
+                has_one = exp.Not(this=exp.Is(this=steps.copy(), expression=exp.Null()))
+                marks[trained, "sized"] = Mark(
+                    has_one, tallying.weighed(_with_squares([steps]), by_count=True)
+                )
+            elif census and census.values:
+                values = map(trained.parse, census.values)
+                marks[trained, "seen"] = Mark(predicates.condition(one_of(attribute, values)))
+        return marks
 
-    def _values_of(self, attribute: Attribute) -> list[str]:
-        census = self.baseline.input.columns.get(attribute.name.lower())
-        return list(census.values or ()) if census else []
+    def _keys_of(
+        self, mark: Any, rule: int | None, range_: int, is_flagged: int | None
+    ) -> list[Any]:
+        if mark != EVERY_ROW:
+            return [mark]
+        return [mark, ("range", range_), ("flagged", is_flagged), *[rule] * self.baseline.is_list]
 
-    def _of_columns(self, sums: Sums) -> Found:
-        model, [rows] = self.baseline.model, _added(sums[_ROWS].values())
-        for attribute in model.attributes:
-            name, (known, *more) = attribute.name, _added(sums[attribute].values())
-            yield Gauge(name, "missing"), share_of(rows - known, rows)
-            if has_magnitude(attribute):
-                yield Gauge(name, "magnitude"), logarithms_of(Magnitude(*map(int, more)))
-            elif more:
-                yield Gauge(name, "unknown"), share_of(known - more[0], rows)
-        if not model.target.ordered:
-            unknown = _size(sums[_ROWS], lambda label: label == -1)
-            labelled = _size(sums[_ROWS], lambda label: label is not None)
-            yield Gauge(model.target.name, "unknown"), share_of(unknown, labelled)
+    def _of_the_score(self, tally: Tally) -> Found:
+        target, every = self.match.target, whole_of(tally[EVERY_ROW])
+        watched = target.watched(self.baseline.train, self.baseline.details)
+        if len(ranges := self.baseline.score_ranges) > 1:
+            sizes = [_size(tally["range", at]) for at in range(len(ranges))]
+            yield Gauge(SCORE, "psi"), distribution_of(sizes)
+        if "flagged" in watched:
+            yield (
+                Gauge(SCORE, "flagged"),
+                share_of(_size(tally["flagged", 1]), float(every.observations)),
+            )
+        if "mean" in watched:
+            yield (
+                Gauge(SCORE, "mean"),
+                self._mean(every.observations, every.observations, every.sums[-2:]),
+            )
+        if "rate" in watched:
+            yield Gauge(SCORE, "rate"), self._outcome(tally[EVERY_ROW], target.event or 0)
 
-    def _of_rules(self, sums: Sums) -> Found:
-        is_list, everyone = self.baseline.is_list, _size(sums[_ALL])
-        decided: dict[int | None, dict[Group, Sequence[Any]]] = {}
-        for group, figures in sums[_ALL].items():
-            decided.setdefault(group.rule, {})[group] = figures
+    def _of_columns(self, tally: Tally) -> Found:
+        model, rows = self.baseline.model, _size(tally[EVERY_ROW])
+        for attribute in (*model.attributes, model.target):
+            name, known = attribute.name, _size(tally[attribute, "known"])
+            census = self.baseline.input.columns.get(name.lower())
+            if attribute != model.target:
+                yield Gauge(name, "missing"), share_of(rows - known, rows)
+            if (sized := whole_of(tally[attribute, "sized"])).observations:
+                magnitude = Magnitude(*map(float, (sized.observations, *sized.sums)))
+                yield Gauge(name, "magnitude"), logarithms_of(magnitude)
+            elif census and census.values:
+                yield (
+                    Gauge(name, "unknown"),
+                    share_of(known - _size(tally[attribute, "seen"]), rows),
+                )
+        if self.baseline.train.class_sizes:
+            labelled = _labelled(tally[EVERY_ROW])
+            unknown = {
+                value: size for value, size in labelled.items() if value not in model.classes
+            }
+            yield Gauge(model.target.name, "unknown"), share_of(_size(unknown), _size(labelled))
+
+    def _of_rules(self, tally: Tally) -> Found:
         for at, rule in enumerate(self.baseline.model.rules, start=1):
-            own = decided.get(at, {}) if is_list else sums[at]
-            if is_list or not rule.is_default:
-                yield Gauge(at, "firing"), share_of(_size(own), everyone)
-            yield Gauge(at, self.baseline.outcome(rule)[0]), self._outcome(rule, own)
+            if self.baseline.is_list or not rule.is_default:
+                yield Gauge(at, "firing"), share_of(_size(tally[at]), _size(tally[EVERY_ROW]))
+            measure, hit = self.baseline.outcome(rule)
+            yield Gauge(at, measure), self._outcome(tally[at], hit)
 
-    def _outcome(self, rule: Rule, own: dict[Group, Sequence[Any]]) -> Sample | None:
-        labelled = {group: figures for group, figures in own.items() if group.label is not None}
-        if not self.baseline.model.target.ordered:
-            hit = self.baseline.outcome(rule)[1]
-            return share_of(_size(own, lambda label: label == hit), _size(labelled))
-        _, weight, total, squares, weight_squares = _added(labelled.values()) or [0] * 5
-        if not weight or not math.isfinite(weight_squares + squares):
+    def _outcome(self, strata: Strata, hit: int) -> Sample | None:
+        """The share of a class among the labelled rows, or their mean."""
+        labelled = whole_of(_labelled(strata))
+        if not self.baseline.train.class_sizes:
+            return self._mean(labelled.observations, labelled.weight, labelled.sums[:2])
+        hits = strata.get(self.baseline.model.classes[hit], Size())
+        return share_of(float(hits.observations), float(labelled.observations))
+
+    def _mean(
+        self, observations: Decimal, weight: Decimal, sums: Sequence[Decimal]
+    ) -> Sample | None:
+        if not weight:
             return None
-        gap = total / weight
-        # Uneven weights are less evidence than as many equal ones.
-        moments = (weight**2 / weight_squares, gap, max(0, squares / weight - gap**2))
-        sample = Sample(*(float(f"{moment:.{_DIGITS}g}") for moment in moments))
-        return replace(sample, mean=self._centre + sample.mean)
+        mean, square = (float(each / weight) for each in sums)
+        centre, spread = self.match.target.scale
+        # Weights are scaled to add up to no more than the evidence that they are.
+        rows = float(min(observations, weight))
+        return Sample(rows, centre + spread * mean, spread**2 * max(0, square - mean**2))
 
 
-def _added(sums: Iterable[Sequence[Any]]) -> list[Any]:
-    return [sum(each) for each in zip(*sums, strict=True)]
+def _with_squares(values: Sequence[exp.Expr]) -> list[exp.Expr]:
+    return [each for value in values for each in (value, filled(":x * :x", x=value))]
 
 
-def _size(
-    groups: dict[Group, Sequence[Any]], wanted: Callable[[int | None], bool] = lambda label: True
-) -> float:
-    return float(sum(figures[0] for group, figures in groups.items() if wanted(group.label)))
+def _labelled(strata: Strata) -> Strata:
+    return {value: size for value, size in strata.items() if value is not None}
+
+
+def _size(strata: Strata) -> float:
+    return float(whole_of(strata).observations)
+
+
+def _period(value: Any) -> Any:
+    if isinstance(value, list | dict | bytes | bytearray):
+        raise SqlsqError("--by must give a date, a number or a text.")
+    return value if value == value else None
+
+
+def _name(period: Any) -> str:
+    if period is None:
+        return NO_PERIOD
+    text = spell(period)
+    return text.removesuffix(" 00:00:00") if isinstance(period, datetime) else text

@@ -8,12 +8,13 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column
 from sqlsq.db.statements import identifier
-from sqlsq.db.trees import column, named, number, sql_of
+from sqlsq.db.trees import filled, named, sql_of
 from sqlsq.model.attributes import Family, attribute_of, family_of, spell
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.rows.draws import MODULUS
 from sqlsq.rows.population import Population, Split
 from sqlsq.rows.profile import Profile
-from sqlsq.rows.splitting import numbered
+from sqlsq.rows.splitting import numbered, seen_in
 
 MOST_FOLDS = 1000
 _FOLD = "sqlsq fold"
@@ -31,19 +32,17 @@ class Fold:
 def dealt_folds(population: Population, profile: Profile, folds: int, name: str) -> list[Fold]:
     """Deals the rows into folds, in a copy: the temporary table `name`.
 
-    Single rows are dealt class by class, and groups whole. By time, the rows are cut into one more
-    period than there are folds, and each period but the first is tested after those before it.
+    Single rows are dealt class by class, groups whole, and a counted row's observations each for
+    itself. By time, the rows are cut into one more period than there are folds, and each period but
+    the first is tested after those before it.
     """
-    if not 2 <= folds <= min(MOST_FOLDS, profile.rows):
-        raise SqlsqError(
-            f"--folds is from 2 to {min(MOST_FOLDS, profile.rows):,} here, not {folds}."
-        )
+    most = min(MOST_FOLDS, seen_in(population, profile))
+    if not 2 <= folds <= most:
+        raise SqlsqError(f"--folds is from 2 to {most:,} here, not {folds}.")
     source, table = numbered(population, profile), population.table
-    columns = [
-        *(column(c.name) for c in table.columns),
-        named(_fold(source, folds, profile.rows), _FOLD),
-    ]
-    rows = sql_of(source.select(columns, drawing=True, whole_rows=True))
+    cuts = [MODULUS * at // folds for at in range(1, folds) if source.splits_observations]
+    columns = [*source.cells(in_pieces=bool(cuts)), named(_fold(source, folds), _FOLD)]
+    rows = sql_of(source.select(columns, drawing=True, whole_rows=True, cuts=cuts))
     population.engine.session.execute(f"CREATE TEMP TABLE {name} AS {rows}", "deal the folds")
     copy = replace(
         table, path=("temp", "main", name), columns=(*table.columns, Column(_FOLD, "BIGINT"))
@@ -56,27 +55,23 @@ def dealt_folds(population: Population, profile: Profile, folds: int, name: str)
     return [_after_the_earlier(fold) for fold in dealt[1:]] if population.columns.time else dealt
 
 
-def _fold(population: Population, folds: int, rows: int) -> exp.Expr:
-    def place(function: exp.Expr, *order: exp.Expr) -> exp.Expr:
-        keys = [
-            exp.Ordered(this=key, desc=False, nulls_first=bool(population.columns.time))
-            for key in order
-        ]
-        return exp.Window(this=function, order=exp.Order(expressions=keys))
-
+def _fold(population: Population, folds: int) -> exp.Expr:
+    key, seen = population.key("folds"), population.seen()
     if population.columns.time:
-        earlier = exp.Paren(
-            this=exp.Sub(this=place(exp.Rank(), population.key("folds")), expression=number(1))
+        earlier = (
+            "SUM(:seen) OVER (ORDER BY :key ASC NULLS FIRST) - SUM(:seen) OVER (PARTITION BY :key)"
         )
-        return exp.IntDiv(
-            this=exp.Mul(this=earlier, expression=number(folds + 1)), expression=number(rows)
-        )
-    if population.unit:
-        turn = place(exp.DenseRank(), population.key("folds"))
+        period = f"CAST(FLOOR(({earlier}) * {folds + 1} / (SUM(:seen) OVER ())) AS BIGINT)"
+        return filled(f"LEAST({period}, {folds})", seen=seen, key=key)
+    if population.splits_observations:
+        turn = population.piece()
+    elif population.together:
+        turn = filled("DENSE_RANK() OVER (ORDER BY :key ASC)", key=key)
     else:
         stratum = population.target.stratum(population.engine.predicates)
-        turn = place(exp.RowNumber(), stratum, population.draw("folds"), population.row_hash())
-    return exp.Add(this=exp.Mod(this=turn, expression=number(folds)), expression=number(1))
+        order = "ROW_NUMBER() OVER (ORDER BY :stratum ASC, :key ASC, :hash ASC)"
+        turn = filled(order, stratum=stratum, key=key, hash=population.row_hash())
+    return filled(f"CAST(:turn % {folds} + 1 AS BIGINT)", turn=turn)
 
 
 def _after_the_earlier(fold: Fold) -> Fold:
@@ -105,9 +100,7 @@ def folds_by_column(population: Population, fold_column: str) -> list[Fold]:
     for place, value in enumerate(sorted(values), start=1):
         held = sql_of(predicates.condition(Condition(attribute, Operator.EQUAL, value)))
         options = replace(population.options, holdout_where=held)
-        tested = replace(
-            population, options=options, split=Split(has_copies=population.split.has_copies)
-        )
+        tested = replace(population, options=options, split=Split(copies=population.split.copies))
         folds.append(
             Fold(value if attribute.family is Family.INTEGER else place, spell(value), tested)
         )

@@ -1,7 +1,8 @@
 """The labelled rows of a source, what they weigh, and which of them are held out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 from sqlglot import exp
@@ -10,19 +11,20 @@ from sqlsq.columns.choosing import choose_columns
 from sqlsq.db import trees
 from sqlsq.db.catalog import Table
 from sqlsq.db.expressions import user_condition
-from sqlsq.db.trees import both, case, column, named, number, select
+from sqlsq.db.trees import both, case, column, filled, named, number, select
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, attribute_of, family_of
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.rows.draws import Draw, remainder
+from sqlsq.rows.draws import MODULUS, Draw, drawn_below, remainder
 from sqlsq.rows.options import DataOptions
 from sqlsq.targets.base import Target
 from sqlsq.targets.classes import Classes
 from sqlsq.targets.tallies import FIXED_POINT
 
 Numbering = Literal["rank", "hash", "hash and copy"]
-_NUMBER, _UNIT, _COPY, _TIME = "sqlsq row number", "sqlsq unit", "sqlsq copy", "sqlsq time"
+_NUMBER, _UNIT, _TIME = "sqlsq row number", "sqlsq unit", "sqlsq time"
+_PIECE, _LOW, _HIGH, _DRAW, _SEEN = (f"sqlsq {n}" for n in ("piece", "low", "high", "draw", "seen"))
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,12 @@ class Split:
     cut: int | None = None  # the draw below which a row is held out
     # Whether numbers come from all columns and rows of the table, and not only from the run's.
     is_tables: bool = False
-    has_copies: bool = False  # equal rows stay together, and count once
     after: str | None = None  # the time after which a row is held out
+    # Where rows are copied: the columns in which copies agree, or True for all.
+    copies: tuple[str, ...] | bool = False
+    # Runs from before 0.3.0 kept a counted row whole, took all rows without a group for one group,
+    # and gave a group the time at which it begins.
+    is_coarse: bool = False
 
     def to_record(self) -> dict[str, Any]:
         """As a run stores it, under `split` in its details."""
@@ -46,18 +52,21 @@ class Split:
             "numbering": self.numbering,
             "cut": self.cut,
             "of_table": self.is_tables,
-            "copies": self.has_copies,
+            "copies": self.copies,
             "after": self.after,
+            "coarse": self.is_coarse,
         }
 
     @classmethod
     def from_record(cls, stored: Mapping[str, Any]) -> Self:
+        copies = stored.get("copies", False)
         return cls(
             stored.get("numbering", "hash"),
             stored.get("cut"),
             stored.get("of_table", False),
-            stored.get("copies", False),
             stored.get("after"),
+            tuple(copies) if isinstance(copies, list) else copies,
+            stored.get("coarse", True),
         )
 
 
@@ -72,6 +81,8 @@ class Population:
     original: Table | None = None  # the source, where `table` is a copy of some of its rows
     # Weights are divided by the largest and then by this share of it: see `with_scales`.
     weight_unit: tuple[float, float] = (1.0, 1.0)
+    survey_unit: float = 1.0  # the mean survey weight
+    is_labelled_only: bool = True
 
     @property
     def has_holdout(self) -> bool:
@@ -87,8 +98,19 @@ class Population:
 
     @property
     def is_counted(self) -> bool:
-        """Whether a row may be other than one observation."""
-        return bool(self.columns.count) or self.split.has_copies
+        """Whether a row may stand for other than one observation."""
+        return bool(self.columns.count or self.columns.survey_weight)
+
+    @property
+    def splits_observations(self) -> bool:
+        """Whether a random split divides each row's count, as it would part that many rows."""
+        is_whole = self.together or self.columns.time or self.split.is_coarse
+        return self.columns.count is not None and not is_whole
+
+    @property
+    def is_divided(self) -> bool:
+        """Then a row may come twice, with its training and with its held-out observations."""
+        return self.splits_observations and self.split.cut is not None
 
     def select(
         self,
@@ -98,28 +120,61 @@ class Population:
         drawing: bool = False,
         whole_rows: bool = False,
         labelled: bool = True,
+        cuts: Sequence[int] = (),
     ) -> exp.Select:
         """A query over the labelled rows. With `drawing`, its expressions may use `draw` and `key`.
 
         With `whole_rows`, it is also fixed which of two rows that differ only in an unused column
-        is the one held out.
+        is the one held out. `cuts` divide each row into a `piece` for each range of draws.
         """
         source = trees.table(*self.table.path)
-        wanted = [*self.filters(), *([self.is_labelled()] if labelled else [])]
-        added = self._numbers(whole_rows) if drawing or self._is_cut else {}
-        if self.split.has_copies:
-            added[_COPY] = self._row_number([self.columns.target], self._hash(self.every_column))
-        if not added:
+        wanted = [*self.filters(), *[self.is_labelled()] * (labelled and self.is_labelled_only)]
+        if not (drawing or self._is_cut):
             return select(columns, source, both([*wanted, *where]))
         # Hashes do not depend on the other rows, so for them the filter may come first.
         ranks_all = self.split.is_tables and self.split.numbering == "rank"
         before, after = ([], wanted) if ranks_all else (wanted, [])
+        added = self._numbers(whole_rows)
         numbered = select([exp.Star(), *map(named, added.values(), added)], source, both(before))
+        if cuts := [self.split.cut or 0] if self.is_divided else cuts:
+            numbered = self._in_pieces(numbered, cuts)
         query = select(columns, numbered, both([*after, *where]))
         # Under the table's own name, which --holdout-where may use.
         alias = exp.TableAlias(this=trees.quoted(self.table.path[-1]))
         query.args["from_"].this.set("alias", alias)
         return query
+
+    def _in_pieces(self, numbered: exp.Select, cuts: Sequence[int]) -> exp.Select:
+        """A piece without observations is left out, but for the last of a row that has none."""
+        ranges = (
+            exp.Select(expressions=[*map(named, map(number, (at, *ends)), (_PIECE, _LOW, _HIGH))])
+            for at, ends in enumerate(pairwise([0, *cuts, MODULUS]))
+        )
+        pieces = exp.union(*ranges, distinct=False, copy=False)
+        drawn = select([exp.Star(), named(self.draw("holdout"), _DRAW)], numbered)
+        count = exp.cast(self._count(), "DOUBLE", copy=False)
+        whole = exp.Ceil(this=count.copy())
+        low, high = (drawn_below(column(end), column(_DRAW), whole) for end in (_LOW, _HIGH))
+        seen = filled("(:high - :low) * (:n / GREATEST(CEIL(:n), 1))", high=high, low=low, n=count)
+        crossed = select([exp.Star(), named(seen, _SEEN)], drawn)
+        crossed.join(pieces.subquery("pieces", copy=False), join_type="cross", copy=False)
+        is_kept = f":seen > 0 OR :n = 0 AND :piece = {len(cuts)}"
+        return select(
+            [exp.Star()], crossed, filled(is_kept, seen=column(_SEEN), n=count, piece=self.piece())
+        )
+
+    def piece(self) -> exp.Expr:
+        return column(_PIECE)
+
+    def cells(self, in_pieces: bool = False) -> list[exp.Expr]:
+        """The table's columns. A piece of a row has its own part of the count."""
+        count = self.columns.count if in_pieces or self.is_divided else None
+        return [
+            named(exp.cast(column(_SEEN), count.type, dialect="duckdb"), c.name)
+            if count and c.name == count.name
+            else column(c.name)
+            for c in self.table.columns
+        ]
 
     def is_labelled(self) -> exp.Expr:
         return self.engine.predicates.condition(Condition(self.columns.target, Operator.KNOWN))
@@ -132,7 +187,9 @@ class Population:
         """1 for a row of the holdout and 0 for a training row."""
         time, after, given = self.columns.time, self.split.after, self.options.holdout_where
         test: exp.Expr
-        if self.split.cut is not None:
+        if self.is_divided:
+            test = exp.EQ(this=self.piece(), expression=number(0))
+        elif self.split.cut is not None:
             test = exp.LT(this=self.key("holdout"), expression=number(self.split.cut))
         elif time and after is not None:
             of_key = Predicates(self.engine.dialect, lambda _: column(_TIME))
@@ -154,14 +211,24 @@ class Population:
         """What rows are split by: their time, or a draw that rows which belong together share."""
         if self.columns.time:
             return column(_TIME)
-        return Draw(self.options.seed, purpose).tree(column(_UNIT if self.unit else _NUMBER))
+        return Draw(self.options.seed, purpose).tree(self.unit())
+
+    def unit(self) -> exp.Expr:
+        """A number that rows which belong together share. A row without a group is on its own."""
+        group = self.columns.group
+        if not self.together or not group or self.split.is_coarse:
+            return column(_UNIT if self.together else _NUMBER)
+        own = exp.Sub(this=number(MODULUS), expression=column(_NUMBER))
+        is_alone = self.engine.predicates.condition(Condition(group, Operator.MISSING))
+        return case([(is_alone, own)], column(_UNIT))
 
     @property
-    def unit(self) -> list[Attribute]:
-        """The columns in which rows that belong together agree."""
-        if self.columns.group:
-            return [self.columns.group]
-        return self.every_column if self.split.has_copies else []
+    def together(self) -> list[Attribute]:
+        """The columns in which rows that belong together agree: a group's, or those of copies."""
+        copies = self.split.copies
+        if self.columns.group or not copies:
+            return [self.columns.group] if self.columns.group else []
+        return [each for each in self.every_column if copies is True or each.name in copies]
 
     @property
     def every_column(self) -> list[Attribute]:
@@ -171,13 +238,24 @@ class Population:
     def row_hash(self) -> exp.Expr:
         return self._hash(self.every_column if self.split.is_tables else self.columns.used)
 
+    def _count(self) -> exp.Expr:
+        return column(self.columns.count.name) if self.columns.count else number(1)
+
+    def seen(self) -> exp.Expr:
+        """How many observations were seen in a row."""
+        return column(_SEEN) if self.is_divided else self._count()
+
     def observations(self) -> exp.Expr:
-        """How many a row stands for, in fixed point so that sums do not depend on their order."""
-        count = self.columns.count
-        own = exp.cast(column(count.name), FIXED_POINT, copy=False) if count else number(1)
-        if not self.split.has_copies:
-            return own
-        return case([(exp.EQ(this=column(_COPY), expression=number(1)), own)], number(0))
+        """How many a row stands for, in fixed point so that sums do not depend on their order.
+
+        Survey weights are scaled to add up to the observations that were seen.
+        """
+        seen, survey = self.seen(), self.columns.survey_weight
+        if survey:
+            scaled = "CAST(:seen AS DOUBLE) * (CAST(:weight AS DOUBLE) / :unit)"
+            unit = self.engine.dialect.double(self.survey_unit)
+            seen = filled(scaled, seen=seen, weight=column(survey.name), unit=unit)
+        return exp.cast(seen, FIXED_POINT, copy=False) if self.is_counted else seen
 
     def weight(self) -> exp.Expr:
         """A row's observations times how much it matters, in fixed point too."""
@@ -198,21 +276,16 @@ class Population:
         return self.engine.row_hash([column(attribute.name) for attribute in attributes])
 
     def _numbers(self, whole_rows: bool) -> dict[str, exp.Expr]:
-        numbers, group, time = (
-            {_NUMBER: self._number(whole_rows)},
-            self.columns.group,
-            self.columns.time,
-        )
-        if time and group:
-            # A group belongs to the time at which it begins.
-            first = exp.Min(this=self.engine.predicates.cell(time))
-            numbers[_TIME] = exp.Window(this=first, partition_by=[column(group.name)])
-        elif time:
-            numbers[_TIME] = self.engine.predicates.cell(time)
-        elif self.unit and self.split.numbering == "rank":
-            numbers[_UNIT] = self._row_number(self.unit, function=exp.DenseRank())
-        elif self.unit:
-            numbers[_UNIT] = remainder(self._hash(self.unit))
+        numbers, columns = {_NUMBER: self._number(whole_rows)}, self.columns
+        if columns.time:
+            numbers[_TIME] = self.engine.predicates.cell(columns.time)
+        if columns.time and columns.group and self.split.is_coarse:
+            first = exp.Min(this=numbers[_TIME])
+            numbers[_TIME] = exp.Window(this=first, partition_by=[column(columns.group.name)])
+        if self.together and self.split.numbering == "rank":
+            numbers[_UNIT] = self._row_number(self.together, function=exp.DenseRank())
+        elif self.together:
+            numbers[_UNIT] = remainder(self._hash(self.together))
         return numbers
 
     def _number(self, whole_rows: bool) -> exp.Expr:

@@ -11,7 +11,7 @@ from sqlglot import exp
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Row
 from sqlsq.db.trees import case, column, grouped, named, number, select
-from sqlsq.model.attributes import Value, spell
+from sqlsq.model.attributes import WEIGHTS, Value, spell
 from sqlsq.rows.draws import remainder
 from sqlsq.rows.population import Population
 from sqlsq.targets.classes import MOST_CLASSES
@@ -60,6 +60,10 @@ class Profile:
     @property
     def rows(self) -> int:
         return sum(size.rows for size in self.classes.values())
+
+    @property
+    def observations(self) -> float:
+        return float(sum(size.observations for size in self.classes.values()))
 
     @property
     def distinct_rows(self) -> int:
@@ -120,15 +124,16 @@ def _query(population: Population, distinct: bool) -> exp.Expr:
         # The weights of rows without a target were not checked.
         cells["times"] = case([(population.is_labelled(), population.observations())])
         cells["weight"] = case([(population.is_labelled(), population.weight())])
+        cells["seen"] = exp.cast(population.seen(), "DOUBLE", copy=False)
         times = exp.Nullif(this=column("times"), expression=number(0))
         sums["observations"] = exp.Sum(this=column("times"))
         sums["observed"] = exp.Count(this=times)
         sums["total"] = sums["squares"] = exp.Sum(this=column("weight"))
-        if population.columns.weight:
+        if population.columns.weight or population.columns.survey_weight:
             weight = exp.cast(column("weight"), "DOUBLE", copy=False)
             square = exp.Div(
                 this=exp.Mul(this=weight, expression=weight.copy()),
-                expression=times.copy(),
+                expression=exp.Nullif(this=column("seen"), expression=number(0)),
                 typed=True,
             )
             sums["squares"] = exp.Sum(this=exp.cast(square, FIXED_POINT, copy=False))
@@ -162,7 +167,7 @@ def _fingerprint(groups: Iterable[Row]) -> str:
 def check_learnable(population: Population, profile: Profile) -> None:
     source, options, rows = population.table.name, population.options, profile.rows
     target = population.target
-    target.check(len(profile.classes), rows)
+    target.check(len(profile.classes), max(rows, round(profile.observations)))
     if not rows and profile.held_rows:
         raise SqlsqError("--holdout-where holds out every row, which leaves none to learn from.")
     if not rows and profile.unlabelled_rows:
@@ -174,6 +179,5 @@ def check_learnable(population: Population, profile: Profile) -> None:
     if options.holdout_where is not None and not profile.held_rows:
         raise SqlsqError(f"--holdout-where selects no row that has a {target.noun}.")
     if not any(size.weight for size in profile.classes.values()):
-        raise SqlsqError(
-            f"Every row's {'weight' if population.columns.weight else 'count'} is zero."
-        )
+        is_counted = population.columns.helpers.keys() & WEIGHTS == {"count"}
+        raise SqlsqError(f"Every row's {'count' if is_counted else 'weight'} is zero.")

@@ -15,6 +15,7 @@ from sqlsq.rows.draws import MODULUS
 from sqlsq.rows.options import holdout_size
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
+from sqlsq.rows.splitting import seen_in
 from sqlsq.targets.base import Target
 
 MOST_EXACT_ROWS = 2_000_000
@@ -28,8 +29,8 @@ def work_type(attribute: Attribute) -> str:
 class Sample:
     """A temporary table of distinct rows: the candidates, the target, and three sizes.
 
-    `copies` counts the drawn rows. `amount` estimates the observations that they stand for, and
-    `weight` what those weigh. The rest is by stratum.
+    `copies` counts the observations that were drawn. `amount` estimates those that they stand for,
+    and `weight` what those weigh. The rest is by stratum.
     """
 
     table: str
@@ -69,7 +70,7 @@ def draw_sample(population: Population, profile: Profile, size: int | None, name
             f" {population.table.name} has {profile.distinct_rows:,}. Use sq-pruned, or --where."
         )
     engine, target, purpose = population.engine, population.target, "draw the training rows"
-    total = float(sum(size.observations for size in profile.classes.values()))
+    total = profile.observations
     scale = max(1.0, sum(size.observed_rows for size in profile.classes.values()) / total)
     grain = 2.0 ** max(-20, math.ceil(math.log2(total * scale)) - 48)
     rates = _rates(population, profile, size) if size else {}
@@ -111,7 +112,7 @@ def _sampled_columns(population: Population) -> list[Attribute]:
 def _rates(population: Population, profile: Profile, size: int) -> dict[Value, float]:
     """Classes smaller than their share are taken whole, and the others share what is left."""
     held = holdout_size(population.options.holdout or 0)
-    kept = 1 - float(held if held < 1 else held / profile.rows)
+    kept = 1 - float(held if held < 1 else held / seen_in(population, profile))
     if profile.rows * kept <= size or profile.distinct_rows <= size:
         return {}
     rates, left = {}, float(size)
@@ -129,6 +130,7 @@ def _query(population: Population, target: Target, rates: Mapping[Value, float])
     predicates, attributes = population.engine.predicates, _sampled_columns(population)
     cells = {work_name(attribute): predicates.cell(attribute) for attribute in attributes}
     cells |= {"row_weight": population.weight(), "times": population.observations()}
+    cells["seen"] = population.seen()
     tests = [population.in_part("train"), exp.GT(this=population.weight(), expression=number(0))]
     if rates:
         own = exp.cast(population.weight(), "DOUBLE", copy=False)

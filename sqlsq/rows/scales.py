@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.trees import case, column, named, number, select
+from sqlsq.db.trees import case, column, filled, named, number, select
 from sqlsq.model.attributes import Attribute
 from sqlsq.rows.population import Population
 from sqlsq.targets.base import Moments
@@ -18,7 +18,7 @@ from sqlsq.targets.number import LARGEST_NUMBER
 LARGEST_COUNT = 10**15
 # Rounded this far, a sum of doubles does not show the order in which it was taken.
 _DIGITS = 6
-_LIKE_A_COUNT = re.compile(r"(?i)n|(.*[\W_])?(count|cnt|freq|frequency|times)s?")
+_LIKE_A_COUNT = re.compile(r"(?i)n|w|(.*[\W_])?(count|cnt|freq|frequency|times|p?weight|p?wg?t)s?")
 _RARE_FREQUENCY = 3
 
 
@@ -33,9 +33,13 @@ def with_scales(population: Population) -> tuple[Population, list[str]]:
         _check_range(
             population, "count", columns.count, _extent(population, columns.count), LARGEST_COUNT
         )
+    if columns.survey_weight:
+        population = _with_survey_unit(population, columns.survey_weight)
     if columns.weight:
         population, notes = _with_weight_unit(population, columns.weight)
-    return population.predicting(population.target.scaled(partial(_moments, population))), notes
+    if population.is_labelled_only:
+        population = population.predicting(population.target.scaled(partial(_moments, population)))
+    return population, notes
 
 
 class _Extent(NamedTuple):
@@ -73,35 +77,45 @@ def _check_range(
         )
 
 
+def _with_survey_unit(population: Population, weight: Attribute) -> Population:
+    sums = ('SUM("times" * LEAST("value", 1e100))', 'SUM("times")')
+    extent = _extent(
+        replace(population, columns=replace(population.columns, survey_weight=None)),
+        weight,
+        *map(filled, sums),
+    )
+    _check_range(population, "survey weight", weight, extent, 1e100)
+    total, seen = extent.more
+    return replace(population, survey_unit=_rounded(total / seen, _DIGITS)) if total else population
+
+
 def _with_weight_unit(population: Population, weight: Attribute) -> tuple[Population, list[str]]:
     sums = (
         'SUM("times" * LEAST("value", 1e100))',
         'SUM("times" * LEAST("value", 1e100) * LEAST("value", 1e100))',
         'MAX(CASE WHEN "value" = FLOOR("value") THEN 0 ELSE 1 END)',
     )
-    extent = _extent(population, weight, *(parse_one(each, read="duckdb") for each in sums))
+    extent = _extent(population, weight, *map(filled, sums))
     _check_range(population, "weight", weight, extent, 1e100)
     total, squares, has_fractions = extent.more
     if not total or not squares:
         return population, []
     unit = extent.greatest, _rounded(squares / total / extent.greatest, _DIGITS)
     notes = []
-    is_rare = extent.least <= _RARE_FREQUENCY and extent.least < extent.greatest
-    if (
-        not has_fractions
-        and not population.columns.count
-        and (is_rare or _LIKE_A_COUNT.fullmatch(weight.name))
-    ):
+    is_rare = (
+        not has_fractions and extent.least <= _RARE_FREQUENCY and extent.least < extent.greatest
+    )
+    if not population.is_counted and (is_rare or _LIKE_A_COUNT.fullmatch(weight.name)):
         notes.append(
-            f"The weights in {weight.name} look like frequencies. If each says how many"
-            " observations its row stands for, give it as --count."
+            f"--weight says how much a row matters, and leaves risks as they are. If {weight.name}"
+            " undoes a sampling, give it as --survey-weight. If it counts rows, give it as --count."
         )
     return replace(population, weight_unit=unit), notes
 
 
 def _moments(population: Population, attribute: Attribute) -> Moments:
     bounded = f'CASE WHEN "times" > 0 AND ABS("value") <= {LARGEST_NUMBER} THEN "value" END'
-    moments = (parse_one(f"{name}({bounded})", read="duckdb") for name in ("AVG", "STDDEV_POP"))
+    moments = (filled(f"{name}({bounded})") for name in ("AVG", "STDDEV_POP"))
     extent = _extent(population, attribute, *moments)
     return Moments(extent.least, extent.greatest, *(each or 0.0 for each in extent.more))
 

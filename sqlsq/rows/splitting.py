@@ -7,10 +7,9 @@ from sqlglot import exp, parse_one
 
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db import trees
-from sqlsq.db.statements import statement
+from sqlsq.db.statements import double, statement
 from sqlsq.db.trees import named, sql_of
 from sqlsq.model.attributes import Value, spell
-from sqlsq.rows.copies import are_copies
 from sqlsq.rows.draws import MODULUS, Draw
 from sqlsq.rows.options import holdout_size
 from sqlsq.rows.population import Numbering, Population
@@ -18,14 +17,12 @@ from sqlsq.rows.profile import Profile, check_learnable, profile_of
 from sqlsq.rows.scales import with_scales
 
 MOST_ROWS_RANKED = 100_000
-# If most rows are repeated, at most this share of them is different.
-_DIFFERENT_AMONG_COPIES = 0.75
 
 
 def surveyed(
     population: Population, distinct: bool = True
 ) -> tuple[Population, Profile, list[str]]:
-    """With its scales and its copies known, and not yet split. Returns notes too.
+    """With its scales known, and not yet split. Returns notes too.
 
     Without `distinct`, the different rows are counted only if many rows seem to be equal.
     """
@@ -34,14 +31,6 @@ def surveyed(
     check_learnable(population, profile)
     if profile.has_equal_rows and not distinct:
         profile = profile_of(population)
-    is_suspect = profile.distinct_rows <= _DIFFERENT_AMONG_COPIES * profile.rows
-    if is_suspect and not population.options.keep_copies and are_copies(population):
-        population = replace(population, split=replace(population.split, has_copies=True))
-        profile = profile_of(population)
-        notes.append(
-            "Most rows are copies of others, so each counts once, and copies stay on one side of a"
-            " random split. If they are separate observations, add --keep-copies."
-        )
     if profile.unlabelled_rows:
         notes.append(
             f"Left out {plural(profile.unlabelled_rows, 'row')} without a {population.target.noun}."
@@ -54,7 +43,7 @@ def with_split(population: Population, profile: Profile) -> Population:
     if options.holdout is None:
         numbering: Numbering = "hash and copy" if profile.has_equal_rows else "hash"
         return replace(population, split=replace(population.split, numbering=numbering))
-    size, rows = holdout_size(options.holdout), profile.rows
+    size, rows = holdout_size(options.holdout), seen_in(population, profile)
     wanted = int(size) if size >= 1 else round(rows * size)
     if not 0 < wanted < rows:
         raise SqlsqError(
@@ -63,13 +52,20 @@ def with_split(population: Population, profile: Profile) -> Population:
         )
     population = numbered(population, profile)
     if population.columns.time:
-        after = _last_key(population, rows - wanted)
+        after = _last_key(population, Fraction(rows - wanted, rows))
         split = replace(population.split, after=spell(after))
+    elif population.splits_observations:
+        split = replace(population.split, cut=round(MODULUS * (size / rows if size >= 1 else size)))
     elif size >= 1:
-        split = replace(population.split, cut=_last_key(population, wanted) + 1)
+        split = replace(population.split, cut=_last_key(population, Fraction(wanted, rows)) + 1)
     else:
         split = replace(population.split, cut=_cut_of_share(population, profile, size))
     return replace(population, split=split)
+
+
+def seen_in(population: Population, profile: Profile) -> int:
+    """The rows, or with a count their observations."""
+    return round(profile.observations) if population.columns.count else profile.rows
 
 
 def numbered(population: Population, profile: Profile) -> Population:
@@ -91,9 +87,9 @@ def _numbered_rows(population: Population, profile: Profile) -> int:
 def _cut_of_share(population: Population, profile: Profile, share: Fraction) -> int:
     """The same for every run on the table, whatever rows it leaves out."""
     rows = _numbered_rows(population, profile)
-    if population.unit:
+    if population.together:
         everything = replace(population, options=replace(population.options, where=None))
-        return int(_last_key(everything, round(rows * share), labelled=False)) + 1
+        return int(_last_key(everything, share, labelled=False)) + 1
     if population.split.numbering != "rank":
         return round(MODULUS * share)
     # The ranks are 1 to n whatever the rows hold, so the exact cut needs no look at them.
@@ -101,12 +97,16 @@ def _cut_of_share(population: Population, profile: Profile, share: Fraction) -> 
     return sorted(draws)[round(rows * share)]
 
 
-def _last_key(population: Population, wanted: int, labelled: bool = True) -> Value:
-    """The key up to which there are as nearly `wanted` rows as equal keys allow."""
+def _last_key(population: Population, wanted: Fraction, labelled: bool = True) -> Value:
+    """The key up to which there are as nearly that share of what was seen as equal keys allow."""
     keys = population.select(
-        [named(population.key("holdout"), "key")], drawing=True, labelled=labelled
+        [named(population.key("holdout"), "key"), named(population.seen(), "seen")],
+        drawing=True,
+        labelled=labelled,
     )
-    query = statement("rows/last_key", keys=sql_of(trees.table("keys")), wanted=wanted)
+    query = statement(
+        "rows/last_key", keys=sql_of(trees.table("keys")), wanted=double(float(wanted))
+    )
     tree = parse_one(query, read="duckdb")
     next(table for table in tree.find_all(exp.Table) if table.name == "keys").replace(
         keys.subquery("keys")

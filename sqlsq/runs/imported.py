@@ -1,7 +1,7 @@
 """`import`: a classifier whose rules were exported, typed or edited."""
 
 import os
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from sqlsq.columns.choosing import columns_now
@@ -17,6 +17,7 @@ from sqlsq.exchange.importing import IMPORT, count_imported
 from sqlsq.exchange.reading import draft_of, exported_from, file_text
 from sqlsq.exchange.writing import bare_document
 from sqlsq.learners.fitting import Fit
+from sqlsq.model.attributes import WEIGHTS
 from sqlsq.model.rules import Model
 from sqlsq.rows.options import DataOptions, Holdout, RowChoice
 from sqlsq.runs.base import Naming, NewRun
@@ -72,7 +73,7 @@ def import_rules(session: Session, options: Import) -> ClassifierRun:
         if earlier and (options.like or _is_on_its_rows(earlier, engine, draft, data)):
             stated, fitted = _counted_like(earlier, engine, draft, data)
         else:
-            stated, fitted = count_imported(engine, draft, data)
+            stated, fitted = count_imported(engine, draft, data, None)
         return store_fit(new, IMPORT, {"rules": bare_document(stated)}, fitted)
 
 
@@ -101,15 +102,11 @@ def _counted_like(
 ) -> tuple[Model, Fit]:
     """On the rows of that run, split and weighed as there."""
     split, then = stored_split(run.record), given_in(picked(DataOptions, run.record.parameters))
-    taken = {
-        name: then[name] for name in (*_SPLITTING, "target", "count", "weight") if name in then
-    }
+    taken = {name: then[name] for name in (*_SPLITTING, "target", *WEIGHTS) if name in then}
     data = DataOptions(**taken | given_in(data))
     is_by_columns = split.cut is not None and not split.is_tables
-    if is_by_columns:
-        data = replace(data, keep_copies=not split.has_copies)
     split_by = columns_now(run.columns, draft.table) if is_by_columns else None
-    stated, fitted = count_imported(engine, draft, data, split_by)
+    stated, fitted = count_imported(engine, draft, data, split, split_by)
     # So that both runs show the same figures for each rule.
     has_event = fitted.population.target.event is not None
     fitted.details["ranks"] = bool(run.record.details.get("ranks")) and has_event

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from sqlsq.columns.allowed import outside_notes
@@ -75,7 +76,7 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
             columns,
             target_on(columns.target),
             options,
-            Split(is_tables=stored_split(record).is_tables),
+            replace(stored_split(record), numbering="hash", cut=None, after=None),
         )
 
 

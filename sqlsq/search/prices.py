@@ -27,13 +27,20 @@ class Price:
 
 
 class Bits:
-    """A premise names an attribute, then a value or a side of a cut. A set names more values."""
+    """A premise names an attribute, then a value or a side of a cut. A set names more values.
+
+    Where rows belong together, a bit counts as many times as chance gains more on its attribute.
+    """
 
     def __init__(self, training: Training) -> None:
-        naming = math.log2(max(1, len(training.attributes)))
+        naming, dear = math.log2(max(1, len(training.attributes))), training.dearness
         self._values = {a: self._choices(training, a) for a in training.attributes}
-        self._first = {a: round(naming + math.log2(n), 2) for a, n in self._values.items()}
-        self._further = {a: round(max(1, math.log2(n) - 1), 2) for a, n in self._values.items()}
+        self._first = {
+            a: round((naming + math.log2(n)) * dear(a), 2) for a, n in self._values.items()
+        }
+        self._further = {
+            a: round(max(1, math.log2(n) - 1) * dear(a), 2) for a, n in self._values.items()
+        }
         self.cheapest_premise = min(self._first.values(), default=0.0)
         # The bits of a premise in the counting query.
         self.premise_sql = by_attribute(training, self._first)

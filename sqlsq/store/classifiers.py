@@ -45,6 +45,7 @@ def rule_records(model: Model) -> list[Record]:
             "conditions": len(rule.body),
             "covered": rule.covered,
             **dict.fromkeys(("correct", "mean")) | target.rule_figures(rule),
+            "precision": rule.precision,
             "argument": rule.argument,
         }
         for number, rule in enumerate(model.rules, start=1)
@@ -143,6 +144,7 @@ def _load_model(session: Session, record: RunRecord) -> Model:
             row["correct"] or 0,
             row["argument"],
             row["mean"],
+            row["precision"],
         )
         for row in rows_of_run(session, "stored_rules", run, "rule")
     )

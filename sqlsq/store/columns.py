@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlsq.model.attributes import Attribute, Columns
+from sqlsq.model.attributes import HELPERS, Attribute, Columns
 from sqlsq.store.runs import RunRecord
 
 
@@ -19,16 +19,13 @@ def columns_record(columns: Columns) -> dict[str, Any]:
 def stored_columns(record: RunRecord) -> Columns:
     stored = record.details["columns"]
 
-    def helper(role: str) -> Attribute | None:
-        return _attribute(stored[role]) if stored.get(role) else None
-
+    helpers: dict[str, Any] = {
+        role: _attribute(stored[role]) for role in HELPERS if stored.get(role)
+    }
     return Columns(
         target=_attribute(stored["target"]),
         candidates=tuple(map(_attribute, stored["candidates"])),
-        count=helper("count"),
-        weight=helper("weight"),
-        group=helper("group"),
-        time=helper("time"),
+        **helpers,
         insisted=tuple(stored["insisted"]),
     )
 

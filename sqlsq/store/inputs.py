@@ -28,7 +28,8 @@ class Census:
     @property
     def unlisted(self) -> int:
         """The rows whose value is too rare for `values`."""
-        return 0 if self.values is None else self.rows - self.missing - sum(self.values.values())
+        known = self.rows - self.missing
+        return 0 if self.values is None else max(0, known - sum(self.values.values()))
 
     @property
     def unknown_share(self) -> float:
@@ -40,9 +41,9 @@ class Census:
 class Magnitude(NamedTuple):
     """A column's numbers other than 0, and the sums of their logarithms and of those squared."""
 
-    rows: int
-    total: int
-    squares: int
+    rows: float
+    total: float
+    squares: float
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import number
+from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.rules import Model, Resolution, Rule
@@ -26,6 +27,13 @@ class Moments(NamedTuple):
     greatest: float
     mean: float
     deviation: float
+
+
+class Mean(NamedTuple):
+    """Of a value, among some rows or in all."""
+
+    value: exp.Expr
+    among: exp.Expr | None = None
 
 
 class Outputs(NamedTuple):
@@ -75,6 +83,21 @@ class Target(ABC):
         """With whatever it needs to know of the size of its values."""
         return self
 
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The centre and the spread in which its values and scores are added up."""
+        return 0.0, 1.0
+
+    def standardised(self, value: exp.Expr, dialect: Dialect) -> exp.Expr:
+        return value
+
+    def details(self) -> dict[str, Any]:
+        """What a run stores of that."""
+        return {}
+
+    def remembering(self, details: Mapping[str, Any]) -> Self:
+        return self
+
     @abstractmethod
     def check(self, strata: int, rows: int) -> None:
         """Refuses a column that cannot be this kind of target."""
@@ -104,6 +127,10 @@ class Target(ABC):
         """Refuses those of the given options that make no sense for it. They map to their flags."""
 
     @abstractmethod
+    def outcome(self, predicates: Predicates) -> exp.Expr:
+        """A number that tells rows with unlike targets apart, to see how alike some rows are."""
+
+    @abstractmethod
     def loss(self, work: Work) -> Loss:
         """Of a rate or a mean, or of scores that add up."""
 
@@ -130,6 +157,10 @@ class Target(ABC):
         """`trained` tells what a guess without rules would be: from a run, or from its rows."""
 
     @abstractmethod
+    def uncertain(self, votes: FlatVotes) -> dict[str, Mean]:
+        """The means on which the intervals of its figures rest, by their names in `evidence`."""
+
+    @abstractmethod
     def evaluation(
         self, model: Model, rows: Counted, trained: Evaluation | Strata
     ) -> Evaluation: ...
@@ -142,6 +173,22 @@ class Target(ABC):
     @abstractmethod
     def prediction(self, votes: FlatVotes) -> exp.Expr:
         """As one plain expression over a row."""
+
+    @abstractmethod
+    def score(self, votes: FlatVotes) -> exp.Expr:
+        """The number by whose distribution a model is watched."""
+
+    @abstractmethod
+    def score_ranges(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> list[tuple[float, float]]:
+        """Its distribution in those rows, lowest first: each range's upper end and its size."""
+
+    def watched(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> dict[str, tuple[float, float | None]]:
+        """What new rows should show, by measure: a mean, and unless it is a share its variance."""
+        return {}
 
     @abstractmethod
     def outputs(self, classifying: Classifying, by_class: bool) -> Outputs: ...

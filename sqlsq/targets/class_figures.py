@@ -1,14 +1,17 @@
 """How well a model told the classes of some rows, and found an event among them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from operator import eq
 from typing import Any, cast
 
 from sqlsq.core.presentation import figure, percent
-from sqlsq.core.statistics import share
+from sqlsq.core.statistics import interval, share
 from sqlsq.targets.figures import Evaluation, StoredEvaluation
 from sqlsq.targets.gains import Gains
+
+_OF_AN_EVENT = ("auc", "auc_low", "auc_high", "ks", "flagged", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,54 @@ class ClassEvaluation(Evaluation):
         return replace(self, confusion=cast(Any, self.weights), observations=None, weights=None)
 
     @property
+    def sizes(self) -> Mapping[tuple[str, str | None], float]:
+        """The cells of which every share is taken."""
+        return self.observations or self.confusion
+
+    @property
+    def size(self) -> float:
+        return sum(self.sizes.values())
+
+    def share_where(self, wanted: Callable[[str, str | None], bool]) -> float | None:
+        """Of the observations, by their actual and their predicted class."""
+        return share(sum(size for cell, size in self.sizes.items() if wanted(*cell)), self.size)
+
+    def interval(self, value: float | None, among: float, evidence: str) -> tuple[float, float]:
+        """Of a share `among` so many observations, which are a part of those behind `evidence`."""
+        flags = self.flags
+        whole = {"events": flags.events, "others": flags.rows - flags.events}.get(
+            evidence, flags.rows
+        )
+        rows = among * self.evidence.get(evidence, whole) / whole if whole else 0
+        return interval((value or 0) * rows, rows)
+
+    @property
+    def auc_interval(self) -> tuple[float, float] | None:
+        return (
+            self.gains.auc_interval(*map(self.evidence.get, ("events", "others")))
+            if self.gains
+            else None
+        )
+
+    @property
+    def auc_low(self) -> float | None:
+        return self.auc_interval[0] if self.auc_interval else None
+
+    @property
+    def auc_high(self) -> float | None:
+        return self.auc_interval[1] if self.auc_interval else None
+
+    @property
+    def ks(self) -> float | None:
+        return self.gains.ks if self.gains else None
+
+    @property
+    def gini(self) -> float | None:
+        return None if self.auc is None else 2 * self.auc - 1
+
+    @property
     def flags(self) -> Flags:
-        cells, event = (self.observations or self.confusion).items(), self.event
+        cells, event = self.sizes.items(), self.event
         return Flags(
             sum(size for _, size in cells),
             sum(size for (actual, _), size in cells if actual == event),
@@ -94,7 +143,7 @@ class ClassEvaluation(Evaluation):
 
     @property
     def accuracy(self) -> float | None:
-        return share(self.correct, self.rows)
+        return self.share_where(eq)
 
     @property
     def balanced_accuracy(self) -> float | None:
@@ -109,28 +158,24 @@ class ClassEvaluation(Evaluation):
     @property
     def baseline(self) -> float | None:
         """The accuracy of always guessing the commonest training class."""
-        hits = (n for (actual, _), n in self.confusion.items() if actual == self.majority_class)
-        return share(sum(hits), self.rows)
+        return self.share_where(lambda actual, _: actual == self.majority_class)
 
     @property
     def classes(self) -> list[ClassScore]:
-        actual: Counter[str] = Counter()
-        predicted: Counter[str | None] = Counter()
-        for (truth, guess), rows in self.confusion.items():
-            actual[truth] += rows
-            predicted[guess] += rows
-        total = actual.total()
+        (rows, guessed), (actual, predicted) = map(_margins, (self.confusion, self.sizes))
+        total = sum(actual.values())
 
         def score(name: str) -> ClassScore:
-            hits, rows, guessed = self.confusion.get((name, name), 0), actual[name], predicted[name]
-            lift = share(hits * total, guessed * rows)
-            return ClassScore(name, rows, guessed, share(hits, guessed), share(hits, rows), lift)
+            hits, own, said = self.sizes.get((name, name), 0), actual[name], predicted[name]
+            shares = share(hits, said), share(hits, own), share(hits * total, said * own)
+            return ClassScore(name, rows[name], guessed[name], *shares)
 
         return [*map(score, (*self.known_classes, *sorted(actual.keys() - self.known_classes)))]
 
     @property
-    def class_rows(self) -> dict[str, int]:
-        return {each.name: each.rows for each in self.classes[: len(self.known_classes)]}
+    def class_sizes(self) -> dict[str, float]:
+        actual, _ = _margins(self.sizes)
+        return {name: actual[name] for name in self.known_classes}
 
     @property
     def unknown_rows(self) -> dict[str, int]:
@@ -138,11 +183,7 @@ class ClassEvaluation(Evaluation):
 
     @property
     def score(self) -> tuple[str, float | None]:
-        return (
-            ("accuracy", (self.weighted or self).accuracy)
-            if self.event is None
-            else ("auc", self.auc)
-        )
+        return ("accuracy", self.accuracy) if self.event is None else ("auc", self.auc)
 
     @property
     def in_brief(self) -> str:
@@ -165,12 +206,15 @@ class ClassEvaluation(Evaluation):
             }
             for cell, rows in self.confusion.items()
         ]
-        return self._stored({}, self.gains.bands if self.gains else (), cells)
+        names = ("correct", "wrong", "unclassified", "accuracy", "balanced_accuracy", *_OF_AN_EVENT)
+        own = {name: getattr(self, name) for name in names}
+        own["weighted_accuracy"] = self.weighted.accuracy if self.weighted else None
+        return self._stored(own, self.gains.bands if self.gains else (), cells)
 
     def to_dict(self) -> dict[str, Any]:
         figures = ("source", "part", "rows", "correct", "wrong", "unclassified", "accuracy")
         more = ("balanced_accuracy", "majority_class", "baseline")
-        of_event = ("event", "auc", "flagged", "precision", "recall")
+        of_event = ("event", *_OF_AN_EVENT, "gini")
         weighted = self.weighted
         return {name: getattr(self, name) for name in (*figures, *more, *of_event)} | {
             "caught_in_riskiest_tenth": self.gains.caught() if self.gains else None,
@@ -184,8 +228,14 @@ class ClassEvaluation(Evaluation):
                 {"actual": actual, "predicted": guess, "rows": rows}
                 for (actual, guess), rows in self.confusion.items()
             ],
-            "rules": [
-                vars(score) | {"precision": score.precision, "rate": score.rate}
-                for score in self.rules
-            ],
+            "rules": [vars(score) | {"rate": score.rate} for score in self.rules],
         }
+
+
+def _margins(cells: Mapping[tuple[str, str | None], Any]) -> tuple[Counter[str], Counter[Any]]:
+    """By the actual and by the predicted class."""
+    actual, predicted = Counter[str](), Counter[Any]()
+    for (truth, guess), size in cells.items():
+        actual[truth] += size
+        predicted[guess] += size
+    return actual, predicted

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError, plural, suggestion
 from sqlsq.core.statistics import share
-from sqlsq.db.trees import case, number
+from sqlsq.db.trees import case, number, one_if
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import NUMBERS, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import VOTE_PLACES, Model, Resolution, Rule
-from sqlsq.targets.base import Outputs, Target, VerdictKey
+from sqlsq.targets.base import Mean, Outputs, Target, VerdictKey
 from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
-from sqlsq.targets.gains import Band, Gains
+from sqlsq.targets.gains import Band, Gains, score_moments
 from sqlsq.targets.losses import LogLoss, Loss, Softmax
 from sqlsq.targets.tallies import Size, Strata, regrouped, whole_of
 from sqlsq.targets.values import Work
@@ -36,6 +37,12 @@ _RISK_STEPS = 10_000
 def are_too_many(classes: int, rows: int, is_numeric: bool) -> bool:
     fewest_rows = _FEWEST_NUMBERS_TO_TELL if is_numeric else _FEWEST_ROWS_TO_TELL
     return rows >= fewest_rows and classes > _MOST_CLASSES_A_ROW * rows
+
+
+def _precision(strata: Strata, value: Value) -> float | None:
+    return share(
+        float(strata.get(value, Size()).observations), float(whole_of(strata).observations)
+    )
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,13 @@ class Classes(Target):
                 f" {plural(len(self.classes), 'class', 'classes')}. Name the event with --class."
             )
 
+    def outcome(self, predicates: Predicates) -> exp.Expr:
+        """Whether a row has the commonest class."""
+        return one_if(self._has(0, predicates))
+
+    def _has(self, label: int, predicates: Predicates) -> exp.Expr:
+        return predicates.condition(Condition(self.attribute, Operator.EQUAL, self.classes[label]))
+
     def loss(self, work: Work) -> Loss:
         return Softmax(work, range(len(self.classes)))
 
@@ -114,7 +128,10 @@ class Classes(Target):
             at: round(s.observations, VOTE_PLACES) for at, s in sizes.items() if s.observations
         }
         correct = sizes.get(rule.label, Size()).rows
-        return replace(rule, counts=counts, covered=whole_of(strata).rows, correct=correct)
+        precision = _precision(strata, self.classes[rule.label])
+        return replace(
+            rule, counts=counts, covered=whole_of(strata).rows, correct=correct, precision=precision
+        )
 
     def verdict(
         self, label: int | None, shares: Sequence[float] | None
@@ -127,6 +144,12 @@ class Classes(Target):
 
     def _risk(self, votes: FlatVotes) -> exp.Expr:
         return exp.cast(exp.Null(), "DOUBLE")
+
+    def uncertain(self, votes: FlatVotes) -> dict[str, Mean]:
+        actual = votes.predicates.position_of(self.attribute, self.classes)
+        return {
+            "accuracy": Mean(one_if(exp.EQ(this=exp.paren(votes.verdict()), expression=actual)))
+        }
 
     def evaluation(
         self, model: Model, rows: Counted, trained: Evaluation | Strata
@@ -146,6 +169,7 @@ class Classes(Target):
             part=rows.part,
             is_seen=rows.part == "train",
             rules=tuple(scores),
+            evidence=rows.evidence,
             confusion={cell: size.rows for cell, size in cells},
             known_classes=known,
             observations={c: float(s.observations) for c, s in cells} if rows.is_counted else None,
@@ -158,7 +182,16 @@ class Classes(Target):
         strata = rows.by_rule[at]
         every, own = whole_of(strata), strata.get(self.classes[rule.label], Size())
         weighted = share(float(own.weight), float(every.weight)) if rows.is_weighted else None
-        return RuleScore(at + 1, every.rows, own.rows, float(every.observations), None, weighted)
+        precision = _precision(strata, self.classes[rule.label])
+        return RuleScore(
+            at + 1,
+            every.rows,
+            own.rows,
+            float(every.observations),
+            None,
+            weighted,
+            precision=precision,
+        )
 
     def restored(self, stored: StoredEvaluation) -> ClassEvaluation:
         def cells(name: str) -> dict[tuple[str, str | None], Any]:
@@ -175,6 +208,18 @@ class Classes(Target):
 
     def prediction(self, votes: FlatVotes) -> exp.Expr:
         return votes.dialect.typed_as(self.attribute, votes.verdict(votes.class_value))
+
+    def score(self, votes: FlatVotes) -> exp.Expr:
+        """The predicted class's position, and -1 for none."""
+        return exp.Coalesce(this=exp.cast(votes.verdict(), "INT"), expressions=[number(-1)])
+
+    def score_ranges(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> list[tuple[float, float]]:
+        guesses: dict[str | None, float] = dict.fromkeys([None, *map(spell, self.classes)], 0.0)
+        for (_, guess), size in cast(ClassEvaluation, trained).sizes.items():
+            guesses[guess] += size
+        return list(enumerate(guesses.values(), start=-1))
 
     def outputs(self, classifying: Classifying, by_class: bool) -> Outputs:
         votes, verdicts = classifying.votes, classifying.verdicts()
@@ -224,6 +269,9 @@ class Event(Classes):
     def check_options(self, flags: Mapping[str, str]) -> None:
         """All of them make sense."""
 
+    def outcome(self, predicates: Predicates) -> exp.Expr:
+        return one_if(self._has(self.label, predicates))
+
     def loss(self, work: Work) -> "LogLoss":
         return LogLoss(work, self.label)
 
@@ -260,6 +308,35 @@ class Event(Classes):
     def _with_gains(self, evaluation: ClassEvaluation, bands: tuple[Band, ...]) -> ClassEvaluation:
         event = spell(self.classes[self.label])
         return replace(evaluation, event=event, gains=Gains(bands) if bands else None)
+
+    def uncertain(self, votes: FlatVotes) -> dict[str, Mean]:
+        risk, is_event = self.score(votes), self._has(self.label, votes.predicates)
+        return super().uncertain(votes) | {
+            "events": Mean(risk, is_event),
+            "others": Mean(risk, exp.Not(this=exp.paren(is_event))),
+            "rate": Mean(self.outcome(votes.predicates)),
+            "flagged": Mean(risk),
+        }
+
+    def score(self, votes: FlatVotes) -> exp.Expr:
+        """The risk."""
+        unvoted = votes.dialect.double(1 / len(self.classes))
+        return exp.Coalesce(this=chance_of(self.label, votes), expressions=[unvoted])
+
+    def score_ranges(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> list[tuple[float, float]]:
+        gains = cast(ClassEvaluation, trained).gains
+        bands = gains.bands[::-1] if gains else ()
+        ends = [(low.score + high.score) / 2 for low, high in pairwise(bands)]
+        return [*zip([*ends, 1.0], (band.rows for band in bands), strict=False)]
+
+    def watched(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> dict[str, tuple[float, float | None]]:
+        own = cast(ClassEvaluation, trained)
+        shares = {"flagged": (own.flagged or 0, None), "rate": (own.flags.events / own.size, None)}
+        return {**shares, **({"mean": score_moments(own.gains.bands)} if own.gains else {})}
 
     def _chances(self, by_class: bool) -> dict[str, int]:
         return super()._chances(by_class) | {"risk": self.label}

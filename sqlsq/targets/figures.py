@@ -1,8 +1,9 @@
 """How a model did on some labelled rows, whatever it predicts."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 from sqlsq.core.statistics import share
@@ -11,12 +12,13 @@ from sqlsq.targets.tallies import Tally
 
 Part = Literal["train", "holdout", "test"]
 
+# In `evidence`: what some rows are worth if all that belong together say the same.
+EVERY_UNIT = "units"
+
 
 @dataclass(frozen=True)
 class RuleScore:
-    """`covered` and `correct` are rows. `events` are among the `observations` that those stand
-    for.
-    """
+    """`covered` and `correct` are rows. The rest is of the `observations` that those stand for."""
 
     rule: int
     covered: int
@@ -25,10 +27,11 @@ class RuleScore:
     events: float | None = None
     weighted_precision: float | None = None
     mean: float | None = None
+    precision: float | None = None
 
     @property
-    def precision(self) -> float | None:
-        return None if self.correct is None else share(self.correct, self.covered)
+    def size(self) -> float:
+        return self.covered if self.observations is None else self.observations
 
     @property
     def rate(self) -> float | None:
@@ -45,6 +48,7 @@ class Counted:
     by_verdict: Tally
     is_counted: bool  # whether a row may be other than one observation
     is_weighted: bool
+    evidence: Mapping[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +57,17 @@ class Evaluation(ABC):
     part: Part
     rules: tuple[RuleScore, ...]
     is_seen: bool = False  # whether the run learned from these rows
+    # Where rows belong together or have survey weights: see `independent_rows`.
+    evidence: Mapping[str, float] = field(default_factory=dict)
 
     @property
     @abstractmethod
     def rows(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> float:
+        """The observations that they stand for."""
 
     @property
     @abstractmethod
@@ -69,13 +80,13 @@ class Evaluation(ABC):
         """Completes "it had …"."""
 
     @property
-    def class_rows(self) -> dict[str, int]:
-        """The rows of each class that the model knows, in its order."""
+    def class_sizes(self) -> dict[str, float]:
+        """The observations of each class that the model knows, in its order."""
         return {}
 
     @property
     def unknown_rows(self) -> dict[str, int]:
-        """Those of each class that it does not."""
+        """The rows of each class that it does not."""
         return {}
 
     @abstractmethod
@@ -92,6 +103,7 @@ class Evaluation(ABC):
         self, own: dict[str, Any], bands: Iterable[Band], cells: Sequence[dict[str, Any]] = ()
     ) -> "StoredEvaluation":
         own = {"source": self.source, "part": self.part, "is_seen": self.is_seen} | own
+        own |= {"rows": self.rows, "observations": self.size, "evidence": json.dumps(self.evidence)}
         return StoredEvaluation(own, [*map(vars, self.rules)], [b._asdict() for b in bands], cells)
 
 
@@ -106,7 +118,8 @@ class StoredEvaluation(NamedTuple):
     def common_fields(self) -> dict[str, Any]:
         names = [each.name for each in fields(RuleScore)]
         rules = tuple(RuleScore(*(score[name] for name in names)) for score in self.rules)
-        return {name: self.own[name] for name in ("source", "part", "is_seen")} | {"rules": rules}
+        common = {name: self.own[name] for name in ("source", "part", "is_seen")}
+        return common | {"rules": rules, "evidence": json.loads(self.own["evidence"] or "{}")}
 
     def as_bands(self) -> tuple[Band, ...]:
         return tuple(Band(*(band[name] for name in Band._fields)) for band in self.bands)

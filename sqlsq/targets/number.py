@@ -5,21 +5,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, cast
 
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.presentation import figure
 from sqlsq.db.statements import double
-from sqlsq.db.trees import call, case, number
+from sqlsq.db.trees import call, case, filled, number
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import VOTE_PLACES, ZERO, Model, Rule
-from sqlsq.targets.base import Moments, Outputs, Target, VerdictKey
+from sqlsq.targets.base import Mean, Moments, Outputs, Target, VerdictKey
 from sqlsq.targets.classes import OPERATING_POINTS
 from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
-from sqlsq.targets.gains import Band
+from sqlsq.targets.gains import Band, score_moments
 from sqlsq.targets.losses import Squares
 from sqlsq.targets.tallies import Size, Strata, whole_of
 from sqlsq.targets.values import Work, add_values
@@ -45,6 +45,7 @@ class NumberEvaluation(Evaluation):
     """
 
     counted_rows: int
+    observations: float
     r2: float | None
     mae: float
     rmse: float
@@ -55,6 +56,10 @@ class NumberEvaluation(Evaluation):
     @property
     def rows(self) -> int:
         return self.counted_rows
+
+    @property
+    def size(self) -> float:
+        return self.observations
 
     @property
     def mean(self) -> float:
@@ -78,7 +83,7 @@ class NumberEvaluation(Evaluation):
         }
 
     def stored(self) -> StoredEvaluation:
-        return self._stored({name: getattr(self, name) for name in ("rows", *_STORED)}, self.bands)
+        return self._stored({name: getattr(self, name) for name in _STORED}, self.bands)
 
 
 class _Errors(NamedTuple):
@@ -133,6 +138,17 @@ class Number(Target):
         spread = float(f"{deviation:.3g}")
         return replace(self, centre=round(mean / spread, 1) * spread, spread=spread)
 
+    @property
+    def scale(self) -> tuple[float, float]:
+        return self.centre, self.spread
+
+    def details(self) -> dict[str, Any]:
+        return {"scale": self.scale}
+
+    def remembering(self, details: Mapping[str, Any]) -> Self:
+        centre, spread = details.get("scale", (0.0, 1.0))
+        return replace(self, centre=centre, spread=spread)
+
     def check(self, strata: int, rows: int) -> None:
         """Any numeric column can be one."""
 
@@ -149,6 +165,9 @@ class Number(Target):
                 f"{flags[option]} is for a class, and {self.attribute.name} is a number."
             )
 
+    def outcome(self, predicates: Predicates) -> exp.Expr:
+        return self.sums(predicates)[0]
+
     def loss(self, work: Work) -> Squares:
         return Squares(work, add_values(work, self.attribute))
 
@@ -156,9 +175,9 @@ class Number(Target):
         return min(_ROWS_OF_A_MEAN, observations / 10)
 
     def sums(self, predicates: Predicates) -> list[exp.Expr]:
-        return [self._standardised(predicates.cell(self.attribute), predicates.dialect)]
+        return [self.standardised(predicates.cell(self.attribute), predicates.dialect)]
 
-    def _standardised(self, value: exp.Expr, dialect: Dialect) -> exp.Expr:
+    def standardised(self, value: exp.Expr, dialect: Dialect) -> exp.Expr:
         centre = exp.paren(dialect.double(self.centre))
         gap = exp.Paren(this=exp.Sub(this=exp.cast(value, "DOUBLE", copy=False), expression=centre))
         spreads = exp.Div(this=gap, expression=dialect.double(self.spread), typed=True)
@@ -190,20 +209,23 @@ class Number(Target):
             # A list without a default leaves some rows to the mean.
             predicted = exp.Coalesce(this=predicted, expressions=[votes.dialect.double(guess)])
         [value] = self.sums(votes.predicates)
-        cells = {"sqlsq value": value, "sqlsq guess": self._standardised(predicted, votes.dialect)}
+        cells = {"sqlsq value": value, "sqlsq guess": self.standardised(predicted, votes.dialect)}
         error = '("sqlsq value" - "sqlsq guess")'
         plain = f'("sqlsq value" - {double((guess - self.centre) / self.spread)})'
         errors = (each for gap in (error, plain) for each in (f"ABS{gap}", f"{gap} * {gap}"))
         band, *sums = (
-            parse_one(each, read="duckdb")
+            filled(each)
             for each in (
-                f'FLOOR("sqlsq guess" * {_BANDS_A_SPREAD})',
+                f'FLOOR("sqlsq guess" * {_BANDS_A_SPREAD} + 1e-9)',
                 '"sqlsq value"',
                 '"sqlsq guess"',
                 *errors,
             )
         )
         return VerdictKey(cells, [band], sums)
+
+    def uncertain(self, votes: FlatVotes) -> dict[str, Mean]:
+        return {"mean": Mean(self.outcome(votes.predicates))}
 
     def evaluation(
         self, model: Model, rows: Counted, trained: Evaluation | Strata
@@ -229,7 +251,9 @@ class Number(Target):
             part=rows.part,
             is_seen=rows.part == "train",
             rules=tuple(map(score, range(len(model.rules)))),
+            evidence=rows.evidence,
             counted_rows=size.rows,
+            observations=float(size.observations),
             r2=1 - every.square / variation if variation > 1e-9 * weight else None,
             mae=spread * every.error / weight,
             rmse=spread * math.sqrt(every.square / weight),
@@ -243,11 +267,34 @@ class Number(Target):
             **stored.common_fields(),
             **{name: stored.own[name] for name in _STORED},
             counted_rows=stored.own["rows"],
+            observations=stored.own["observations"] or stored.own["rows"],
             bands=stored.as_bands(),
         )
 
     def prediction(self, votes: FlatVotes) -> exp.Expr:
         return votes.amount()
+
+    def score(self, votes: FlatVotes) -> exp.Expr:
+        return votes.amount()
+
+    def score_ranges(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> list[tuple[float, float]]:
+        if "scale" not in details:
+            return []
+        centre, step = self.centre, self.spread / _BANDS_A_SPREAD
+        bands = cast(NumberEvaluation, trained).bands[::-1]
+        # A band's mean lies inside it, and its upper end is not part of it.
+        steps = (math.floor((band.score - centre) / step + 1e-9) + 1 - 2e-9 for band in bands)
+        return [(centre + n * step, band.rows) for n, band in zip(steps, bands, strict=True)]
+
+    def watched(
+        self, trained: Evaluation, details: Mapping[str, Any]
+    ) -> dict[str, tuple[float, float | None]]:
+        """One wild value in training would make any later mean look like chance."""
+        own = cast(NumberEvaluation, trained)
+        mean, spread = details.get("tamed", (own.mean, own.baseline_rmse))
+        return {"mean": (score_moments(own.bands)[0], spread**2), "rate": (mean, spread**2)}
 
     def outputs(self, classifying: Classifying, by_class: bool) -> Outputs:
         """The stored amounts travel in the statement, as in an export."""

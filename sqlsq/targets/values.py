@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Protocol
+from typing import Any, Protocol
 
 from sqlsq.core.errors import plural
 from sqlsq.db.session import Session
@@ -24,6 +24,7 @@ class Work(Protocol):
     """What a loss needs of `Training`."""
 
     table: str
+    details: dict[str, Any]
 
     @property
     def session(self) -> Session: ...
@@ -90,6 +91,7 @@ def add_values(work: Work, target: Attribute) -> Values:
     add = f"ALTER TABLE {table} ADD COLUMN v DOUBLE; UPDATE {table} SET v = {scaled}"
     session.execute(add, "scale the values")
     if wild:
+        work.details["tamed"] = [values.centre, values.spread]
         work.note(
             f"{plural(wild, 'value')} of {target.name} lay far beyond all others. The rules take"
             f" such values as the nearest usual one, from {low:g} to {high:g}; the figures do not."

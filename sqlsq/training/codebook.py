@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,8 +21,6 @@ _CODES_A_CLASS = 2
 _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _CLASS_MASS = 2**40
-_NOTABLE_SHARE = 0.05
-_CLEAR_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -150,31 +148,10 @@ class Codebook:
                 self._levels[slot][code] = Level(code, low, high)
         return [(slot, values, copies) for slot, *_, values, copies in rows]
 
-    def lumping_notes(self, attributes: Sequence[Attribute]) -> Iterator[str]:
-        """For each attribute whose values that no rule can name are many rows, and tell
-        something.
-        """
-        most, sample = self.stride - 2, self._sample
-        for attribute in filter(self.lumps, attributes):
-            target = work_name(sample.target.attribute)
-            query = statement(
-                "training/lumped_values",
-                sample=sample.table,
-                levels=self._tables[work_type(attribute)],
-                value=work_name(attribute),
-                slot=slot_of(attribute),
-                other=self.other,
-                outcome=f"rank() OVER (ORDER BY {target} ASC)",
-            )
-            [(values, rows, deviations)] = self._session.rows(query, "weigh the rarer values")
-            if rows >= _NOTABLE_SHARE * sample.rows and (deviations or 0) > _CLEAR_DEVIATIONS:
-                yield (
-                    f"{attribute.name} tells much about the target, but rules can name only its"
-                    f" {most} commonest values. The other {values:,} are in"
-                    f" {rows / sample.rows:.0%}"
-                    " of the rows. Join in a column that groups them, or that holds each value's"
-                    " rate in earlier rows."
-                )
+    def numbers_sql(self) -> str:
+        """Over the work table: a number for each cell, which for symbols tells two halves apart."""
+        code, is_nominal = f"cell % {self.stride}", f"cell // {self.stride} % 2"
+        return f"list_transform(cells, lambda cell: if({is_nominal} = 1, {code} % 2, {code}))"
 
     def cells_query(self, attributes: Sequence[Attribute]) -> str:
         """The id of each row of the sample, with each of its cells for these attributes."""

@@ -1,10 +1,13 @@
 """Makes the work table: profiles, splits, samples and codes a population."""
 
+from dataclasses import replace
+
 from sqlsq.columns.screening import left_out_notes, useless_columns
 from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
 from sqlsq.model.attributes import Attribute
+from sqlsq.rows.evidence import are_copies, design_effects
 from sqlsq.rows.population import Population
 from sqlsq.rows.sampling import Sample, draw_sample
 from sqlsq.rows.splitting import surveyed, with_split
@@ -12,6 +15,8 @@ from sqlsq.targets.base import Target
 from sqlsq.training.codebook import Codebook
 from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
+
+_ROWS_TO_SHOW_COPIES = 20_000
 
 
 def prepare(
@@ -23,12 +28,23 @@ def prepare(
     # The different rows are counted only where their number matters.
     distinct = settings.sample is None or population.options.holdout is not None
     population, profile, row_notes = surveyed(population, distinct)
-    population = with_split(population, profile)
-    sample = draw_sample(population, profile, settings.sample, scratch.name("sample"))
-
-    session.events.progress("Coding the values")
-    codebook = Codebook(sample, population.columns.candidates, bins, scratch)
-    attributes, notes = _screened(population, sample, codebook)
+    while True:
+        split = with_split(population, profile)
+        sample = draw_sample(split, profile, settings.sample, scratch.name("sample"))
+        session.events.progress("Coding the values")
+        codebook = Codebook(sample, split.columns.candidates, bins, scratch)
+        attributes, notes = _screened(split, sample, codebook)
+        if not are_copies(split, sample, attributes):
+            break
+        # Only a sample shows them, and it must then be drawn from another split.
+        copies = tuple(attribute.name for attribute in attributes)
+        population = replace(population, split=replace(population.split, copies=copies))
+    population = split
+    if population.split.copies:
+        notes.append(
+            "Many rows are copies of others. They stay on one side of a random split, and are no"
+            " more evidence than one. If they are separate observations, add --keep-copies."
+        )
     population = population.predicting(population.target.among(sample.classes, settings.only_class))
     given = given_in(settings).items()
     population.target.check_options({n: flag_of(settings, n) for n, v in given if v is not True})
@@ -56,9 +72,20 @@ def prepare(
         grain=f"{sample.grain:.17e}",
     )
     session.execute(create, "code the training rows")
-    for note in (*notes, *row_notes, *codebook.lumping_notes(attributes)):
+    if population.together and attributes:
+        effects = design_effects(population, table, codebook.numbers_sql())
+        training.design_effects = dict(zip(attributes, effects, strict=True))
+    for note in (*notes, *row_notes):
         training.note(note)
     return training
+
+
+def with_copies_known(population: Population) -> Population:
+    """For work that splits the rows before it learns."""
+    session = population.engine.session
+    with Scratch(session) as scratch, session.events.collecting([]):
+        found = prepare(population, Settings(sample=_ROWS_TO_SHOW_COPIES), 2, scratch).population
+    return replace(population, split=replace(population.split, copies=found.split.copies))
 
 
 def _screened(

@@ -1,7 +1,7 @@
 """`Training`: the work table that a learner searches, and what is known about it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import name_text, value_text
-from sqlsq.rows.holding_back import parted
+from sqlsq.rows.evidence import parted
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
 from sqlsq.rows.sampling import Sample
@@ -35,7 +35,7 @@ class Training:
 
     id         a key; its order is arbitrary, so no result may depend on it
     a0, a1, …  the source's columns by position, with NULL for NaN: see `where` and `WORK`
-    copies     how many drawn rows it unites
+    copies     how many drawn observations it unites
     y          the class, as a position in `classes`
     amount     the observations that it stands for
     w          their weight, times the class's. Sums of either are exact in any order
@@ -54,6 +54,8 @@ class Training:
     scratch: Scratch  # for a learner's own temporary tables
     notes: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
+    # Where rows belong together: the observations that tell as much about an attribute as one.
+    design_effects: Mapping[Attribute, float] = field(default_factory=dict)
     parts: int = 1  # in which threads read the table
     _layers: tuple[str, ...] = ()
     _parameters: Parameters = field(default_factory=Parameters)  # of those layers
@@ -107,7 +109,13 @@ class Training:
     def units(self) -> list[float]:
         """The `w` that one observed row of each class has. Evidence is `w` divided by this."""
         pairs = zip(self.classes, self.class_weights, strict=True)
-        return [by * self.sample.units[label] for label, by in pairs]
+        effect = min(self.design_effects.values(), default=1)
+        return [by * self.sample.units[label] * effect for label, by in pairs]
+
+    def dearness(self, attribute: Attribute | None = None) -> float:
+        """How many times that weight it takes for evidence about an attribute, or about any."""
+        effects = self.design_effects.values() or [1]
+        return (self.design_effects.get(attribute, 1) if attribute else max(effects)) / min(effects)
 
     @property
     def target(self) -> Target:

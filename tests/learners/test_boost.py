@@ -3,9 +3,9 @@ import random
 
 import pytest
 
+from sqlsq.learners.additive.gradients import Gradients
 from sqlsq.learners.additive.score import Score
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.targets.losses import Loss
 from tests.support import DATA, execute
 from tests.tables import recount, stored_counts, training_on
 
@@ -44,7 +44,7 @@ def test_the_sums_for_two_rules_are_those_of_their_shared_rows(db):
     draw = random.Random(3)
     rows = [(*(draw.randrange(8) for _ in "abc"), draw.choice("pqn")) for _ in range(300)]
     training = training_on(db, "a INT, b INT, c INT, y VARCHAR", rows, 32)
-    loss, sides = Loss(training), (Operator.AT_MOST, Operator.ABOVE)
+    loss, sides = Gradients(training, training.loss), (Operator.AT_MOST, Operator.ABOVE)
     scores = [Score(label, {(): 0.25}) for label in loss.labels]
     conditions = [Condition(a, o, n) for a in training.attributes for o in sides for n in range(7)]
     for _ in range(2):

@@ -46,7 +46,7 @@ class Concept:
     @cached_property
     def row_weight(self) -> float:
         """The `w` of one observed row: the geometric mean of the two sides', which may differ."""
-        units = self.training.units
+        units = [unit * self.training.dearness() for unit in self.training.units]
         others = sum(t / units[at] for at, t in enumerate(self.totals) if at != self.label)
         return max(math.sqrt(units[self.label] * self.negatives / others), self.total / _MOST_ROWS)
 

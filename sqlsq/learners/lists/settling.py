@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from sqlsq.db.trees import both, case, column, grouped, lookup, named, number, select
+from sqlsq.db.trees import both, case, column, grouped, lookup, named, number, one_if, select
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, work_name
 from sqlsq.model.rules import AllOf, Rule, conditions_in
@@ -74,9 +74,6 @@ def _with_gains(training: Training, rules: list[Rule], cuts: list[Cut], rows: ex
 
     def by(key: str, numbers: Iterable[int]) -> exp.Expr:
         return lookup(column(key), enumerate(map(number, numbers)))
-
-    def one_if(test: exp.Expr) -> exp.Expr:
-        return case([(test, number(1))], number(0))
 
     def loss(key: str, deciders: list[Rule]) -> exp.Expr:
         """A row's loss under the one of the rules that `key` picks, in whole grains."""

@@ -159,7 +159,7 @@ class Applicable(StoredClassifier):
             )
         if part == "holdout" and not population.has_holdout:
             raise SqlsqError(f"The run '{self.name}' has no holdout. Learn one with --holdout 1/3.")
-        columns = [trees.column(column.name) for column in table.columns]
+        columns = population.cells()
         if part != "both":
             return population.select(columns, [population.in_part(part)], whole_rows=True), table
         [name], text = free_names(table, ["part"]), engine.dialect.text
@@ -174,7 +174,7 @@ class Applicable(StoredClassifier):
     def priors(self) -> list[float]:
         """The classes' shares of the training rows."""
         train = self.evaluations[0]
-        return [rows / train.rows for rows in train.class_rows.values()]
+        return [size / train.size for size in train.class_sizes.values()]
 
 
 def _others(options: Classify) -> OtherColumns:

@@ -25,29 +25,17 @@ from sqlsq.rows.scales import with_scales
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.labelled import stored_split
 from sqlsq.targets import target_on
+from sqlsq.targets.base import Target
 from sqlsq.targets.figures import Evaluation
 
 
 def evaluation_on(
     run: StoredClassifier, engine: Engine, table: Table, model: Model, where: str | None
 ) -> Evaluation:
-    """`model` is bound to the table. Its rows count and weigh as in training, if it has those
-    columns.
-    """
+    """`model` is bound to the table."""
     events, trained = run.session.events, run.evaluations[0]
     target = bind_attribute(model.target, table, "holds the target")
-    weighing = {
-        role: each for role, each in run.columns.helpers.items() if role in ("count", "weight")
-    }
-    helpers: dict[str, Any] = {
-        role: bind_attribute(each, table, f"holds the {role}")
-        for role, each in weighing.items()
-        if table.find_column(each.name)
-    }
-    columns, options = Columns(target, (), **helpers), DataOptions(where=where)
-    population, _ = with_scales(
-        Population(engine, table, columns, target_on(target).of(model), options)
-    )
+    population = population_like(run, engine, table, target_on(target).of(model), where)
     events.progress(f"Evaluating on {table.name}")
     [evaluation] = evaluations_of(Tallying(population), model, {TRAIN: "test"}, trained)
     noun = population.target.noun
@@ -67,6 +55,31 @@ def evaluation_on(
     return replace(evaluation, source=source_name(table, where), is_seen=is_seen)
 
 
+def population_like(
+    run: StoredClassifier,
+    engine: Engine,
+    table: Table,
+    target: Target,
+    where: str | None,
+    labelled: bool = True,
+) -> Population:
+    """New rows count, weigh and belong together as in training, if they have those columns."""
+    helpers: dict[str, Any] = {
+        role: bind_attribute(each, table, f"holds the {role}")
+        for role, each in run.columns.helpers.items()
+        if role != "time" and table.find_column(each.name)
+    }
+    copies = stored_split(run.record).copies
+    if isinstance(copies, tuple):
+        found = [*map(table.find_column, copies)]
+        copies = all(found) and tuple(each.name for each in found if each)
+    columns, split = Columns(target.attribute, (), **helpers), Split(is_tables=True, copies=copies)
+    options = DataOptions(where=where)
+    return with_scales(
+        Population(engine, table, columns, target, options, split, is_labelled_only=labelled)
+    )[0]
+
+
 def source_name(table: Table, where: str | None) -> str:
     """The condition itself may quote a row, and a report shows this name."""
     if where is None:
@@ -82,7 +95,9 @@ def training_population(run: StoredClassifier, engine: Engine, table: Table) -> 
         engine, table, columns, target_on(columns.target), options, Split(is_tables=split.is_tables)
     )
     # Only the fingerprint is wanted, and these weights have no scale yet.
-    unweighted = profile_of(replace(population, weight_unit=(math.inf, 1.0)), distinct=False)
+    unweighted = profile_of(
+        replace(population, weight_unit=(math.inf, 1.0), survey_unit=math.inf), distinct=False
+    )
     return (
         replace(population, split=split)
         if unweighted.fingerprint == run.record.fingerprint

@@ -21,7 +21,7 @@ from sqlsq.monitoring.matching import Match
 from sqlsq.monitoring.observing import Observer
 from sqlsq.render.summary import Section
 from sqlsq.runs.base import OnSource
-from sqlsq.runs.classifier.evaluating import source_name, training_population
+from sqlsq.runs.classifier.evaluating import population_like, source_name, training_population
 from sqlsq.runs.classifier.monitoring_summary import Monitoring, history_sections
 from sqlsq.runs.classifier.new_rows import NewRows, input_of
 from sqlsq.runs.classifier.stored import StoredClassifier
@@ -49,7 +49,7 @@ class Monitored(StoredClassifier):
             self.columns,
             self.evaluations,
             remembered if remembered.columns or not model.attributes else self._recounted_input(),
-            bool(self.record.details.get("ranks")),
+            self.record.details,
         )
         new = NewRows(session, model, self.columns, remembered)
         found = new.located(options.source, options.reading, options.engine, labelled=True)
@@ -62,18 +62,20 @@ class Monitored(StoredClassifier):
             wanted = None if where is None else user_condition(where, "--where", dialect)
             rows = trees.select([exp.Star()], trees.table(*table.path), wanted)
             match = Match(engine, table, baseline)
-            samples, sizes = Observer(baseline, match).samples(rows, period)
-            if not samples:
+            population = population_like(self, engine, table, match.target, where, labelled=False)
+            periods = Observer(baseline, match).periods(population, period)
+            if not periods:
                 raise SqlsqError(f"{table.name} has no row{' that passes --where' * bool(where)}.")
             source, expected = source_name(table, where), baseline.expectations()
             checks = [
                 replace(check, alarm=True) if _is_of_lost(check, match) else check
-                for check in checks_of(source, samples, expected, match.dependence(rows))
+                for check in checks_of(source, periods, expected)
             ]
             causes = [*match.lost.values(), *_causes(match, rows, checks)]
         if not session.read_only:
             with session.writing():
                 store_checks(session, self.name, by, checks)
+        sizes = {name: each.rows for name, each in periods.items()}
         return Monitoring(self.name, source, sizes, checks, causes, model, baseline.judged.part)
 
     @property
@@ -103,9 +105,9 @@ def _causes(match: Match, rows: exp.Select, checks: Sequence[Check]) -> Iterator
     latest = {(check.subject, check.measure): check for check in checks if check.alarm}
     columns = {trained.name: bound for trained, bound in match.attributes.items()}
     trained = dict(baseline.input.columns)
-    if match.target and not baseline.model.target.ordered:
+    if match.labels and baseline.train.class_sizes:
         name, classes = baseline.model.target.name, baseline.train.classes
-        columns[name] = match.target
+        columns[name] = match.labels
         trained[name.lower()] = Census(baseline.train.rows, 0, {c.name: c.rows for c in classes})
     odd = [replace(a, ordered=False) for name, a in columns.items() if (name, "unknown") in latest]
     for attribute, now in zip(odd, census_of(match.engine, rows, odd).values(), strict=True):

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
 from sqlsq.core.errors import plural
-from sqlsq.core.presentation import Figure, amount, fine_percent
+from sqlsq.core.presentation import Figure, amount, figure, fine_percent
 from sqlsq.model.rules import Model
 from sqlsq.model.text import rule_text
 from sqlsq.render.notebook import summary_html
@@ -16,11 +17,12 @@ from sqlsq.render.trends import Reading, Trend, Trends
 from sqlsq.store.monitoring import Check
 
 _MOST_LINES, _MOST_TRENDS, _MOST_PERIODS = 30, 48, 120
-_AMOUNTS = ("mean", "magnitude")
 # A page holds no row of a source, and the mean of very few comes close to one.
 _FEWEST_IN_A_MEAN = 5
+_OF_SCORE = ("psi", "flagged", "mean", "rate")
 _TITLES = {"missing": "missing values", "unknown": "unknown values", "firing": "firing rate"}
-_TITLES |= {"rate": "event rate", "magnitude": "typical size"}
+_TITLES |= {"rate": "actual rate", "magnitude": "typical size"}
+_TITLES |= {"psi": "stability index", "flagged": "flagged share"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +58,9 @@ class Monitoring:
         periods = f" in {plural(len(self.periods), 'period')}" * is_cut
         verdict = plural(len(alarms), "alarm") if alarms else "no alarm"
         labels = "There are no labels, so a rule that has become wrong would not show."
-        if any(check.measure in ("precision", "rate", "mean") for check in self.checks):
+        if any(
+            check.measure in ("precision", "rate", "mean") and check.rule for check in self.checks
+        ):
             against = "holdout" if self.judged_against == "holdout" else "training rows"
             labels = f"Labels are checked against the {against}."
         return Summary(
@@ -67,7 +71,11 @@ class Monitoring:
             ],
             [
                 Section("alarms", "Alarms", [_alarm_listing(self.model, alarms), *self.causes]),
-                Section("checks", "Checks", [self._by_period() if is_cut else self._by_rule()]),
+                Section(
+                    "checks",
+                    "Checks",
+                    [self._by_period()] if is_cut else [self._of_score(), self._by_rule()],
+                ),
             ],
             self.to_dict(),
         )
@@ -82,6 +90,16 @@ class Monitoring:
         periods = list(self.periods)
         return Listing(series, periods[-_MOST_LINES:], footnote=_rest(len(periods), "periods"))
 
+    def _of_score(self) -> Listing:
+        series = [
+            words("the score's", lambda check: _title(check.measure)),
+            Series("observed", partial(_figure, self.model, "observed"), Figure),
+            Series("expected", partial(_figure, self.model, "expected"), Figure),
+        ]
+        return Listing(
+            series, [c for c in self.checks if c.subject == "score" and c.measure in _OF_SCORE]
+        )
+
     def _by_rule(self) -> Listing:
         rules: dict[int, dict[str, Check]] = defaultdict(dict)
         for check in self.checks:
@@ -90,7 +108,9 @@ class Monitoring:
 
         def pair(measure: str) -> list[Series]:
             def figure_of(title: str, name: str) -> Series:
-                return Series(title, lambda at: _figure(rules[at].get(measure), name), Figure)
+                return Series(
+                    title, lambda at: _figure(self.model, name, rules[at].get(measure)), Figure
+                )
 
             return [figure_of(_title(measure), "observed"), figure_of("expected", "expected")]
 
@@ -107,7 +127,7 @@ class Monitoring:
 
 def history_sections(model: Model, checks: Sequence[Check]) -> list[Section]:
     """Every stored check of a run, as small charts with those that alarmed first."""
-    checks = [c for c in checks if c.measure not in _AMOUNTS or c.rows >= _FEWEST_IN_A_MEAN]
+    checks = [c for c in checks if not _is_amount(model, c) or c.rows >= _FEWEST_IN_A_MEAN]
     if not checks:
         return []
     has_one_source = len({check.source for check in checks}) == 1
@@ -124,8 +144,11 @@ def history_sections(model: Model, checks: Sequence[Check]) -> list[Section]:
             f"{own[0].subject}: {_title(own[0].measure)}",
             _rule_of(model, own[0]),
             own[-1].expected,
-            [Reading(places[when(c)], c.observed, _figure(c, "observed"), c.alarm) for c in own],
-            _figure(own[-1], "expected"),
+            [
+                Reading(places[when(c)], c.observed, _figure(model, "observed", c), c.alarm)
+                for c in own
+            ],
+            _figure(model, "expected", own[-1]),
         )
         for own in _by_gauge(shown)
         if any(check.observed or check.alarm for check in own)
@@ -159,8 +182,8 @@ def _alarm_listing(model: Model, alarms: Sequence[Check]) -> Listing:
     series = [
         words("alarm on", lambda own: own[-1].subject),
         words("measure", lambda own: _title(own[-1].measure)),
-        Series("expected", lambda own: _figure(own[-1], "expected"), Figure),
-        Series("observed", lambda own: _figure(own[-1], "observed"), Figure),
+        Series("expected", lambda own: _figure(model, "expected", own[-1]), Figure),
+        Series("observed", lambda own: _figure(model, "observed", own[-1]), Figure),
         Series("of rows", lambda own: own[-1].rows),
         *([words("period", periods)] if alarms and alarms[0].period is not None else []),
         words("", lambda own: _rule_of(model, own[-1])),
@@ -182,8 +205,16 @@ def _rule_of(model: Model, check: Check) -> str:
     return rule_text(model, model.rules[check.rule - 1]) if check.rule and is_there else ""
 
 
-def _figure(check: Check | None, name: str) -> Figure:
+def _is_amount(model: Model, check: Check) -> bool:
+    return check.measure == "magnitude" or (
+        model.target.ordered and check.measure in ("mean", "rate")
+    )
+
+
+def _figure(model: Model, name: str, check: Check | None) -> Figure:
     if check is None:
         return Figure("")
     value = getattr(check, name)
-    return amount(value) if check.measure in _AMOUNTS else fine_percent(value)
+    if check.measure == "psi":
+        return figure(value, 3)
+    return amount(value) if _is_amount(model, check) else fine_percent(value)

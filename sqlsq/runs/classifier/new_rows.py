@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from sqlsq.applying.binding import bind
-from sqlsq.applying.census import census_and_magnitudes, census_of
+from sqlsq.applying.census import TIMES, census_and_magnitudes, census_of, has_magnitude
 from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
 from sqlsq.applying.respelling import respelled
 from sqlsq.core.errors import SqlsqError
@@ -22,9 +22,9 @@ from sqlsq.engines.locating import located
 from sqlsq.engines.sources import Source, is_file, is_frame, source_files
 from sqlsq.files.garbling import garbling
 from sqlsq.files.options import OtherColumns, ReadOptions, Trained, TrainedOptions, given_by_user
-from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
+from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute, Columns, family_of, spell
 from sqlsq.model.rules import Model
-from sqlsq.rows.population import Population
+from sqlsq.rows.population import Population, Split
 from sqlsq.store.inputs import RunInput
 from sqlsq.store.readings import FileReading, combined, file_readings
 
@@ -32,9 +32,13 @@ from sqlsq.store.readings import FileReading, combined, file_readings
 def input_of(population: Population, model: Model) -> RunInput:
     """What a new run remembers. It scans the columns that its rules test."""
     engine, table = population.engine, population.original or population.table
-    rows = trees.select([exp.Star()], trees.table(*table.path), trees.both(population.filters()))
+    times = replace(population, split=Split()).observations()
+    cells = [exp.Star(), *[trees.named(times, TIMES)] * population.is_counted]
+    rows = trees.select(cells, trees.table(*table.path), trees.both(population.filters()))
+    # The size of a numeric target shows a change of its unit too.
+    sized = [*model.attributes, *filter(has_magnitude, [model.target])]
     reading = _reading_behind(engine, table) if isinstance(engine, LocalEngine) else None
-    return RunInput(reading, *census_and_magnitudes(engine, rows, model.attributes))
+    return RunInput(reading, *census_and_magnitudes(engine, rows, sized))
 
 
 def _reading_behind(engine: LocalEngine, table: Table) -> FileReading | None:
@@ -107,6 +111,10 @@ class NewRows:
             for attribute in bind(self.model, table).attributes
             if attribute.name.lower() in trained
         ]
+        count = self.columns.count and table.find_column(self.columns.count.name)
+        if count and family_of(count.type) in NUMBERS:
+            times = exp.cast(trees.column(count.name), "DOUBLE")
+            rows = trees.select([exp.Star(), trees.named(times, TIMES)], rows.copy())
         new = census_of(engine, rows, attributes)
         for attribute in attributes:
             name = attribute.name.lower()

@@ -49,7 +49,7 @@ class RuleTable(list[StoredRule]):
         return cls(
             StoredRule(
                 label=row["class"],
-                precision=None if row["correct"] is None else rule.precision,
+                precision=rule.precision,
                 points=points_of(model, rule),
                 **{k: row[k] for k in shared},
             )

@@ -27,7 +27,7 @@ from sqlsq.rows.population import Population
 from sqlsq.rows.profile import profile_of
 from sqlsq.rows.splitting import numbered, surveyed
 from sqlsq.training.options import Settings
-from sqlsq.training.preparing import prepare
+from sqlsq.training.preparing import prepare, with_copies_known
 from sqlsq.voting.flat import FlatVotes
 
 ALGORITHM = "abcn2"
@@ -136,7 +136,7 @@ def _held_out_verdicts(
 
     with Scratch(session) as scratch:
         population = _few_enough(population, key, explained, scratch.name("validated"))
-        population, profile, _ = surveyed(population)
+        population, profile, _ = surveyed(with_copies_known(population))
         if profile.rows < _FOLDS:
             return
         if may_be_refused(settings, len(population.columns.candidates), len(profile.classes)):

@@ -54,7 +54,7 @@ class Judge:
             groups, whole = (_against_rest(each, label) for each in (totals, training.totals))
             expected = whole
         self.groups = groups
-        self.units = [training.units[at] for at in self.labels]
+        self.units = [training.units[at] * training.dearness() for at in self.labels]
 
         # The source compares with the whole training set, and the default with the rows left.
         if settings.textbook:

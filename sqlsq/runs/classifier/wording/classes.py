@@ -1,13 +1,13 @@
 """The parts of a summary that tell how often a run is right about a class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter, itemgetter
 
 from sqlsq.applying.explanation import Explanation
 from sqlsq.core.errors import plural
 from sqlsq.core.presentation import cell_text, figure, fine_percent, percent
-from sqlsq.core.statistics import interval, share
+from sqlsq.core.statistics import interval
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Rule
 from sqlsq.model.text import rule_text
@@ -23,7 +23,10 @@ _MUCH_WORSE = 0.75  # of a rule's precision in training
 
 class OfClasses(Wording[ClassEvaluation]):
     def verdict(self, judged: ClassEvaluation) -> Verdict:
-        (low, high), rows = interval(judged.correct, judged.rows), rows_name(judged)
+        (low, high), rows = (
+            judged.interval(judged.accuracy, judged.size, "accuracy"),
+            rows_name(judged),
+        )
         tiles: list[tuple[str, str]] = [
             (
                 percent(judged.accuracy),
@@ -53,7 +56,7 @@ class OfClasses(Wording[ClassEvaluation]):
         return series, "*precision* is the share of them that have its class"
 
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
-        return declined(then.precision, now.correct or 0, now.covered)
+        return declined(then.precision, (now.precision or 0) * now.covered, now.covered)
 
     def rule_picture(self, train: ClassEvaluation) -> Section:
         model = self.model
@@ -84,20 +87,22 @@ class OfClasses(Wording[ClassEvaluation]):
         return Section("plot", "Coverage against precision", [plot], hint, is_narrow=True)
 
     def totals(self, evaluations: Sequence[ClassEvaluation]) -> list[Section]:
-        def share_of(title: str, rows: str) -> Series:
-            return Series(title, lambda line: share(getattr(line[1], rows), line[1].rows), percent)
+        def share_of(title: str, wanted: Callable[[str, str | None], bool]) -> Series:
+            return Series(title, lambda line: line[1].share_where(wanted), percent)
 
         # A name, the figures, and the number of rows behind them.
         lines = [(part_name(each), each, each.rows) for each in evaluations]
         lines += [
-            (f"{part_name(e)}, weighted", e.weighted, e.rows) for e in evaluations if e.weighted
+            (f"{part_name(e)}, weighted", e.weighted, e.rows)
+            for e in evaluations
+            if e.weighted and e.weights != e.observations
         ]
         series = [
             words("", itemgetter(0)),
             Series("rows", itemgetter(2)),
-            share_of("right", "correct"),
-            share_of("wrong", "wrong"),
-            share_of("unclassified", "unclassified"),
+            share_of("right", lambda actual, guess: guess == actual),
+            share_of("wrong", lambda actual, guess: guess not in (actual, None)),
+            share_of("unclassified", lambda actual, guess: guess is None),
             Series("balanced", lambda line: line[1].balanced_accuracy, percent),
             Series(
                 f"baseline: always {evaluations[0].majority_class}",

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlsq.applying.explanation import Explanation
 from sqlsq.core.presentation import Figure, figure, fine_percent, percent
-from sqlsq.core.statistics import interval, logistic, share
+from sqlsq.core.statistics import logistic, share
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.render.plots import Format, GainsCurve, Plot, Point, share_text, span_axis
 from sqlsq.render.summary import Listing, Section, Series, words
@@ -93,14 +93,18 @@ def event_sentence(
     else:
         flagged, caught = RISKIEST_SHARE, (gains.caught() or 0) * flags.events
         opening = f"The riskiest tenth of the {evaluation.rows:,} {rows_name} holds"
-    low, high = interval(caught, flags.events)
+    low, high = evaluation.interval(share(caught, flags.events), flags.events, "events")
     lift = share(caught, flags.events * flagged)
     return (
         f"{opening} {percent(share(caught, flags.events))} ({low:.0%} to {high:.0%}) of the"
         f" {flags.events:,.0f} with"
-        f" {evaluation.event}: lift {figure(lift, 1)}, AUC {figure(gains.auc, 3)} ±"
-        f" {figure(gains.auc_margin, 3)}."
+        f" {evaluation.event}: lift {figure(lift, 1)}, AUC {figure(gains.auc, 3)}"
+        f" ({auc_range(evaluation)})."
     )
+
+
+def auc_range(evaluation: ClassEvaluation) -> str:
+    return f"{figure(evaluation.auc_low, 3)} to {figure(evaluation.auc_high, 3)}"
 
 
 def event_tiles(
@@ -119,7 +123,7 @@ def event_tiles(
             f"{figure(share(caught or 0, flagged or 0), 1)}×",
             f"the base rate of {fine_percent(share(gains.events, gains.rows))}",
         ),
-        (figure(gains.auc, 3), f"AUC, ± {figure(gains.auc_margin, 3)}"),
+        (figure(gains.auc, 3), f"AUC, {auc_range(evaluation)}"),
     ]
 
 
