@@ -2,12 +2,12 @@
 -- have these @names and a bit for each condition, and the rules' @spans in them and @labels.
 -- The last rule is the default. Returns groups of the rows that a rule decides (place -1), or would
 -- decide but for the condition at one place: the rule, the place, the other rule that would or does
--- decide them, their class if the default rule decides them, their weight, and their @own_total and
--- @other_total under the two rules. The order is fixed, as their losses are added up as floats.
+-- decide them, their weight, and their @own_total and @other_total under the two rules.
+-- The order is fixed, as their losses are added up as floats.
 WITH patterns AS NOT MATERIALIZED (
     -- Rows that meet the same conditions are added up first.
     SELECT [@names] AS words, y, sum(w) AS mass, sum(total) AS total
-    FROM (SELECT @words, y, w, @row_total AS total FROM @work)
+    FROM (SELECT @words, y, @weight AS w, @row_total AS total FROM @work)
     GROUP BY @names, y
 ), missed AS NOT MATERIALIZED (
     SELECT y, mass, total,
@@ -25,8 +25,8 @@ WITH patterns AS NOT MATERIALIZED (
     )
     WHERE miss & (miss - 1) = 0
 )
-SELECT rule - 1, if(miss = 0, -1, bit_count(miss - 1)), other - 1, label,
+SELECT rule - 1, if(miss = 0, -1, bit_count(miss - 1)), other - 1,
        sum(mass), sum(@own_total), sum(@other_total)
-FROM (SELECT *, if(other IS NULL, y, NULL) AS label FROM near)
-GROUP BY rule, miss, other, label
-ORDER BY rule, miss, other, label
+FROM near
+GROUP BY rule, miss, other
+ORDER BY rule, miss, other

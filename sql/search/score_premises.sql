@@ -25,9 +25,7 @@ WITH premises AS NOT MATERIALIZED (
                if(kind = @IN, value_set, NULL),  -- if sets
                next_code,  -- if thresholds
                0) AS detail,
-           coalesce(
-               if(kind = @IN, least(bit_count(value_set), places - bit_count(value_set)), NULL),  -- if sets
-               1) AS named,
+           if(kind = @IN, bit_count(detail), 1) AS named,  -- if nominal
     FROM premises
 )
 SELECT node, slot, [

@@ -13,7 +13,7 @@ from sqlsq.db.session import Row
 from sqlsq.db.trees import case, column, grouped, named, number, select, total
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Value
-from sqlsq.model.rules import Body, Model, Resolution, Rule
+from sqlsq.model.rules import AllOf, Body, Model, Resolution, Rule
 from sqlsq.rows.draws import remainder
 from sqlsq.rows.evidence import independent_rows
 from sqlsq.rows.population import Population
@@ -64,11 +64,19 @@ class Tallying:
             if model.resolution is Resolution.FIRST_MATCH:
                 found = each_regrouped(self.by_decider(model), lambda at: (at, EVERY_ROW))
             else:
-                sums = self.weighed(self.population.target.sums(self.predicates))
-                marks = {at: Mark(self.predicates.body(b), sums) for at, b in enumerate(bodies)}
-                found = self._tallies(marks | {EVERY_ROW: Mark(None, sums)}, lambda mark, _: mark)
+                found = self.by_test(dict(enumerate(bodies)) | {EVERY_ROW: AllOf()})
             self._by_rule[bodies] = found
         return self._by_rule[bodies]
+
+    def by_test(self, bodies: Mapping[Any, Body]) -> Tallies:
+        """By the name of each body that holds."""
+        sums = self.weighed(self.population.target.sums(self.predicates))
+        tests = {
+            name: self.predicates.body(body) if len(body) else None for name, body in bodies.items()
+        }
+        return self._tallies(
+            {name: Mark(test, sums) for name, test in tests.items()}, lambda name, _: name
+        )
 
     def by_decider(self, model: Model) -> Tallies:
         """By the index of the rule that decides a row, or None."""

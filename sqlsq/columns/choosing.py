@@ -1,7 +1,8 @@
 """Decides from options, stored roles and types which columns a run may use, and as what."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +19,13 @@ from sqlsq.model.attributes import (
     WEIGHTS,
     Attribute,
     Columns,
+    Family,
+    Value,
     attribute_of,
     family_of,
 )
+from sqlsq.model.parsing import value_of
+from sqlsq.model.scanner import Mistake
 from sqlsq.store.roles import Role, declarations
 
 MOST_ATTRIBUTES = 2000
@@ -113,11 +118,46 @@ def columns_now(columns: Columns, table: Table) -> Columns:
 
     def current(attribute: Attribute) -> Attribute:
         now = testable(table, attribute.name, "an attribute", not attribute.ordered)
-        return replace(now, position=attribute.position)
+        return replace(now, position=attribute.position, special=attribute.special)
 
     helpers: dict[str, Any] = {role: current(each) for role, each in columns.helpers.items()}
     candidates = tuple(map(current, columns.candidates))
     return replace(columns, target=current(columns.target), candidates=candidates, **helpers)
+
+
+def with_special_codes(columns: Columns, table: Table, given: Iterable[str]) -> Columns:
+    """Each is written as for --special."""
+    codes: dict[str, set[Value]] = defaultdict(set)
+    for text in given:
+        name, _, listed = text.rpartition("=")
+        if not (name.strip() and listed.strip()):
+            raise SqlsqError(
+                f"--special is a column and its codes, as in bureau=-9,-8, not {text!r}."
+            )
+        attribute = ordered_candidate(columns, table, name.strip(), "--special", NUMBERS)
+        try:
+            codes[attribute.name].update(
+                value_of(attribute, each.strip()) for each in listed.split(",")
+            )
+        except Mistake as mistake:
+            raise SqlsqError(f"--special: {mistake}") from None
+    marked = (
+        replace(a, special=tuple(sorted(codes.get(a.name, a.special)))) for a in columns.candidates
+    )
+    return replace(columns, candidates=tuple(marked))
+
+
+def ordered_candidate(
+    columns: Columns, table: Table, name: str, flag: str, families: Collection[Family]
+) -> Attribute:
+    name = table.column(name).name
+    found = next((each for each in columns.candidates if each.name == name), None)
+    if found is None:
+        raise SqlsqError(f"{flag} is for an attribute, and '{name}' is none in this run.")
+    if found.family not in families or not (found.ordered or found.family is Family.BOOLEAN):
+        kind = "numbers" if families == NUMBERS else "a column with an order"
+        raise SqlsqError(f"{flag} is for {kind}, and rules test '{name}' by its values.")
+    return found
 
 
 def testable(table: Table, name: str, use: str, nominal: bool = True) -> Attribute:

@@ -34,7 +34,7 @@ class Parameters(dict[str, tuple[str, str]]):
 
     def number(self, value: float) -> str:
         """SQL for it. A float reads back exactly."""
-        return self._added(repr(value), "BIGINT" if isinstance(value, int) else "DOUBLE")
+        return self._added(str(value), "BIGINT" if isinstance(value, int) else "DOUBLE")
 
     def numbers(self, values: Iterable[object], type_: str = "BIGINT") -> str:
         """SQL for a list of numbers, or of lists or tuples of them."""

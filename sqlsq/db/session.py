@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,6 +57,7 @@ class Session:
         self._unused_new_file = False
         self._spill_folder: str | None = None
         self._worker = Worker(lambda: self.connection.interrupt())
+        self.is_stopped = threading.Event()  # set by another thread, to end its work
         self._turn = threading.RLock()
         self._has_turn = False
         self._sorts_as_usual = True
@@ -138,6 +140,8 @@ class Session:
     def run(self, sql: str, purpose: str, call: Callable[[], T]) -> T:
         """Traces `sql`, and makes the `call` that executes it interruptible."""
         with self.turn(), failing_to(purpose):
+            if self.is_stopped.is_set():
+                raise CancelledError
             self.events.sql(purpose, sql)
             if sql.startswith(("CREATE", "ALTER")):
                 self.forget_plans()
@@ -189,7 +193,7 @@ class Session:
 
     def repeated(self, sql: str, purpose: str, parameters: Parameters) -> list[Row]:
         """For a statement that will come again with other parameters."""
-        if not (plans := self._plans):
+        if self.events.on_sql or not (plans := self._plans):
             return self.rows(sql, purpose, texts_for(sql, parameters))
 
         def from_its_plan() -> list[Row]:

@@ -7,14 +7,13 @@ would not see its temporary tables, nor what its transaction has loaded.
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
-from sqlsq.core.events import Events
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
@@ -34,10 +33,6 @@ def side_by_side(
     """The jobs' results, in order. Close it to stop those that have not ended."""
     is_stopped, idle = threading.Event(), SimpleQueue[tuple[Session, list[Table]]]()
 
-    def check(purpose: str, sql: str) -> None:
-        if is_stopped.is_set():
-            raise CancelledError
-
     def run(job: Job[T]) -> T:
         place = idle.get()
         try:
@@ -49,7 +44,8 @@ def side_by_side(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sqlsq-")))
         copies = [_Copy(session, table, folder / f"t{at}") for at, table in enumerate(tables)]
         for _ in range(at_once):
-            own = Session(threads=session.threads() // at_once, events=Events(on_sql=check))
+            own = Session(threads=session.threads() // at_once)
+            own.is_stopped = is_stopped
             stack.enter_context(closing(own))
             idle.put((own, [copy.loaded_into(own) for copy in copies]))
         threads = ThreadPoolExecutor(at_once, thread_name_prefix="sqlsq")

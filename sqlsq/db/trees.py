@@ -8,6 +8,7 @@ from functools import lru_cache
 from sqlglot import exp, parse_one
 
 _LONGEST_CHAIN = 16  # the stored macros add up a sum in the same order
+_LONGEST_PRODUCT = 160
 
 
 def column(name: str, table: str | None = None) -> exp.Expr:
@@ -67,6 +68,17 @@ def either(tests: Iterable[exp.Expr]) -> exp.Expr:
 
 def total(terms: Sequence[exp.Expr]) -> exp.Expr:
     return balanced(exp.Add, terms) if terms else number(0)
+
+
+def product(factors: Sequence[exp.Expr]) -> exp.Expr:
+    """From left to right, unless they are more than an engine may nest."""
+    chains = range(0, len(factors), _LONGEST_PRODUCT)
+    parts = [_chain(exp.Mul, factors[at : at + _LONGEST_PRODUCT]) for at in chains]
+    return (
+        parts[0] or number(1)
+        if len(parts) == 1
+        else balanced(exp.Mul, [exp.Paren(this=p) for p in parts])
+    )
 
 
 def balanced(operator: type[exp.Expr], operands: Sequence[exp.Expr]) -> exp.Expr:

@@ -122,7 +122,9 @@ class Predicates:
         values = [self._operand(condition, value) for value in condition.values]
         if operator is Operator.IN:
             return exp.In(this=self._comparable(attribute), expressions=values)
-        return _COMPARISONS[operator](this=self._comparable(attribute), expression=values[0])
+        test = _COMPARISONS[operator](this=self._comparable(attribute), expression=values[0])
+        codes = (Condition(attribute, Operator.NOT_EQUAL, code) for code in condition.excluded)
+        return both([test, *map(self._test, codes)])
 
     def cell(self, attribute: Attribute) -> exp.Expr:
         """The attribute's value as rules see it: NULL for NaN, and text for a symbol."""

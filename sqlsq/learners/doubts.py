@@ -1,8 +1,8 @@
 """Says when a model is no better than a guess or too good to be true, and what to do about it."""
 
-import shlex
 from collections.abc import Iterator
 
+from sqlsq.core.advice import typed
 from sqlsq.db.statements import listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
@@ -68,7 +68,7 @@ def _on_many_values(training: Training, model: Model) -> Iterator[str]:
     codebook, population = training.codebook, training.population
     for place, attribute in enumerate(training.attributes, start=1):
         name, lumps = attribute.name, codebook.lumps(attribute)
-        names_things = not attribute.ordered or is_named_like_an_id(name)
+        names_things = not (attribute.ordered or attribute.special) or is_named_like_an_id(name)
         is_many = (
             _MANY_VALUES
             <= codebook.varieties[attribute].distinct_values

@@ -11,16 +11,17 @@ from itertools import accumulate, takewhile
 import numpy as np
 from sqlglot import exp
 
-from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN, TRAIN, Tallying
+from sqlsq.applying.tallying import TRAIN, Tallying
 from sqlsq.core.presentation import fine_percent
 from sqlsq.db.trees import number, sql_of
 from sqlsq.dialects.predicates import WORK, Predicates
 from sqlsq.learners.covered_rows import with_combinations
-from sqlsq.model.rules import ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
+from sqlsq.model.rules import AMOUNT_PLACES, ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
 from sqlsq.search.quadratic import first_best
+from sqlsq.targets.base import VerdictKey
 from sqlsq.targets.classes import Event
 from sqlsq.targets.gains import Band
-from sqlsq.targets.losses import Squares
+from sqlsq.targets.number import Number
 from sqlsq.targets.tallies import EVERY_ROW, Size, Strata, Tally, whole_of
 from sqlsq.targets.values import Values
 from sqlsq.training.workspace import Training
@@ -31,17 +32,11 @@ _CAUTION = 1
 _LOG_ODDS_STEP = Decimal("0.01")
 
 
-def can_rank(draft: Model) -> bool:
-    """A longer list is one of classes: nobody reads it as tiers of risk."""
-    is_list = draft.resolution is Resolution.FIRST_MATCH
-    return not is_list or len(draft.rules) <= MOST_RULES_IN_A_PATTERN + 1
-
-
 def finished(
     draft: Model, training: Training, tallying: Tallying, ranks: bool, judge: Training | None
 ) -> Model:
     """A draft that `ranks` is made to rank the event's risk. `judge` has the held-back rows."""
-    event, model = training.target, draft
+    event, model = training.target, _as_it_reads(draft, training)
     ranking = (
         _Ranking(training, tallying, event, judge) if ranks and isinstance(event, Event) else None
     )
@@ -59,9 +54,15 @@ def finished(
         return _with_falling_risk(model, ranking.event)
     if ranking:
         return counted(ranking.calibrated(model), tallying, training.class_weights)
-    if is_list and isinstance(training.loss, Squares):
-        return _with_exact_means(model, training.loss.values)
+    if isinstance(training.target, Number):
+        return _with_exact_amounts(model, training, training.target, tallying)
     return model
+
+
+def _as_it_reads(draft: Model, training: Training) -> Model:
+    """Over the run's own columns, and not their twins."""
+    columns = {each.name: each for each in training.population.columns.candidates}
+    return draft.over(lambda attribute: columns[attribute.name] if attribute.special else attribute)
 
 
 def counted(model: Model, tallying: Tallying, class_weights: Sequence[float] = ()) -> Model:
@@ -110,7 +111,9 @@ def falling_order(
     holds = (bits >> numbers[:, None] & 1).astype(bool) & (bits & taken == 0)
     while (holds @ sums[:, 1]).any():
         events, sizes = (holds @ sums).T
-        best = first_best(np.divide(events, sizes, out=np.full(len(sizes), -1.0), where=sizes > 0))
+        best = first_best(
+            np.divide(events, sizes, out=np.full(len(sizes), -np.inf), where=sizes > 0)
+        )
         order.append(int(numbers[best]))
         holds &= ~holds[best]
     return order
@@ -298,10 +301,54 @@ def _with_falling_risk(model: Model, event: Event) -> Model:
     return replace(model, rules=tuple(rules))
 
 
-def _with_exact_means(model: Model, values: Values) -> Model:
+def _with_exact_amounts(
+    model: Model, training: Training, target: Number, tallying: Tallying
+) -> Model:
     """The means of all rows are more exact than the sample's, unless wild values bend them."""
-    rules = (
-        rule if rule.mean is None else replace(rule, weights={rule.label: values.amount(rule.mean)})
-        for rule in model.rules
+    is_tamed, directions = (
+        "tamed" in training.details,
+        training.settings.increasing or training.settings.decreasing,
     )
-    return model if values.has_wild else replace(model, rules=tuple(rules))
+    values = Values(*training.details.get("tamed", target.scale))
+    if model.resolution is Resolution.FIRST_MATCH:
+        amounts = [
+            r.weights[0] if is_tamed or r.mean is None else values.amount(r.mean)
+            for r in model.rules
+        ]
+        if directions:
+            sizes = [float(rule.counts[0]) for rule in model.rules]
+            amounts = [values.amount(mean) for mean in _pooled([*map(float, amounts)], sizes)]
+        rules = (
+            replace(rule, weights={0: own}) for rule, own in zip(model.rules, amounts, strict=True)
+        )
+        return replace(model, rules=tuple(rules))
+    if model.resolution is not Resolution.MULTIPLIED_FACTORS:
+        return model
+    *others, default = model.rules
+    base = float(default.weights[0])
+    if not is_tamed:
+        predicted = target.standardised(
+            FlatVotes(model, tallying.predicates).amount(), tallying.predicates.dialect
+        )
+        [every] = tallying.by_verdict(VerdictKey({}, [], [predicted]))[TRAIN].values()
+        base *= (default.mean or 1) / (target.mean_of(every) or 1)
+    rounded = round(
+        Decimal(base), min(values.factor_places + 1 - Decimal(base).adjusted(), AMOUNT_PLACES)
+    )
+    return replace(model, rules=(*others, replace(default, weights={0: rounded})))
+
+
+def _pooled(means: Sequence[float], sizes: Sequence[float]) -> list[float]:
+    """Neighbours that do not fall share their mean."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, size in zip(means, sizes, strict=True):
+        members = 1
+        while pools and mean > pools[-1][0]:
+            earlier, more, before = pools.pop()
+            mean, size, members = (
+                (mean * size + earlier * more) / (size + more or 1),
+                size + more,
+                members + before,
+            )
+        pools.append((mean, size, members))
+    return [mean for mean, _, members in pools for _ in range(members)]

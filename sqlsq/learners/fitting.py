@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlsq.applying.evaluating import evaluations_of
 from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
-from sqlsq.core.advice import typed
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
 from sqlsq.learners.doubts import doubts
-from sqlsq.learners.finishing import can_rank, finished
+from sqlsq.learners.finishing import finished
 from sqlsq.learners.registry import LEARNERS, learner_of
+from sqlsq.learners.stability import with_stability
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
@@ -49,15 +50,17 @@ def fit(
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
         searched, judge = _searched_and_judged(training)
         draft = _search(searched, algorithm)
-        ranks = learner.is_modern and training.target.event is not None and can_rank(draft)
+        ranks = learner.is_modern and training.target.event is not None
         tallying = tallying_of(training.population, training.profile)
         model = finished(draft, training, tallying, ranks, judge)
+        if settings.stability:
+            model = with_stability(model, training, partial(_search, algorithm=algorithm))
         evaluations = evaluated(tallying, model)
         can_balance = "class_weight" in learner.defaults
         for note in doubts(training, model, evaluations[0], ranks, can_balance):
             training.note(note)
     details = {
-        "attributes": [attribute.name for attribute in training.attributes],
+        "attributes": list(dict.fromkeys(each.name for each in training.attributes)),
         "searched_rows": training.sample.rows,
         "is_sampled": not training.sample.is_complete,
         "notes": training.notes,

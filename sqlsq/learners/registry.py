@@ -59,7 +59,11 @@ _LIMITS = dict.fromkeys(("only_class", "max_conditions", "max_rules", "min_cover
 _SAMPLED = _LIMITS | {"sample": 20_000, "class_weight": None}
 _CN2 = _SAMPLED | {"beam": 5, "max_conditions": 5, "significance": 0.05, "m": None}
 _ARGUED = _CN2 | {"heuristic": "m-estimate", "max_conditions": None, "arguments": None}
-_AIMED = _SAMPLED | dict.fromkeys((*OPERATING_POINTS, "size"))
+_AIMED = (
+    _SAMPLED
+    | dict.fromkeys((*OPERATING_POINTS, "size", "stability"))
+    | dict.fromkeys(("increasing", "decreasing", "special"), ())
+)
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
 _BEAM = by_rules(3, nodes=3)
 
@@ -75,12 +79,17 @@ def _bounded(
 
 
 def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bins: int) -> Learner:
-    defaults = _AIMED | {"sample": sample, "beam": 4, "max_conditions": max_conditions}
+    defaults = _AIMED | {
+        "sample": sample,
+        "beam": 4,
+        "max_conditions": max_conditions,
+        "effects": None,
+    }
     return replace(_bounded(function, defaults, effort, bins), is_modern=True, nodes_a_class=2)
 
 
 LEARNERS = {
-    "sq-pruned": Learner("lists:learn", _AIMED | {"beam": 3, "tiers": True}, 32, is_modern=True),
+    "sq-pruned": Learner("lists:learn", _AIMED | {"beam": 6, "tiers": True}, 32, is_modern=True),
     "sq": _bounded("classic.sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
     "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
     "cn2": _bounded(

@@ -72,6 +72,7 @@ class Attribute:
     type: str
     position: int = 0
     ordered: bool = False
+    special: tuple[Value, ...] = ()  # codes among its numbers, which meet no threshold
 
     def __hash__(self) -> int:
         return hash(self.name)

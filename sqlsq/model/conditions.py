@@ -1,7 +1,7 @@
 """A condition on one attribute, and the merging of conditions into a conjunction."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import groupby
 
@@ -47,9 +47,9 @@ class Condition:
             case Operator.IN:
                 return cell in self.value
             case Operator.AT_MOST:
-                return bool(cell <= self.value)
+                return bool(cell <= self.value) and cell not in self.attribute.special
             case Operator.ABOVE:
-                return bool(cell > self.value)
+                return bool(cell > self.value) and cell not in self.attribute.special
         return self.operator is Operator.KNOWN
 
     @property
@@ -61,6 +61,24 @@ class Condition:
     @property
     def is_threshold(self) -> bool:
         return self.operator in (Operator.ABOVE, Operator.AT_MOST)
+
+    @property
+    def slope(self) -> int:
+        """1 if it comes to hold as its attribute grows, -1 if it ceases to, and else 0."""
+        if self.operator is Operator.EQUAL and isinstance(self.value, bool):
+            return 1 if self.value else -1
+        return {Operator.ABOVE: 1, Operator.AT_MOST: -1}.get(self.operator, 0)
+
+    @property
+    def other_side(self) -> "Condition":
+        """Of a threshold."""
+        return replace(self, operator=Operator.AT_MOST if self.slope > 0 else Operator.ABOVE)
+
+    @property
+    def excluded(self) -> tuple[Value, ...]:
+        """The special codes that lie on its side of a threshold."""
+        special = self.attribute.special if self.is_threshold else ()
+        return tuple(code for code in special if (code > self.value) == (self.slope > 0))
 
     @property
     def sort_key(self) -> tuple[int, str, int, tuple[Value, ...]]:

@@ -1,5 +1,6 @@
 """Rules and models: a body, a class with its votes, and a way to resolve several rules."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -124,12 +125,19 @@ class Resolution(Enum):
     COVERED_ROWS = "covered-rows"
     # Every rule that holds, the default rule too, with learned weights.
     SUMMED_WEIGHTS = "summed-weights"
+    # Every rule that holds, the default rule too, with learned factors of a number.
+    MULTIPLIED_FACTORS = "multiplied-factors"
     # The rule with the largest margin, even a negative one; of equal ones, the first.
     LARGEST_MARGIN = "largest-margin"
 
     @property
     def one_rule_decides(self) -> bool:
         return self in (Resolution.FIRST_MATCH, Resolution.LARGEST_MARGIN)
+
+    @property
+    def is_cumulative(self) -> bool:
+        """Whether every rule that holds has its learned effect."""
+        return self in (Resolution.SUMMED_WEIGHTS, Resolution.MULTIPLIED_FACTORS)
 
     @property
     def default_waits(self) -> bool:
@@ -154,6 +162,12 @@ class Rule:
     argument: str | None = None  # the expert's argument that it was built from
     mean: float | None = None  # of a numeric target, in the covered rows
     precision: float | None = None  # the share of their observations that have its class
+    cuts: frozenset[Condition] = frozenset()  # its conditions that only cut it to a budget
+    stability: float | None = None  # the share of resampled runs that have a rule like it
+
+    def over(self, swap: Callable[[Attribute], Attribute]) -> "Rule":
+        cuts = frozenset(replace(each, attribute=swap(each.attribute)) for each in self.cuts)
+        return replace(self, body=with_attributes(self.body, swap), cuts=cuts)
 
     @property
     def conditions(self) -> Conditions:
@@ -195,12 +209,20 @@ class Model:
     # Under summed weights, a class's log-odds are `scale` times its votes, plus its shift.
     scale: float = 1.0
     shifts: Mapping[int, float] = field(default_factory=dict)
-    has_points: bool = False  # whether its votes are a scorecard's
+    has_points: bool = False  # whether its votes are points or amounts
+    has_bands: bool = False  # whether it is read as a block of bands for each attribute
 
     def over(self, swap: Callable[[Attribute], Attribute]) -> "Model":
         """The same rules over other columns."""
-        rules = (replace(rule, body=with_attributes(rule.body, swap)) for rule in self.rules)
-        return replace(self, rules=tuple(rules))
+        return replace(self, rules=tuple(rule.over(swap) for rule in self.rules))
+
+    def effect(self, rule: Rule) -> float:
+        """What a cumulative rule adds to the event or its class, a number or its logarithm."""
+        if self.resolution is Resolution.MULTIPLIED_FACTORS:
+            return math.log(rule.weights[rule.label])
+        label = rule.label if self.event is None else self.event
+        others = (vote for at, vote in rule.weights.items() if at != label)
+        return float(rule.weights.get(label, ZERO) - sum(others))
 
     def chance(self, rule: Rule, label: int) -> float:
         """A class's probability where that rule decides alone."""

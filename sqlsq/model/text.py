@@ -107,6 +107,9 @@ def conclusion_text(model: Model, rule: Rule) -> str:
     """That, or under summed weights what it adds to each class."""
     if model.resolution is Resolution.SUMMED_WEIGHTS:
         return votes_text(model, rule.weights or {rule.label: ZERO})
+    if model.resolution is Resolution.MULTIPLIED_FACTORS:
+        sign, factor = "=" if rule.is_default else "×", rule.weights.get(rule.label, ZERO)
+        return f"{name_text(model.target.name)} {sign} {factor.normalize(_WIDE):f}"
     subject = f"{name_text(model.target.name)} = " if model.target.ordered else ""
     return subject + value_text(outcome_of(model, rule))
 
@@ -135,7 +138,9 @@ def opening_word(model: Model, rule: Rule) -> str:
     is_first = rule is model.rules[0]
     if not rule.is_default:
         return "ELSE IF" if model.resolution is Resolution.FIRST_MATCH and not is_first else "IF"
-    votes_beside_others = model.resolution in (Resolution.MOST_RULES, Resolution.SUMMED_WEIGHTS)
+    votes_beside_others = (
+        model.resolution.is_cumulative or model.resolution is Resolution.MOST_RULES
+    )
     return "ALWAYS" if votes_beside_others or is_first else "ELSE"
 
 
@@ -173,5 +178,6 @@ RESOLUTION_TEXT = {
     Resolution.SUMMED_COUNTS: "The class counts of the rules that hold are added up.",
     Resolution.COVERED_ROWS: "The training rows under the rules that hold vote, once each.",
     Resolution.SUMMED_WEIGHTS: "The weights of the rules that hold are added up.",
+    Resolution.MULTIPLIED_FACTORS: "The base is multiplied by the factors of the rules that hold.",
     Resolution.LARGEST_MARGIN: "The rule with the largest margin decides.",
 }

@@ -89,11 +89,17 @@ def design_effects(population: Population, work: str, values: str) -> list[float
 
 
 def parted(
-    population: Population, work: str, content: Sequence[Attribute], share: float, grain: float
+    population: Population,
+    work: str,
+    content: Sequence[Attribute],
+    share: float,
+    grain: float,
+    purpose: int,
 ) -> list[str]:
     """Two tables like `work`: the rows to search, and that share of them to judge on.
 
-    An observation's side follows from its `content`, unless it belongs with others.
+    An observation's side follows from its `content`, unless it belongs with others. Each
+    `purpose` draws anew.
     """
     scratch, unit, cut = population.engine.scratch, unit_sql(population), round(share * MODULUS)
     own, seed = f"hash({', '.join(map(work_name, content))})", population.options.seed
@@ -104,7 +110,7 @@ def parted(
             "rows/create_part",
             part=part,
             work=work,
-            draw=f"(hash(hash(coalesce({unit}, {own}), {seed})) % {MODULUS})::BIGINT",
+            draw=f"(hash(hash(coalesce({unit}, {own}), {seed}, {purpose})) % {MODULUS})::BIGINT",
             back=f"if({unit} IS NULL, {each}, if(draw < {cut}, copies, 0))",
             is_back=is_back,
             grain=double(grain),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlsq.columns.allowed import outside_notes
-from sqlsq.columns.choosing import columns_now
+from sqlsq.columns.choosing import columns_now, with_special_codes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import picked
 from sqlsq.db.catalog import Table
@@ -46,6 +46,8 @@ def checked_population(
         target = population.columns.target.name
         if (apart := with_spellings_apart(engine.session, table, target, MOST_CODES)) != table:
             return checked_population(engine, apart, options, algorithms)
+    columns = with_special_codes(population.columns, table, options.special)
+    population = replace(population, columns=columns)
     declared = declarations(engine.session, table, "user")
     return population, notes + on_kind + outside_notes(engine, table, declared)
 

@@ -22,6 +22,8 @@ from sqlsq.training.workspace import Training
 
 # With fewer rows, the best place within a bin is mostly chance.
 _FEWEST_ROWS = 3000
+# A place may trail the best by this share of what chance gives, for the sake of a round number.
+SLACK = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def cuts_of(training: Training, bodies: Sequence[Conditions], between_bins: bool
             if above + 1 < len(levels):
                 end = levels[above + 1].low if between_bins else levels[above].high
                 near.append(Condition(attribute, Operator.AT_MOST, end))
+            if attribute.special and not near:
+                continue
             near = near or [Condition(attribute, Operator.KNOWN)]
             cuts.append(Cut(at, condition, (*near, *(c for c in conditions if c != condition))))
     return cuts
@@ -73,7 +77,6 @@ def moved(
     cuts: list[Cut],
     rows: str,
     fetch: Callable[[str, str], list[Row]],
-    slack: float = 0,
 ) -> list[Conditions]:
     """The bodies with their thresholds in the best places. `rows` is what best_cuts.sql takes."""
     attributes = attributes_of(cuts)
@@ -81,7 +84,7 @@ def moved(
     query = statement(
         "training/best_cuts",
         rows=rows,
-        slack=slack,
+        slack=SLACK,
         values=", ".join(names),
         order=", ".join(f"{name} ASC" for name in names),
         lowest=", ".join(f"MIN({name})" for name in names),
@@ -113,7 +116,6 @@ def settled_on_sample(
     gain: str,
     constants: Mapping[int, Mapping[str, float]],
     given: Parameters,
-    slack: float = 0,
 ) -> list[Conditions]:
     """Only for the rules whose index has `constants`. `gain` is SQL for what a row gains if such a
     rule takes it, and may use them and `is_taken`: 1 if it does now. `given` are its parameters.
@@ -139,4 +141,4 @@ def settled_on_sample(
         f"SELECT node AS cut, side, {values}, is_taken, {gain} AS gain"
         f" FROM (SELECT *, (CASE node {taken} END)::INT AS is_taken FROM ({near}))"
     )
-    return moved(rows, bodies, cuts, query, partial(rows.counts, parameters=parameters), slack)
+    return moved(rows, bodies, cuts, query, partial(rows.counts, parameters=parameters))

@@ -13,7 +13,7 @@ from sqlsq.db.statements import listed, names_in, statement, where
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
 from sqlsq.search.nodes import Node, constants_sql, members
-from sqlsq.training.codebook import MISSING, POSITION, slot_of
+from sqlsq.training.codebook import MISSING, slot_of
 from sqlsq.training.workspace import Training
 
 # DuckDB's max(value, n) sets aside room for all n.
@@ -154,6 +154,7 @@ def _premises(
         "m": tuple(heuristic.measures),
         "whole": tuple(name for name in heuristic.measures if f"all_{name}" in used),
         "thresholds": any(attribute.ordered for attribute in codes),
+        "nominal": "named" in used,
         "sets": bool(sets),
         "places": bool(sets) or negation,
     }
@@ -217,10 +218,9 @@ def class_totals(training: Training, condition: str) -> list[float]:
 
 def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     """SQL for a number that depends on a premise's attribute."""
-    by_position = {attribute.position: number for attribute, number in numbers.items()}
-    positions = range(max(by_position, default=0) + 1)
-    every = listed((by_position.get(at, 0) for at in positions), "DOUBLE")
-    return f"{every}[{POSITION} + 1]"
+    by_slot = {slot_of(attribute): number for attribute, number in numbers.items()}
+    every = (by_slot.get(slot, 0) for slot in range(training.codebook.slots))
+    return f"{listed(every, 'DOUBLE')}[slot + 1]"
 
 
 def _premise(

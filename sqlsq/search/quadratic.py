@@ -1,13 +1,18 @@
 """Newton steps: chooses and fits weights on a loss's quadratic approximation."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 def bounded_minimum(
-    curvature: Numbers, gradient: Numbers, start: Numbers, bounded: NDArray[np.bool_]
+    curvature: Numbers, gradient: Numbers, start: Numbers, bounded: Mask
 ) -> Numbers:
     """Of the parabola around `start`. A `bounded` weight that reaches 0 stays there.
 
@@ -46,9 +51,20 @@ class Quadratic:
         self.chosen = np.zeros(len(targets), dtype=bool)
         self.toggle(0)
 
+    def copy(self) -> Self:
+        other = copy(self)
+        other._swept, other.chosen = self._swept.copy(), self.chosen.copy()
+        return other
+
+    @property
+    def gain(self) -> float:
+        return float(-self._swept[-1, -1])
+
     @property
     def weights(self) -> Numbers:
-        return np.where(self.chosen, self._swept[-1, :-1], 0)
+        """Of an entry that is not chosen, the weight that it would have."""
+        own = np.maximum(self._swept.diagonal()[:-1], 1e-12)
+        return np.where(self.chosen, self._swept[-1, :-1], self._swept[-1, :-1] / own)
 
     @property
     def worths(self) -> Numbers:
@@ -56,27 +72,15 @@ class Quadratic:
         own = np.abs(self._swept.diagonal()[:-1])
         return np.where(own > 1e-12, self._swept[-1, :-1] ** 2 / np.maximum(own, 1e-12), 0)
 
-    def choose(self, prices: Numbers, least_help: float) -> None:
-        """Adds or drops whichever entry helps most. If none does, swaps one for another."""
-        for _ in range(4 * len(prices)):
-            profits = self.worths - prices
-            helps = np.where(self.chosen, -profits, profits)
-            helps[0] = -np.inf
-            if helps.max() > least_help:
-                self.toggle(first_best(helps))
-                continue
-            new, old = np.flatnonzero(~self.chosen), np.flatnonzero(self.chosen)[1:]
-            helps = profits[new, None] + prices[old] - self._worths_beside(new, old)
-            if not helps.size or helps.max() <= least_help:
-                return
-            row, column = divmod(first_best(helps.ravel()), len(old))
-            self.toggle(new[row])
-            self.toggle(old[column])
+    def worth_of(self, entries: Indices) -> float:
+        """What some chosen entries add together."""
+        weights = self._swept[-1, entries]
+        return float(-weights @ np.linalg.solve(self._swept[np.ix_(entries, entries)], weights))
 
-    def _worths_beside(self, new: NDArray[np.intp], old: NDArray[np.intp]) -> Numbers:
+    def worths_beside(self, new: Indices, old: Indices) -> Numbers:
         """What each chosen entry would add if each new one were chosen too."""
         swept, shared = self._swept, self._swept[np.ix_(new, old)]
-        shares = shared / swept[new, new][:, None]
+        shares = shared / np.maximum(swept[new, new], 1e-12)[:, None]
         left = swept[-1, old] - shares * swept[-1, new][:, None]
         worths: Numbers = left**2 / (shares * shared - swept[old, old])
         return worths
@@ -93,24 +97,3 @@ class Quadratic:
 def first_best(values: Numbers) -> int:
     """Values that differ only by rounding tie, so that every machine makes the same choice."""
     return int(np.argmax(values >= values.max() - 1e-9 * abs(values.max())))
-
-
-def rounded_weights(
-    curvatures: Numbers, exact: Numbers, origin: float = 0.0
-) -> tuple[list[int], float]:
-    """Whole weights near the exact ones, and what they lose. The bias makes up for what it can.
-
-    `origin` is added to the bias before that is rounded.
-    """
-    first, whole = curvatures[0], np.round(exact)
-    centred = curvatures - np.outer(first, first) / first[0]
-    for _ in range(len(exact)):
-        before = whole.copy()
-        for at in range(1, len(exact)):
-            pull = centred[at] @ (whole - exact) / centred[at, at]
-            whole[at] -= round(pull) if abs(pull) > 0.5001 else 0
-        if (whole == before).all():
-            break
-    gaps = whole - exact
-    bias = round(origin + exact[0] - first[1:] @ gaps[1:] / first[0])
-    return [bias, *map(int, whole[1:])], float(gaps @ centred @ gaps)

@@ -1,9 +1,10 @@
 """A run's choice of columns, as it is stored under `columns` in its details."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from sqlsq.model.attributes import HELPERS, Attribute, Columns
+from sqlsq.model.attributes import HELPERS, Attribute, Columns, spell
 from sqlsq.store.runs import RunRecord
 
 
@@ -36,8 +37,10 @@ def _attribute_record(attribute: Attribute) -> dict[str, Any]:
         "type": attribute.type,
         "position": attribute.position,
         "ordered": attribute.ordered,
+        **({"special": [*map(spell, attribute.special)]} if attribute.special else {}),
     }
 
 
 def _attribute(stored: Mapping[str, Any]) -> Attribute:
-    return Attribute(stored["name"], stored["type"], stored["position"], stored["ordered"])
+    plain = Attribute(stored["name"], stored["type"], stored["position"], stored["ordered"])
+    return replace(plain, special=tuple(map(plain.parse, stored.get("special", ()))))

@@ -12,7 +12,7 @@ from sqlsq.db.trees import number
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, Value
-from sqlsq.model.rules import Model, Resolution, Rule
+from sqlsq.model.rules import Model, Rule
 from sqlsq.targets.figures import Counted, Evaluation, StoredEvaluation
 from sqlsq.targets.losses import Loss
 from sqlsq.targets.tallies import Strata
@@ -126,13 +126,16 @@ class Target(ABC):
     def check_options(self, flags: Mapping[str, str]) -> None:
         """Refuses those of the given options that make no sense for it. They map to their flags."""
 
+    def with_effects(self, effects: str | None) -> Self:
+        return self
+
     @abstractmethod
     def outcome(self, predicates: Predicates) -> exp.Expr:
         """A number that tells rows with unlike targets apart, to see how alike some rows are."""
 
     @abstractmethod
-    def loss(self, work: Work) -> Loss:
-        """Of a rate or a mean, or of scores that add up."""
+    def loss(self, work: Work, is_list: bool) -> Loss:
+        """Of a list's rates or means, or else of scores that add up."""
 
     @abstractmethod
     def fewest_rows(self, observations: float) -> float:
@@ -146,7 +149,7 @@ class Target(ABC):
 
     def has_learned_votes(self, model: Model) -> bool:
         """Or else a rule's votes follow from its class and its rows."""
-        return model.resolution is Resolution.SUMMED_WEIGHTS
+        return model.resolution.is_cumulative
 
     @abstractmethod
     def counted(self, rule: Rule, strata: Strata) -> Rule:

@@ -103,11 +103,16 @@ class Classes(Target):
             ) from None
 
     def check_options(self, flags: Mapping[str, str]) -> None:
-        for option in filter(flags.__contains__, OPERATING_POINTS):
+        self._refuse_effects(flags)
+        for option in filter(flags.__contains__, (*OPERATING_POINTS, "increasing", "decreasing")):
             raise SqlsqError(
-                f"{flags[option]} flags an event, and {self.attribute.name} has"
+                f"{flags[option]} is about an event, and {self.attribute.name} has"
                 f" {plural(len(self.classes), 'class', 'classes')}. Name the event with --class."
             )
+
+    def _refuse_effects(self, flags: Mapping[str, str]) -> None:
+        if "effects" in flags:
+            raise SqlsqError(f"--effects is for a number, and {self.attribute.name} is a class.")
 
     def outcome(self, predicates: Predicates) -> exp.Expr:
         """Whether a row has the commonest class."""
@@ -116,7 +121,7 @@ class Classes(Target):
     def _has(self, label: int, predicates: Predicates) -> exp.Expr:
         return predicates.condition(Condition(self.attribute, Operator.EQUAL, self.classes[label]))
 
-    def loss(self, work: Work) -> Loss:
+    def loss(self, work: Work, is_list: bool) -> Loss:
         return Softmax(work, range(len(self.classes)))
 
     def fewest_rows(self, observations: float) -> float:
@@ -267,12 +272,12 @@ class Event(Classes):
         return strata.get(self.classes[self.label], Size())
 
     def check_options(self, flags: Mapping[str, str]) -> None:
-        """All of them make sense."""
+        self._refuse_effects(flags)
 
     def outcome(self, predicates: Predicates) -> exp.Expr:
         return one_if(self._has(self.label, predicates))
 
-    def loss(self, work: Work) -> "LogLoss":
+    def loss(self, work: Work, is_list: bool) -> "LogLoss":
         return LogLoss(work, self.label)
 
     def verdict(

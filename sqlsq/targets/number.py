@@ -20,7 +20,7 @@ from sqlsq.targets.base import Mean, Moments, Outputs, Target, VerdictKey
 from sqlsq.targets.classes import OPERATING_POINTS
 from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
 from sqlsq.targets.gains import Band, score_moments
-from sqlsq.targets.losses import Squares
+from sqlsq.targets.losses import Loss, Poisson, Squares
 from sqlsq.targets.tallies import Size, Strata, whole_of
 from sqlsq.targets.values import Work, add_values
 from sqlsq.voting.classifying import Classifying
@@ -105,6 +105,7 @@ class Number(Target):
 
     centre: float = 0.0
     spread: float = 1.0
+    multiplies: bool = False  # whether rules that all count have factors, or else amounts
 
     noun, usual_algorithm = "number", "scorecard"
 
@@ -128,7 +129,7 @@ class Number(Target):
                 " some rows. Mend them, or leave them out with --where."
             )
         if least == greatest or not deviation:
-            return replace(self, centre=least)
+            return replace(self, centre=least, multiplies=least > 0)
         if deviation < _SMALLEST_SPREAD:
             raise SqlsqError(
                 f"The target '{self.attribute.name}' varies by less than {_SMALLEST_SPREAD:.0e}."
@@ -136,7 +137,8 @@ class Number(Target):
             )
         # Rounded, a sum of doubles does not show the order in which it was taken.
         spread = float(f"{deviation:.3g}")
-        return replace(self, centre=round(mean / spread, 1) * spread, spread=spread)
+        centre = round(mean / spread, 1) * spread
+        return replace(self, centre=centre, spread=spread, multiplies=least >= 0)
 
     @property
     def scale(self) -> tuple[float, float]:
@@ -165,11 +167,20 @@ class Number(Target):
                 f"{flags[option]} is for a class, and {self.attribute.name} is a number."
             )
 
+    def with_effects(self, effects: str | None) -> Self:
+        if effects == "multiply" and not self.multiplies:
+            raise SqlsqError(
+                f"--effects multiply needs a number that is never negative and not always 0, and"
+                f" {self.attribute.name} is none. Use --effects add."
+            )
+        return replace(self, multiplies=self.multiplies and effects != "add")
+
     def outcome(self, predicates: Predicates) -> exp.Expr:
         return self.sums(predicates)[0]
 
-    def loss(self, work: Work) -> Squares:
-        return Squares(work, add_values(work, self.attribute))
+    def loss(self, work: Work, is_list: bool) -> Loss:
+        values = add_values(work, self.attribute)
+        return (Poisson if self.multiplies and not is_list else Squares)(work, values)
 
     def fewest_rows(self, observations: float) -> float:
         return min(_ROWS_OF_A_MEAN, observations / 10)

@@ -4,13 +4,16 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlsq.columns.screening import Variety
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
+from sqlsq.db.trees import sql_of
+from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import Attribute, Value, work_name
+from sqlsq.model.conditions import one_of
 from sqlsq.model.thresholds import threshold_between
 from sqlsq.rows.sampling import Sample, work_type
 
@@ -32,13 +35,20 @@ class Level:
     high: Value
 
 
+def with_twins(attributes: Iterable[Attribute]) -> list[Attribute]:
+    """A search tests an attribute's special codes, and its missing values, on a nominal twin."""
+    return [
+        each for a in attributes for each in (a, *[replace(a, ordered=False)] * bool(a.special))
+    ]
+
+
 def slot_of(attribute: Attribute) -> int:
     """An attribute's number in SQL. It holds the column's position, and whether it is nominal."""
     return 2 * attribute.position + (0 if attribute.ordered else 1)
 
 
 # The same, read back from a column `slot`.
-POSITION, IS_NOMINAL, IS_ORDERED = "slot // 2", "slot % 2 = 1", "slot % 2 = 0"
+IS_NOMINAL, IS_ORDERED = "slot % 2 = 1", "slot % 2 = 0"
 
 
 class Codebook:
@@ -76,6 +86,11 @@ class Codebook:
         for type_, group in _by_type(attributes).items():
             self._tables[type_] = scratch.name("levels")
             self._code(self._tables[type_], group, mass)
+
+    def codes(self, attribute: Attribute) -> int:
+        """One more than its greatest."""
+        levels = self.levels(attribute)
+        return 1 + (self.other if self.lumps(attribute) else levels[-1].code if levels else MISSING)
 
     def estimated_codes(self, attribute: Attribute) -> int:
         """How many it has, without reading its levels."""
@@ -136,8 +151,19 @@ class Codebook:
         return {
             "sample": self._sample.table,
             "slots": ", ".join(str(slot_of(attribute)) for attribute in group),
-            "values": ", ".join(map(work_name, group)),
+            "values": ", ".join(map(self._value, group)),
         }
+
+    def _value(self, attribute: Attribute) -> str:
+        """To an attribute its special codes are missing. To its twin all other numbers are one."""
+        name = work_name(attribute)
+        if not attribute.special:
+            return name
+        is_code = sql_of(WORK.condition(one_of(attribute, attribute.special)))
+        if attribute.ordered:
+            return f"if({is_code}, NULL, {name})"
+        ordinary = f"(SELECT min({name}) FROM {self._sample.table} WHERE NOT {is_code})"
+        return f"if(NOT {is_code}, {ordinary}, {name})"
 
     def _read(self, table: str, condition: str) -> list[tuple[int, int, int]]:
         """Remembers the levels, and returns each one's slot, values and rows."""

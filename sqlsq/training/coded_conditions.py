@@ -22,16 +22,16 @@ class Coded(NamedTuple):
 def coded(codebook: Codebook, condition: Condition, place: int) -> Coded | None:
     """None where the codes cannot tell, as for a threshold inside a bin."""
     attribute = condition.attribute
-    if not codebook.is_small or not (levels := codebook.levels(attribute)):
+    if not codebook.is_small or not codebook.levels(attribute):
         return None
-    codes = 1 + (codebook.other if codebook.lumps(attribute) else levels[-1].code)
-    holding = _holding(codebook, condition, (1 << codes) - 1) if codes <= _MOST_CODES else None
+    codes = codebook.codes(attribute)
+    holding = holding_codes(codebook, condition, (1 << codes) - 1) if codes <= _MOST_CODES else None
     if holding is None:
         return None
     return Coded(place, slot_of(attribute) * codebook.stride, codes, (1 << codes) - 1 & ~holding)
 
 
-def _holding(codebook: Codebook, condition: Condition, every: int) -> int | None:
+def holding_codes(codebook: Codebook, condition: Condition, every: int) -> int | None:
     levels, known = codebook.levels(condition.attribute), every & ~(1 << MISSING)
     if condition.is_threshold:
         # SQL takes the number in the column's own precision.

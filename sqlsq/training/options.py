@@ -1,6 +1,7 @@
 """The options that steer a learner."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, Literal
@@ -52,6 +53,28 @@ class Search(Options):
     size: Annotated[
         int | None,
         Option("The best model with at most this many conditions in all.", "N", whole(1)),
+    ] = None
+    increasing: Annotated[
+        Sequence[str], Option("The risk or the number never falls as this grows.", "COL")
+    ] = ()
+    decreasing: Annotated[
+        Sequence[str], Option("The risk or the number never rises as this grows.", "COL")
+    ] = ()
+    special: Annotated[
+        Sequence[str],
+        Option("Codes among a column's numbers, which meet no threshold.", "COL=V1,V2"),
+    ] = ()
+    effects: Annotated[
+        Literal["add", "multiply"] | None,
+        Option("What rules do to a number; default multiply if it is never negative."),
+    ] = None
+    stability: Annotated[
+        int | None,
+        Option(
+            "Learn again on N random halves, and say how often each rule comes back.",
+            "N",
+            whole(1, 1000),
+        ),
     ] = None
     class_weight: Annotated[
         Literal["balanced"] | None, Option("Make every class count the same.")

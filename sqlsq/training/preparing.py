@@ -12,7 +12,7 @@ from sqlsq.rows.population import Population
 from sqlsq.rows.sampling import Sample, draw_sample
 from sqlsq.rows.splitting import surveyed, with_split
 from sqlsq.targets.base import Target
-from sqlsq.training.codebook import Codebook
+from sqlsq.training.codebook import Codebook, slot_of, with_twins
 from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
@@ -32,7 +32,7 @@ def prepare(
         split = with_split(population, profile)
         sample = draw_sample(split, profile, settings.sample, scratch.name("sample"))
         session.events.progress("Coding the values")
-        codebook = Codebook(sample, split.columns.candidates, bins, scratch)
+        codebook = Codebook(sample, with_twins(split.columns.candidates), bins, scratch)
         attributes, notes = _screened(split, sample, codebook)
         if not are_copies(split, sample, attributes):
             break
@@ -48,6 +48,7 @@ def prepare(
     population = population.predicting(population.target.among(sample.classes, settings.only_class))
     given = given_in(settings).items()
     population.target.check_options({n: flag_of(settings, n) for n, v in given if v is not True})
+    population = population.predicting(population.target.with_effects(settings.effects))
     classes, class_weights = sample.classes, _class_weights(sample, population.target, settings)
     table = scratch.name("work")
     training = Training(
@@ -95,12 +96,12 @@ def _screened(
     useless = useless_columns(
         population.original or population.table,
         sample.rows,
-        {attribute.name: variety for attribute, variety in codebook.varieties.items()},
+        {each.name: codebook.varieties[each] for each in population.columns.candidates},
         population.columns.insisted,
         population.engine.translated,
     )
     attributes = [attribute for attribute in codebook.varieties if attribute.name not in useless]
-    attributes.sort(key=lambda attribute: attribute.position)
+    attributes.sort(key=slot_of)
     return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
 
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 from sqlsq.db.plans import Parameters, texts_for
@@ -23,8 +22,7 @@ from sqlsq.rows.profile import Profile
 from sqlsq.rows.sampling import Sample
 from sqlsq.targets.base import Target
 from sqlsq.targets.classes import Classes
-from sqlsq.targets.losses import Loss
-from sqlsq.training.codebook import Codebook
+from sqlsq.training.codebook import Codebook, slot_of
 from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.options import Settings
 
@@ -56,6 +54,7 @@ class Training:
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     # Where rows belong together: the observations that tell as much about an attribute as one.
     design_effects: Mapping[Attribute, float] = field(default_factory=dict)
+    is_whole: bool = True  # or else a part of the sample, which the source does not know
     parts: int = 1  # in which threads read the table
     _layers: tuple[str, ...] = ()
     _parameters: Parameters = field(default_factory=Parameters)  # of those layers
@@ -68,17 +67,19 @@ class Training:
         every = (*self._layers, *layers(own))
         return replace(self, _layers=every, _parameters=own.beside(self._parameters))
 
-    def parted(self, share: float) -> list["Training"]:
+    def parted(self, share: float, purpose: int = 0) -> list["Training"]:
         """The rows to search, and that share of the rows, held back to judge what is found."""
         content = [*self.attributes, self.target.attribute]
-        tables = parted(self.population, self.table, content, share, self.sample.grain)
+        tables = parted(self.population, self.table, content, share, self.sample.grain, purpose)
         return [*map(self._of_part, tables)]
 
     def _of_part(self, table: str) -> "Training":
         query = f"SELECT y, sum(w) FROM {table} GROUP BY y ORDER BY y"
         totals = self.session.rows(query, "count the classes")
         amounts = {self.classes[y]: w / self.class_weights[y] for y, w in totals}
-        return replace(self, table=table, sample=replace(self.sample, amounts=amounts))
+        return replace(
+            self, table=table, sample=replace(self.sample, amounts=amounts), is_whole=False
+        )
 
     def rows_for(self, *expressions: str) -> str:
         """The work table with just the columns that this SQL names, as a kept plan reads all."""
@@ -121,10 +122,6 @@ class Training:
     def target(self) -> Target:
         return self.population.target
 
-    @cached_property
-    def loss(self) -> Loss:
-        return self.target.loss(self)
-
     @property
     def classes(self) -> tuple[Value, ...]:
         return self.target.classes
@@ -160,9 +157,14 @@ class Training:
             return None
         if condition not in self._coded:
             attribute, known = condition.attribute, self.attributes
-            at = bisect_left(known, attribute.position, key=lambda each: each.position)
-            has_cells = known[at : at + 1] == [attribute]
-            self._coded[condition] = coded(self.codebook, condition, at + 1) if has_cells else None
+            if attribute.special:
+                attribute = replace(attribute, ordered=condition.is_threshold)
+            at = bisect_left(known, slot_of(attribute), key=slot_of)
+            own, has_cells = (
+                replace(condition, attribute=attribute),
+                known[at : at + 1] == [attribute],
+            )
+            self._coded[condition] = coded(self.codebook, own, at + 1) if has_cells else None
         return self._coded[condition]
 
     def where(self, conditions: Iterable[Condition]) -> str:

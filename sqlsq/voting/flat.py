@@ -7,11 +7,12 @@ everywhere.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import starmap
 
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.trees import call, case, either, lookup, number, total
+from sqlsq.db.trees import call, case, either, lookup, number, product, total
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.rules import SMOOTHING_ROWS, Combination, Model, Resolution, Rule
 
@@ -155,11 +156,25 @@ class FlatVotes:
             return self.deciding_rule(
                 lambda at: _noted(self.dialect.double(amounts[at - 1]), f"rule {at}")
             )
+        if self.model.resolution is Resolution.MULTIPLIED_FACTORS:
+            return self._product()
         [votes] = self.class_sums()
         if self.scale == 1:
             return exp.cast(votes, "DOUBLE", copy=False)
         self.remarks = [f"Amounts are multiplied by {self.scale}, so that their sum is exact."]
         return _divided(votes, self.scale)
+
+    def _product(self) -> exp.Expr:
+        """In the order of the rules, as the stored macros multiply them."""
+
+        def factor(at: int, rule: Rule) -> exp.Expr:
+            own = self.dialect.double(float(rule.weights.get(rule.label, 0)))
+            if not rule.is_default:
+                own = case([(self.predicates.body(rule.body), own)], number(1))
+            return _noted(own, f"rule {at}")
+
+        factors = [*starmap(factor, self.model.voting_rules)]
+        return exp.cast(product(factors), "DOUBLE", copy=False)
 
     def _by_lead(self, spelling: Spelling) -> exp.Expr:
         first, second = self._votes

@@ -65,7 +65,8 @@ def test_a_counted_row_is_divided_at_random_and_not_evenly(db):
     deviations = "(coalesce(held.n, 0) - counted.n / 4) / sqrt(counted.n * 3 / 16)"
     [(mean, variance)] = execute(
         db,
-        f"SELECT avg({deviations}), var_pop({deviations}) FROM counted LEFT JOIN held USING (a, b, y)",
+        f"SELECT avg({deviations}), var_pop({deviations})"
+        " FROM counted LEFT JOIN held USING (a, b, y)",
     )
     assert (mean, variance) == pytest.approx((0, 1), abs=0.15)
 

@@ -1,95 +1,151 @@
-"""boost and scorecard: rules whose votes add up, to log-odds or to a number."""
+"""boost and scorecard: rules whose votes add up to log-odds or to a number, or multiply it."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from typing import Any
+
+import numpy as np
 
 from sqlsq.learners.additive.ensemble import Ensemble
 from sqlsq.learners.additive.pricing import Style
-from sqlsq.model.rules import (
-    AMOUNT_PLACES,
-    ONE,
-    AllOf,
-    Model,
-    Resolution,
-    Rule,
-)
-from sqlsq.model.rules import ZERO as ZERO
-from sqlsq.model.rules import conditions_in as conditions_in
+from sqlsq.learners.additive.score import Score
+from sqlsq.model.rules import AMOUNT_PLACES, ONE, AllOf, Model, Resolution, Rule
 from sqlsq.search.covering import MOST_RULES
-from sqlsq.search.prices import Price
-from sqlsq.targets.losses import Squares
+from sqlsq.targets.losses import Loss, Poisson, Squares
 from sqlsq.targets.values import Values
 from sqlsq.training.workspace import Training
 
-_PLACES = 2
-_BOOST_RULES_A_CLASS = 60
-_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS = 15, 5
-_MOST_POINTS = range(5, 21)
+_LOG_ODDS_STEP = Decimal("0.01")
+_MOST_POINTS = (10, 15, 20, 30, 50)
 # Whole points may lose this share of what the rules gain.
 _ROUNDING_LOSS = 0.005
 
+_SCORECARD = Style(
+    40, rounds=6, evidence=1.0, step=1, turn=14, readability=6e-4, ridge=5, crossings=12
+)
+_BOOST = Style(
+    150, rounds=12, evidence=0.4, step=1, turn=6, readability=2e-5, ridge=2, crossings=20
+)
+# Only the likeliest class is read off, and that bears more rules than a risk does.
+_SCORECARD_OF_CLASSES = Style(
+    8, rounds=6, evidence=0.4, step=1, turn=4, readability=1e-3, ridge=1, crossings=4
+)
+_BOOST_OF_CLASSES = Style(
+    100, rounds=12, evidence=0.1, step=0.3, turn=0.5, readability=2e-5, ridge=1.5, crossings=6
+)
+
 
 def boost(training: Training) -> Model:
-    loss = training.loss
-    most = min(training.settings.max_rules or _BOOST_RULES_A_CLASS * len(loss.labels), MOST_RULES)
-    style = Style(most, rounds=14, price=Price(0.25, 2e-6), ridge=8, offers=6)
-    if len(loss.labels) > 1:
-        # Only the likeliest class is read off, and that bears more rules than a risk does.
-        style = replace(style, price=Price(0.1, 2e-6), ridge=3)
-    elif not loss.is_quadratic:
-        style = replace(style, price=Price(1 / 3, 2e-6), ridge=14)
-    return _learn(training, style, is_scorecard=False)
+    return _learn(training, _BOOST, _BOOST_OF_CLASSES, is_scorecard=False)
 
 
 def scorecard(training: Training) -> Model:
-    usual = max(_SCORECARD_RULES, _SCORECARD_RULES_A_CLASS * len(training.loss.labels))
-    most = training.settings.max_rules or training.settings.size or usual
-    style = Style(min(most, MOST_RULES), rounds=6, price=Price(0.5, 3e-5), ridge=4, offers=4)
-    return _learn(training, style, is_scorecard=True)
+    return _learn(training, _SCORECARD, _SCORECARD_OF_CLASSES, is_scorecard=True)
 
 
-def _learn(training: Training, style: Style, is_scorecard: bool) -> Model:
-    loss, event = training.loss, training.target.event
-    ensemble = Ensemble(training, loss, style)
+def _learn(training: Training, of_one: Style, of_classes: Style, is_scorecard: bool) -> Model:
+    settings, loss = training.settings, training.target.loss(training, is_list=False)
+    style = of_one if len(loss.labels) == 1 else of_classes
+    most = settings.max_rules or max(style.most_rules * len(loss.labels), settings.size or 0)
+    ensemble = Ensemble(training, loss, replace(style, most_rules=min(most, MOST_RULES)))
     ensemble.grow()
-    if isinstance(loss, Squares):
-        return _for_a_number(training, ensemble, loss.values, is_scorecard)
-    scale = _scale_of_points(ensemble) if is_scorecard else 10.0**-_PLACES
-    step = ONE if is_scorecard else ONE.scaleb(-_PLACES)
-    votes = {score.label: score.rounded(scale) for score in ensemble.scores}
-    rules = [
-        Rule(AllOf(body), label, {label: whole * step})
-        for label, own in votes.items()
-        for body, whole in own.items()
-        if body and whole
-    ]
-    biases = {label: own[()] * step for label, own in votes.items()}
-    model = training.model([], Resolution.SUMMED_WEIGHTS)
-    if is_scorecard:
-        model = replace(model, scale=scale, has_points=True)
-        rules.sort(key=lambda rule: (rule.label, -rule.weights[rule.label]))
-    if event is None:
-        return _for_classes(training, model, rules, biases)
-    bias = biases[event] - Decimal(ensemble.gradients.tilt / model.scale)
-    if not is_scorecard and training.only_label is None:
-        rules = [*map(_for_the_favoured, rules)]
-    default = Rule(AllOf(), event, {event: round(bias / step) * step})
-    return replace(model, rules=(*rules, default))
+    if isinstance(loss, Poisson):
+        model = _with_factors(training, ensemble.scores[0], loss.values, is_scorecard)
+    elif isinstance(loss, Squares):
+        model = _with_amounts(training, ensemble.scores[0], loss.values, is_scorecard)
+    else:
+        model = _with_log_odds(training, ensemble.scores, loss, is_scorecard)
+    return replace(model, rules=tuple(in_blocks(model.rules, ensemble.scores)))
 
 
-def _for_a_number(
-    training: Training, ensemble: Ensemble, values: Values, is_scorecard: bool
-) -> Model:
+def in_blocks(rules: Sequence[Rule], scores: Sequence[Score]) -> list[Rule]:
+    """Each attribute's rules in the order of its values, the strongest attribute first. Rules
+    across attributes follow, and the default rule is last.
+    """
+    spreads: dict[tuple[int, str], float] = defaultdict(float)
+    for score in scores:
+        bodies, shared = list(score.weights), score.curvatures
+        weights, centred = (
+            np.array([*score.weights.values()]),
+            shared - np.outer(shared[0], shared[0]) / shared[0, 0],
+        )
+        for name in {body[0].attribute.name for body in bodies if len(body) == 1}:
+            own = weights * [len(body) == 1 and body[0].attribute.name == name for body in bodies]
+            spreads[score.label, name] = float(f"{own @ centred @ own:.6g}")
+
+    def place(rule: Rule) -> tuple[Any, ...]:
+        label = scores[0].label if len(scores) == 1 else rule.label
+        if len(rule.body) != 1:
+            return (
+                rule.is_default,
+                label,
+                1,
+                len(rule.body),
+                [each.sort_key for each in rule.conditions],
+            )
+        [own] = rule.conditions
+        order = (0, own.value) if own.is_threshold else (1 + (not own.values), own.values)
+        return False, label, 0, -spreads[label, own.attribute.name], own.attribute.position, order
+
+    return sorted(rules, key=place)
+
+
+def _with_amounts(training: Training, score: Score, values: Values, is_scorecard: bool) -> Model:
     step = values.step if is_scorecard else max(values.step / 10, ONE.scaleb(-AMOUNT_PLACES))
-    wholes = ensemble.scores[0].rounded(float(step) / values.spread, values.centre / float(step))
+    unit = float(step) / values.spread
+    weights, _ = score.rounded(lambda weight: round(weight / unit) * unit)
+    weights[()] += values.centre / values.spread
+    wholes = {body: round(weight / unit) for body, weight in weights.items()}
     rules = [
         Rule(AllOf(body), 0, {0: whole * step})
         for body, whole in wholes.items()
         if whole or not body
     ]
-    rules.sort(key=lambda rule: (not rule.is_default, -abs(rule.weights[0])))
-    return replace(training.model(rules, Resolution.SUMMED_WEIGHTS), has_points=True)
+    return replace(
+        training.model(rules, Resolution.SUMMED_WEIGHTS), has_points=True, has_bands=is_scorecard
+    )
+
+
+def _with_factors(training: Training, score: Score, values: Values, is_scorecard: bool) -> Model:
+    """The default rule's factor is the base. `finished` makes it exact."""
+    places = values.factor_places + (not is_scorecard)
+
+    def factor(weight: float) -> Decimal:
+        exact = Decimal(math.exp(weight))
+        return round(exact, min(max(places - (exact >= 3), 1 - exact.adjusted()), AMOUNT_PLACES))
+
+    factors = {body: factor(weight) for body, weight in score.weights.items()}
+    factors[()] = round(Decimal(values.centre * math.exp(score.weights[()])), AMOUNT_PLACES) or ONE
+    rules = [
+        Rule(AllOf(body), 0, {0: own}) for body, own in factors.items() if own != 1 or not body
+    ]
+    return replace(training.model(rules, Resolution.MULTIPLIED_FACTORS), has_bands=is_scorecard)
+
+
+def _with_log_odds(
+    training: Training, scores: Sequence[Score], loss: Loss, is_scorecard: bool
+) -> Model:
+    step = ONE if is_scorecard else _LOG_ODDS_STEP
+    scale = _scale_of_points(scores) if is_scorecard else float(step)
+    rules, biases = [], {}
+    for score in scores:
+        weights, _ = score.rounded(lambda weight: round(weight / scale) * scale)
+        biases[score.label] = round((weights.pop(()) + loss.offset) / scale) * step
+        wholes = ((body, round(weight / scale)) for body, weight in weights.items())
+        rules += [
+            Rule(AllOf(body), score.label, {score.label: n * step}) for body, n in wholes if n
+        ]
+    model = training.model([], Resolution.SUMMED_WEIGHTS)
+    if is_scorecard:
+        model = replace(model, scale=scale, has_points=True, has_bands=len(scores) == 1)
+    if len(scores) > 1:
+        return _for_classes(training, model, rules, biases)
+    if not is_scorecard and training.only_label is None:
+        rules = [*map(_for_the_favoured, rules)]
+    return replace(model, rules=(*rules, Rule(AllOf(), scores[0].label, biases)))
 
 
 def _for_classes(
@@ -116,15 +172,14 @@ def _for_the_favoured(rule: Rule) -> Rule:
     return rule if vote > 0 else Rule(rule.body, 1 - rule.label, {1 - rule.label: -vote})
 
 
-def _scale_of_points(ensemble: Ensemble) -> float:
+def _scale_of_points(scores: Sequence[Score]) -> float:
     """The log-odds of a point: the coarsest that loses next to nothing."""
-    largest = max(
-        (abs(w) for score in ensemble.scores for body, w in score.weights.items() if body),
-        default=0,
+    largest = max((abs(w) for s in scores for body, w in s.weights.items() if body), default=0)
+
+    def lost(scale: float) -> float:
+        return sum(s.rounded(lambda weight: round(weight / scale) * scale)[1] for s in scores)
+
+    scales = [float(f"{largest / points:.3g}") or 1.0 for points in _MOST_POINTS]
+    return next(
+        (scale for scale in scales if lost(scale) <= _ROUNDING_LOSS * lost(1e9)), scales[-1]
     )
-    gain = sum(score.gain for score in ensemble.scores)
-    for points in _MOST_POINTS:
-        scale = float(f"{largest / points:.3g}") or 1.0
-        if sum(score.rounding_loss(scale) for score in ensemble.scores) <= _ROUNDING_LOSS * gain:
-            break
-    return scale

@@ -1,224 +1,261 @@
 """Grows rules whose weights add up. Each round offers some new ones, and refits all together."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
-from sqlsq.learners.additive.gradients import Gradients, Products
-from sqlsq.learners.additive.offering import offers
-from sqlsq.learners.additive.pricing import Pricing, Style
-from sqlsq.learners.additive.score import WEIGHT_GRAIN, Score
-from sqlsq.model.conditions import Conditions
+from sqlsq.learners.additive.bands import Bands, band_offers
+from sqlsq.learners.additive.choosing import chosen, within_limits
+from sqlsq.learners.additive.crossings import crossing_offers
+from sqlsq.learners.additive.gradients import Gradients, Sums
+from sqlsq.learners.additive.pricing import STRONG_WEIGHT, Pricing, Style, Tariff
+from sqlsq.learners.additive.score import Score
+from sqlsq.learners.additive.typical import Typical
+from sqlsq.model.conditions import Condition, Conditions, merged
 from sqlsq.model.rules import AllOf
 from sqlsq.model.text import body_text, value_text
+from sqlsq.search.constraints import Constraints
 from sqlsq.search.cuts import settled_on_sample
 from sqlsq.search.quadratic import Numbers, Quadratic
 from sqlsq.targets.losses import Loss
 from sqlsq.training.workspace import Training
 
-# A rule's log-odds move at most this far in a round: the approximation holds no further.
-_LONGEST_STEP = 2.5
-_STRONG_WEIGHT = 1.5
-_LAST_REFITS = 2
-_SLACK_OF_A_THRESHOLD = 0.3
-_MOST_SCORES_AT_ONCE, _MOST_SIMPLER_RULES = 32, 30
+_MOST_SCORES_AT_ONCE = 32
+# Rules across attributes are offered once the bands have had so many rounds to say it.
+_ROUNDS_OF_BANDS = 2
 
 
 class Ensemble:
     def __init__(self, training: Training, loss: Loss, style: Style) -> None:
-        self._training, self._loss, self._pricing = training, loss, Pricing(training, loss, style)
-        self.gradients = Gradients(training, loss)
-        self.scores = [Score(label, {(): _in_grains(loss.start(label))}) for label in loss.labels]
-        self._rescore()
-        self._pricing.start()
+        self._training, self._loss, self._gradients = training, loss, Gradients(training, loss)
+        self.scores = [Score(label, {}) for label in loss.labels]
+        self._is_real = False  # whether any rule has beaten chance outright
+        self._start()
+        [first, *_] = self._gradients.histograms(self.scores[:1])
+        self._typical = Typical(training, {a: own[-1] for a, own in first.items()})
+        self._pricing = Pricing(
+            training, loss, style, Constraints.of(training, self._typical.codes)
+        )
+
+    def _start(self) -> None:
+        self._take({score.label: {(): self._loss.start(score.label)} for score in self.scores})
+        for score in self.scores:
+            score.curvatures = np.ones((1, 1))
 
     def grow(self) -> None:
-        settings, events = self._training.settings, self._training.session.events
-        rounds = self._pricing.style.rounds * math.ceil(len(self.scores) / _MOST_SCORES_AT_ONCE)
+        events, turns = (
+            self._training.session.events,
+            math.ceil(len(self.scores) / _MOST_SCORES_AT_ONCE),
+        )
+        rounds = self._pricing.style.rounds * turns if self._training.attributes else 0
         for done in range(rounds):
             events.progress(
-                plural(sum(len(score.numbers) for score in self.scores), "rule"), done / rounds
+                plural(sum(len(s.weights) - 1 for s in self.scores), "rule"), done / rounds
             )
-            waiting = sorted(
-                (s for s in self.scores if not s.is_spent),
-                key=lambda s: -self._pricing.slopes[s.label].variance,
-            )
-            if not waiting:
-                break
-            self._round(waiting[:_MOST_SCORES_AT_ONCE])
-            if done == 1 and (settings.budget or settings.min_precision):
-                self._aim(settings.budget, settings.min_precision)
-        if len(self.scores) == 1:
-            self._simplify(self.scores[0])
-            self._settle(self.scores[0])
-        for _ in range(0 if self._loss.is_quadratic else _LAST_REFITS):
-            self._refit(chooses=False)
+            may_cross = done // turns >= _ROUNDS_OF_BANDS
+            waiting = [score for score in self.scores[done % turns :: turns] if not score.is_spent]
+            if waiting:
+                self._round(waiting, may_cross)
+        if self._is_real:
+            self._finish()
+        else:
+            self._start()
 
-    def _round(self, scores: list[Score]) -> None:
-        before = [dict(score.weights) for score in scores]
-        offered = offers(self._training, self.gradients, self._pricing, scores)
-        self._enrol((score, body, 0.0) for score, body in offered)
-        self._refit(chooses=True)
-        self._pricing.has_beaten_chance |= any(score.numbers for score in self.scores)
+    def _round(self, scores: list[Score], may_cross: bool) -> None:
+        before, bands = [dict(score.weights) for score in scores], self._bands(scores)
+        weights = {s.label: self._regrouped(s, bands[s.label]) for s in scores}
+        offers = {label: band_offers(own) for label, own in bands.items()}
+        if may_cross and self._pricing.constraints.longest > 1:
+            stems = {s.label: self._stems(s, offers[s.label]) for s in scores}
+            noises = {
+                s.label: (n := bands[s.label][0].noise, self._pricing.ridge(s, n)) for s in scores
+            }
+            for label, own in crossing_offers(
+                self._gradients, self._pricing, noises, stems
+            ).items():
+                offers[label] += own
+        self._take(
+            {
+                label: own | dict.fromkeys((b for b in offers[label] if b not in own), 0.0)
+                for label, own in weights.items()
+            }
+        )
+        self._refit(may_add=True)
         for score, earlier in zip(scores, before, strict=True):
-            moves = (
-                abs(weight - earlier.get(body, math.inf)) for body, weight in score.weights.items()
+            is_same = score.weights.keys() == earlier.keys()
+            is_still = is_same and all(
+                abs(w - earlier[body]) < 0.1 for body, w in score.weights.items()
             )
-            score.is_spent = max(moves) < 0.25 and score.weights.keys() == earlier.keys()
+            score.is_spent = (
+                may_cross and is_still and all(score.crossed[body] for body in earlier if body)
+            )
             self._trace(score, earlier)
 
-    def _simplify(self, score: Score) -> None:
-        """Offers the rules' own conditions. The gradients no longer point to an effect that longer
-        rules have shared out among them.
-        """
-        strongest = sorted(score.numbers, key=lambda body: -abs(score.weights[body]))
-        singles = {(c,): None for body in strongest for c in body if (c,) not in score.weights}
-        if singles:
-            self._enrol((score, body, 0.0) for body in [*singles][:_MOST_SIMPLER_RULES])
-            self._refit(chooses=True)
-
-    def _settle(self, score: Score) -> None:
-        """Moves the thresholds. Two rules that stood on either side of one edge then become one."""
-        bodies, g, h = list(score.numbers), self.gradients.gradient, self.gradients.curvature
-        gain = self._training.exact(f"(2 * {g} + (2 * is_taken - 1) * {h} * weight) * weight")
-        own = {
-            at: {"label": score.label, "weight": score.weights[body]}
-            for at, body in enumerate(bodies)
-        }
-        settled = settled_on_sample(
-            self.gradients.rows, bodies, gain, own, Parameters(), _SLACK_OF_A_THRESHOLD
-        )
-        if settled == bodies:
-            return
-        weights: dict[Conditions, float] = {(): score.weights[()]}
-        for old, new in zip(bodies, settled, strict=True):
-            weights[new] = weights.get(new, 0) + score.weights[old]
-        score.weights, score.numbers, score.broad = {(): weights.pop(())}, {}, set()
-        self._enrol((score, body, weight) for body, weight in weights.items())
-        self._rescore()
-        self._refit(chooses=True)
-
-    def _enrol(self, rules: Iterable[tuple[Score, Conditions, float]]) -> None:
-        new: dict[int, dict[int, Conditions]] = defaultdict(dict)
-        for score, body, weight in rules:
-            new[score.label][score.add(body, weight)] = body
-        if new:
-            self.gradients.firing.enrol(new)
-
-    def _aim(self, budget: float | None, precision: float | None) -> None:
-        """Weighs the event so that the loss is most curved, and cared for, where flagging ends."""
-        [score] = self.scores
-        self.gradients.tilt = _in_grains(-self.gradients.boundary(budget, precision))
-        score.weights[()] += self.gradients.tilt
-        self._rescore()
-        self._pricing.start()
-
-    def _rescore(self) -> None:
-        self._pricing.slopes = self.gradients.rescore(self.scores)
-
-    def _refit(self, chooses: bool) -> None:
-        """One Newton step for all weights. If it `chooses`, rules that do not pay lose theirs."""
-        products = self.gradients.products(self.scores, self._pricing.slopes)
-        fits = [*map(self._quadratic, self.scores, products)]
-        for score, fit, sums in zip(self.scores, fits, products, strict=True):
-            for at, weight in enumerate(score.weights.values()):
-                if at and (weight or not chooses):
-                    fit.toggle(at)
-            if chooses:
-                fit.choose(
-                    self._prices(score, sums.curvatures), self._pricing.price(score.label) / 1000
-                )
-        self._keep_limits(fits)
-        for score, fit in zip(self.scores, fits, strict=True):
-            score.curvatures = score.curvatures[np.ix_(fit.chosen, fit.chosen)]
-            for at, (body, weight) in enumerate(zip([*score.weights], fit.weights, strict=True)):
-                if fit.chosen[at]:
-                    score.weights[body] = self._stepped(score.weights[body], float(weight))
-                else:
-                    del score.weights[body], score.numbers[body]
-            whole, *own = score.curvatures[0]
-            sizes = zip(score.numbers.values(), own, strict=True)
-            score.broad = {number for number, size in sizes if size > whole / 2}
-        self._rescore()
-
-    def _prices(self, score: Score, shared: Numbers) -> Numbers:
-        """The opposite of an earlier rule says nothing new. It would gain by sharing the ridge."""
-        price, sizes = self._pricing.price(score.label), shared[0]
-
-        def is_opposite(at: int) -> bool:
-            earlier = range(1, at)
-            return any(not shared[at][e] and sizes[e] + sizes[at] == sizes[0] for e in earlier)
-
-        return np.array(
-            [
-                math.inf if is_opposite(at) else price * self._pricing.bits.of_rule(body)
-                for at, body in enumerate(score.weights)
+    def _bands(self, scores: Sequence[Score]) -> dict[int, list[Bands]]:
+        histograms = zip(scores, self._gradients.histograms(scores), strict=True)
+        return {
+            score.label: [
+                Bands(self._training, self._pricing, score, *each) for each in own.items()
             ]
+            for score, own in histograms
+        }
+
+    @staticmethod
+    def _regrouped(score: Score, bands: Iterable[Bands]) -> dict[Conditions, float]:
+        weights = dict(score.weights)
+        for each in bands:
+            if each.rules and not each.attribute.ordered:
+                weights = {
+                    b: w for b, w in weights.items() if b not in each.rules
+                } | each.regrouped()
+        return weights
+
+    def _stems(self, score: Score, offers: Sequence[Conditions]) -> list[Conditions]:
+        """The rules to refine in this round: those that have waited longest, and are worth most."""
+        longest = self._pricing.constraints.longest
+        bodies = [
+            body for body in dict.fromkeys([*score.weights, *offers]) if 0 < len(body) < longest
+        ]
+        bodies.sort(
+            key=lambda body: (
+                body not in score.weights,
+                score.crossed[body],
+                -score.worths.get(body, 0),
+            )
         )
+        score.crossed.update(stems := bodies[: self._pricing.style.crossings])
+        score.crossed.update(body for body in score.weights if len(body) >= longest)
+        return stems
 
-    def _stepped(self, old: float, new: float) -> float:
-        if self._loss.is_quadratic:
-            return _in_grains(new)
+    def _finish(self) -> None:
+        """Settles the sets and the thresholds. Then each rule competes with its shorter forms."""
+        bands = self._bands(self.scores)
+        self._take({s.label: self._regrouped(s, bands[s.label]) for s in self.scores})
+        weights = {score.label: self._settled(score) for score in self.scores}
+        wrong = self._typical.on_the_typical_side(
+            c for own in weights.values() for b in own for c in b
+        )
+        weights = {label: _turned_away(own, wrong) for label, own in weights.items()}
+        for own in weights.values():
+            shorter = [body[:at] + body[at + 1 :] for body in own for at in range(len(body))]
+            # A set that overlaps another would not be a band.
+            own |= {b: 0.0 for b in shorter if b not in own and not _overlaps(b, own)}
+        self._take(weights)
+        self._refit(may_add=True)
+        self._refit(may_add=False)
+
+    def _settled(self, score: Score) -> dict[Conditions, float]:
+        """With the thresholds in their best places. Two rules around one edge become one."""
+        if len(self.scores) > 1:
+            return dict(score.weights)
+        bodies, (g, h, _) = list(score.weights), self._gradients.measures.values()
+        gain = self._loss.exact(f"(2 * {g} + (2 * is_taken - 1) * {h} * weight) * weight", 2)
+        own = {
+            at: {"label": score.label, "weight": score.weights[b]} for at, b in enumerate(bodies)
+        }
+        rows = self._gradients.rows
+        settled = settled_on_sample(rows, bodies, gain, own, Parameters())
+        weights: dict[Conditions, float] = defaultdict(float)
+        for old, new in zip(bodies, settled, strict=True):
+            weights[new] += score.weights[old]
+        return dict(weights)
+
+    def _take(self, weights: Mapping[int, Mapping[Conditions, float]]) -> None:
+        """Gives some scores other rules and weights, by label."""
+
+        def counting(own: Mapping[Conditions, float]) -> dict[Conditions, float]:
+            return {body: weight for body, weight in own.items() if weight}
+
+        changed = [score for score in self.scores if score.label in weights]
+        moves = any(
+            not s.weights or counting(s.weights) != counting(weights[s.label]) for s in changed
+        )
+        if any((new := {s.label: s.take(weights[s.label]) for s in changed}).values()):
+            self._gradients.firing.enrol(new)
+        if moves:
+            self._gradients.rescore(self.scores)
+
+    def _refit(self, may_add: bool) -> None:
+        """One Newton step for all weights. Rules that do not pay lose theirs."""
+        products, style = self._gradients.products(self.scores), self._pricing.style
+        self._is_real = self._is_real or any(map(self._pricing.beats_chance, self.scores, products))
+        tariffs = [Tariff(self._pricing, *each) for each in zip(self.scores, products, strict=True)]
+        fits = [
+            chosen(self._quadratic(score, sums), tariff, may_add)
+            for score, sums, tariff in zip(self.scores, products, tariffs, strict=True)
+        ]
+        within_limits(fits, tariffs, style.most_rules, self._training.settings.size or math.inf)
         # The classes' scores pull on each other, so all moving at once would overshoot.
-        step = (new - old) * (1 if len(self.scores) == 1 else 0.8)
-        return _in_grains(old + max(-_LONGEST_STEP, min(_LONGEST_STEP, step)))
+        share, weights = 1 if len(fits) == 1 else 0.8, {}
+        for score, fit in zip(self.scores, fits, strict=True):
+            new, bodies = self._stepped(score, fit, share), [*compress(score.weights, fit.chosen)]
+            weights[score.label] = dict(zip(bodies, new[fit.chosen].tolist(), strict=True))
+            score.worths = dict(zip(bodies, fit.worths[fit.chosen].tolist(), strict=True))
+            score.curvatures = score.curvatures[np.ix_(fit.chosen, fit.chosen)]
+        self._take(weights)
 
-    def _quadratic(self, score: Score, sums: Products) -> Quadratic:
+    def _stepped(self, score: Score, fit: Quadratic, share: float) -> Numbers:
+        """The weights after that share of the way. The bias makes up for those that fall short."""
+        old = np.array([*score.weights.values()])
+        steps = (np.where(fit.chosen, fit.weights, 0) - old) * share
+        # A rule may take the place of a dropped one at once.
+        reach = np.abs(old[~fit.chosen]).max(initial=self._loss.longest_step)
+        new: Numbers = np.where(fit.chosen, old + np.clip(steps, -reach, reach), 0)
+        new[0] -= score.curvatures[0] @ (new - old - steps) / score.curvatures[0, 0]
+        return new
+
+    def _quadratic(self, score: Score, sums: Sums) -> Quadratic:
         weights, matrix = np.array([*score.weights.values()]), sums.curvatures.copy()
         matrix[0, 0] += 1e-9
         targets = sums.gradients + matrix @ weights
         # A strong rule is pulled less, or near copies of it would pay, by sharing the pull.
-        pulls = self._pricing.ridge(score.label) / (1 + (weights / _STRONG_WEIGHT) ** 2)
-        matrix[1:, 1:] += np.diag(pulls + 1e-7 * matrix.diagonal() + 1e-9)[1:, 1:]
-        score.curvatures = matrix
-        return Quadratic(matrix, targets)
-
-    def _keep_limits(self, fits: list[Quadratic]) -> None:
-        """Drops the rules that are worth least for their length."""
-        size = self._training.settings.size or math.inf
-        bodies = [list(score.weights) for score in self.scores]
-
-        def weakest(of: int) -> tuple[float, int, int]:
-            worths = (
-                (float(fits[of].worths[at]) / self._pricing.bits.of_rule(bodies[of][at]), of, at)
-                for at in np.flatnonzero(fits[of].chosen)[1:].tolist()
-            )
-            return min(worths, default=(math.inf, of, 0))
-
-        chosen = [
-            bodies[of][at] for of, fit in enumerate(fits) for at in np.flatnonzero(fit.chosen)[1:]
-        ]
-        rules, conditions, candidates = (
-            len(chosen),
-            sum(map(len, chosen)),
-            [*map(weakest, range(len(fits)))],
-        )
-        while rules > self._pricing.style.most_rules or conditions > size:
-            _, of, at = min(candidates)
-            fits[of].toggle(at)
-            rules, conditions, candidates[of] = (
-                rules - 1,
-                conditions - len(bodies[of][at]),
-                weakest(of),
-            )
+        ridge = self._pricing.ridge(score, sums.variances[0] / matrix[0, 0])
+        pulls = ridge / (1 + (weights / STRONG_WEIGHT) ** 2) + 1e-7 * matrix.diagonal() + 1e-9
+        matrix[1:, 1:] += np.diag(pulls[1:])
+        score.curvatures, fit = matrix, Quadratic(matrix, targets)
+        for at in np.flatnonzero(weights[1:]).tolist():
+            fit.toggle(at + 1)
+        return fit
 
     def _trace(self, score: Score, earlier: Mapping[Conditions, float]) -> None:
-        training = self._training
-        if training.session.events.tracing and score.weights.keys() != earlier.keys():
+        training, weights = self._training, score.weights
+        if training.session.events.tracing and weights.keys() != earlier.keys():
             rows = [
-                (body_text(AllOf(b)), "added", round(w, 3))
-                for b, w in score.weights.items()
+                (body_text(AllOf(b)), "added", round(weights[b], 3))
+                for b in weights
                 if b not in earlier
             ]
-            rows += [(body_text(AllOf(b)), "dropped", 0) for b in earlier if b not in score.weights]
+            rows += [(body_text(AllOf(b)), "dropped", 0) for b in earlier if b not in weights]
             title = f"Refitting the rules for {value_text(training.classes[score.label])}"
             training.session.events.step(Step(title, ("rule", "is", "weight"), rows))
 
 
-def _in_grains(weight: float) -> float:
-    return round(weight / WEIGHT_GRAIN) * WEIGHT_GRAIN
+def _turned_away(
+    weights: Mapping[Conditions, float], wrong: Collection[Condition]
+) -> dict[Conditions, float]:
+    """The same scores without the `wrong` thresholds: A and B is A, less A and not B."""
+    turned: dict[Conditions, float] = defaultdict(float)
+    waiting = deque(weights.items())
+    while waiting:
+        body, weight = waiting.popleft()
+        if own := next((each for each in body if each in wrong), None):
+            rest = tuple(each for each in body if each != own)
+            waiting += [(rest, weight), (merged((*rest, own.other_side)), -weight)]
+        else:
+            turned[body] += weight
+    return dict(turned)
+
+
+def _overlaps(body: Conditions, others: Iterable[Conditions]) -> bool:
+    if len(body) != 1 or body[0].is_threshold:
+        return False
+    sets = (
+        other[0] for other in others if len(other) == 1 and other[0].attribute == body[0].attribute
+    )
+    return any({*each.values} & {*body[0].values} for each in sets)

@@ -46,7 +46,7 @@ class Firing:
         self._training.counts(update, "find the rules' rows", parameters)
 
     def sum_of(self, score: Score, parameters: Parameters) -> str:
-        """SQL for the weights of the rules that fire on a row, with the bias."""
+        """SQL for the weights of the rules that fire on a row."""
         grains = {
             at: round(score.weights[body] / WEIGHT_GRAIN) for body, at in score.numbers.items()
         }
@@ -54,9 +54,7 @@ class Firing:
             self._sum_in(_name(score.label, at), grains, at, parameters)
             for at in range(self._words)
         ]
-        return (
-            f"(({' + '.join(sums)}) * {WEIGHT_GRAIN:.17e} + {parameters.number(score.weights[()])})"
-        )
+        return f"(({' + '.join(sums)}) * {WEIGHT_GRAIN:.17e})"
 
     def _sum_in(self, name: str, grains: Mapping[int, int], at: int, parameters: Parameters) -> str:
         lookups, sums, numbers = [], list[int](), _numbers(at)
@@ -76,15 +74,12 @@ class Firing:
     def with_words(
         self, rows: Training, scores: Sequence[Score], parameters: Parameters
     ) -> tuple[Training, list[str]]:
-        """SQL for the words of a row and a `node`, a score's index. They leave out its dropped
-        rules, and say where its broad ones do not fire.
-        """
+        """SQL for the words of a row and a `node`, a score's index. Dropped rules are left out."""
         lists, words = [], []
         for at in range(self._words):
             kept = parameters.numbers(_bits(score.numbers.values(), at) for score in scores)
             lists.append(f"[{', '.join(_name(score.label, at) for score in scores)}] AS words{at}")
-            broad = parameters.numbers(_bits(score.broad, at) for score in scores)
-            words.append(f"xor(words{at}[node + 1], {broad}[node + 1]) & {kept}[node + 1]")
+            words.append(f"words{at}[node + 1] & {kept}[node + 1]")
         return rows.with_columns(lambda _: [", ".join(lists)]), words
 
     def numbers_in(

@@ -1,65 +1,189 @@
-"""What a rule must gain to be kept, and how hard its weight is pulled towards 0."""
+"""What a rule must gain to be kept. A column's entry is dear, and its finer bands are cheap.
+
+Prices are values of χ², and are multiplied by the noise in the rule's own rows.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from sqlsq.learners.additive.gradients import Slope
-from sqlsq.search.prices import FIRST_EVIDENCE, Bits, Price
+import numpy as np
+
+from sqlsq.learners.additive.gradients import Sums
+from sqlsq.learners.additive.score import Score
+from sqlsq.model.attributes import Attribute
+from sqlsq.model.conditions import Conditions
+from sqlsq.search.constraints import Constraints
+from sqlsq.search.prices import Bits
+from sqlsq.search.quadratic import Mask, Numbers, Quadratic
 from sqlsq.targets.losses import Loss
 from sqlsq.training.workspace import Training
 
+# What the best of the premises that a bit tells apart gains by chance.
 _CHANCE_OF_A_BIT = 2 * math.log(2)
-
-_ROWS_OF_FULL_EVIDENCE = 100 / 3
+# Two rules with opposite signs cancel each other if they share this much of the rows of either.
+_MUCH_THE_SAME = 0.9
+STRONG_WEIGHT = 1.5
+# Only a rule that beats chance outright shows that the table is more than noise.
+_FIRST_EVIDENCE = 1.15
 
 
 @dataclass(frozen=True)
 class Style:
     most_rules: int
     rounds: int
-    price: Price
-    ridge: float  # observations that pull each weight towards 0
-    offers: int  # new rules of each length in a round
+    evidence: (
+        float  # the share of what chance gains that a column or a rule across columns must gain
+    )
+    step: float  # of a further band of a column
+    turn: float  # of a change in the direction of a column's points
+    readability: float  # the share of the table's squared errors that any condition must save
+    ridge: float  # observations that pull each weight towards 0, where weights are about 1
+    crossings: int  # the rules that a round tries to refine
 
 
 class Pricing:
-    def __init__(self, training: Training, loss: Loss, style: Style) -> None:
-        self._training, self._loss, self.style, self.bits = training, loss, style, Bits(training)
-        self.slopes: dict[int, Slope] = {}  # by label, under the rules so far
-        self.has_beaten_chance = False
-        self._first_curvatures: dict[int, float] = {}
+    def __init__(
+        self, training: Training, loss: Loss, style: Style, constraints: Constraints
+    ) -> None:
+        self.style, self.constraints, self.bits = style, constraints, Bits(training)
+        self._training, self._loss = training, loss
+        self.of_a_bit = style.evidence * _CHANCE_OF_A_BIT
 
-    def start(self) -> None:
-        """Measures readability against the present curvatures, if they are the greatest yet."""
-        for label, slope in self.slopes.items():
-            self._first_curvatures[label] = max(
-                slope.curvature, self._first_curvatures.get(label, 0)
+    def entry(self, attribute: Attribute) -> float:
+        return self.of_a_bit * self.bits.first[attribute]
+
+    def value(self, attribute: Attribute) -> float:
+        """Of each value that a rule names."""
+        return max(self.style.step, self.of_a_bit * self.bits.further[attribute])
+
+    def own(self, body: Conditions) -> float:
+        """Beside its column's entry and its turns."""
+        if len(body) != 1:
+            return self.of_a_bit * sum(map(self.bits.of_condition, body))
+        [condition] = body
+        if condition.is_threshold:
+            return self.style.step * self._training.dearness(condition.attribute)
+        return self.value(condition.attribute) * max(1, len(condition.values))
+
+    def turn(self, attribute: Attribute) -> float:
+        return self.style.turn * self._training.dearness(attribute)
+
+    def least(self, label: int) -> float:
+        """What any condition must gain, whatever the noise."""
+        share = 1e-9 + (0 if self._training.settings.size else self.style.readability)
+        return share * self._loss.whole(label)
+
+    def beats_chance(self, score: Score, sums: Sums) -> bool:
+        """Whether any of its rules would, if it were the only one."""
+        sizes = sums.curvatures.diagonal()
+        pulls = sums.gradients + sums.curvatures @ [*score.weights.values()]
+        alone = Quadratic(sums.curvatures + 1e-9 * np.eye(len(sizes)), pulls).worths
+        noise = noise_of(sums.variances, sizes, sums.variances[0] / sizes[0])
+        bits = np.array([*map(self.bits.of_rule, score.weights)])
+        return bool((alone > _FIRST_EVIDENCE * _CHANCE_OF_A_BIT * bits * noise)[1:].any())
+
+    def trust(self, score: Score) -> Numbers:
+        """The share of each rule's worth that its curvature shows, which fades with a good fit."""
+        beyond = np.abs([*score.weights.values()]) - self._loss.longest_step
+        shares: Numbers = np.exp(-np.maximum(beyond, 0))
+        return shares
+
+    def ridge(self, score: Score, noise: float) -> float:
+        """The pull towards 0 is as strong as the weights so far are small."""
+        squares = [
+            min(abs(w), STRONG_WEIGHT) ** 2 for body, w in score.weights.items() if body and w
+        ]
+        return noise * self.style.ridge * (len(squares) + 1) / (sum(squares) + 1)
+
+
+def noise_of(variances: Numbers, curvatures: Numbers, usual: float) -> Numbers:
+    """The gradient's variance for each unit of curvature. Judged by its own rows' scatter, one far
+    value is no evidence.
+    """
+    return np.maximum(variances / np.maximum(curvatures, 1e-12), usual)
+
+
+class Tariff:
+    """The prices of the rules of one score, which depend on the others that are chosen."""
+
+    def __init__(self, pricing: Pricing, score: Score, sums: Sums) -> None:
+        bodies, sizes = list(score.weights), sums.curvatures.diagonal()
+        noise = noise_of(sums.variances, sizes, sums.variances[0] / sizes[0])
+        self.lengths, trust = np.array([*map(len, bodies)]), pricing.trust(score)
+        least = pricing.least(score.label) * self.lengths
+        self._own = trust * np.maximum(noise * [*map(pricing.own, bodies)], least)
+        noise *= trust
+        singles = {at: body[0] for at, body in enumerate(bodies) if len(body) == 1}
+        self.columns = np.full(len(bodies), -1)
+        self._entries, self._turns, self._slopes = np.zeros((3, len(bodies)))
+        for at, condition in singles.items():
+            attribute, self.columns[at] = condition.attribute, condition.attribute.position
+            self._entries[at] = noise[at] * max(
+                0,
+                pricing.entry(attribute)
+                - pricing.own((condition,)) / max(1, len(condition.values)),
             )
+            self._turns[at], self._slopes[at] = noise[at] * pricing.turn(attribute), condition.slope
+        steps = {
+            at: (each.attribute.position, each.value)
+            for at, each in singles.items()
+            if each.is_threshold
+        }
+        self._steps = np.array(sorted(steps, key=steps.__getitem__), dtype=int)
+        signs = [*map(pricing.constraints.signs, bodies)]
+        self._rises, self._falls = (np.array([sign in own for own in signs]) for sign in (1, -1))
+        self._alike = sums.curvatures >= _MUCH_THE_SAME * np.maximum.outer(sizes, sizes)
+        self._alike[0] = self._alike[:, 0] = False
 
-    @property
-    def evidence(self) -> float:
-        return self.style.price.evidence if self.has_beaten_chance else FIRST_EVIDENCE
+    def barred(self, fit: Quadratic) -> Mask:
+        """The rules whose weight goes against a constraint, or cancels that of a chosen rule."""
+        rising, falling = fit.weights > 0, fit.weights < 0
+        cancel = rising & (self._alike @ (fit.chosen & falling)) | falling & (
+            self._alike @ (fit.chosen & rising)
+        )
+        barred: Mask = cancel | (self._rises & ~rising) | (self._falls & ~falling)
+        return barred
 
-    def _noise(self, label: int) -> float:
-        """The gradient's variance for each unit of curvature. It falls as the rules come to fit."""
-        slope = self.slopes[label]
-        return slope.variance / slope.curvature if slope.curvature else 1.0
+    def total(self, fit: Quadratic) -> float:
+        chosen, entries = fit.chosen, np.full(self.columns.max() + 2, np.inf)
+        np.minimum.at(entries, self.columns[chosen], self._entries[chosen])
+        steps = self._steps[chosen[self._steps]]
+        ways, columns = self._ways(fit)[steps], self.columns[steps]
+        turns = (columns[1:] == columns[:-1]) & (ways[1:] != ways[:-1])
+        dearer = np.maximum(self._turns[steps[1:]], self._turns[steps[:-1]])
+        return float(
+            self._own[chosen].sum() + entries[entries < np.inf].sum() + dearer[turns].sum()
+        )
 
-    def price(self, label: int) -> float:
-        """What a rule must gain for each of its bits."""
-        price = self.style.price
-        if not self.has_beaten_chance:
-            # Less where too few rows have the class to show that much.
-            rows = self._loss.rarer_rows(label)
-            price = replace(price, evidence=min(FIRST_EVIDENCE, rows / _ROWS_OF_FULL_EVIDENCE))
-        readability = 1e-9 + (0 if self._training.settings.size else price.readability)
-        chance, whole = _CHANCE_OF_A_BIT * self._noise(label), self._first_curvatures[label]
-        return replace(price, readability=readability).of_a_bit(chance, whole)
+    def each(self, fit: Quadratic) -> Numbers:
+        """About what each rule adds to that, or would add."""
+        others = (
+            np.bincount(self.columns[fit.chosen] + 1, minlength=self.columns.max() + 2)[
+                self.columns + 1
+            ]
+            - fit.chosen
+        )
+        prices: Numbers = self._own + self._entries * (others == 0)
+        steps, places = self._steps, np.arange(len(self._steps))
+        ways, columns, chosen = (
+            self._ways(fit)[steps],
+            self.columns[steps],
+            np.flatnonzero(fit.chosen[steps]),
+        )
+        if len(chosen):
+            before, after = (
+                np.where((near * sign > places * sign) & (columns[near] == columns), ways[near], 0)
+                for sign, side in (
+                    (-1, np.searchsorted(chosen, places) - 1),
+                    (1, np.searchsorted(chosen, places, "right")),
+                )
+                for near in [chosen[np.clip(side, 0, len(chosen) - 1)]]
+            )
+            turns = (before * ways < 0).astype(int) + (after * ways < 0) - (before * after < 0)
+            prices[steps] += turns * self._turns[steps]
+        return prices
 
-    def ridge(self, label: int) -> float:
-        units, noise = self._training.units, self._noise(label)
-        if self._loss.is_quadratic:
-            return self.style.ridge * min(units[0], noise)
-        # A class of a few rows would be pulled to nothing.
-        rows = min(self.style.ridge, 0.2 + self._loss.rarer_rows(label) / 25)
-        return rows * max(noise, 0.1 * min(units))
+    def _ways(self, fit: Quadratic) -> Numbers:
+        """For a step: 1 if the score rises there as the attribute grows, and -1 if it falls."""
+        ways: Numbers = np.sign(fit.weights) * self._slopes
+        return ways

@@ -1,51 +1,46 @@
 """The rules that vote on one label, with their weights."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
 from sqlsq.model.conditions import Conditions
-from sqlsq.search.quadratic import Numbers, rounded_weights
+from sqlsq.search.quadratic import Numbers
 
 # Weights are multiples of this, so that a row's score is the same in any order.
-WEIGHT_GRAIN = 2.0**-20
+WEIGHT_GRAIN = 2.0**-34
 
 
 @dataclass
 class Score:
-    """The empty conjunction is the bias."""
+    """The empty conjunction is the bias. `numbers` are the rules' bits in `Firing`."""
 
     label: int
     weights: dict[Conditions, float]
     numbers: dict[Conditions, int] = field(default_factory=dict)
-    curvatures: Numbers = field(
-        default_factory=lambda: np.ones((1, 1))
-    )  # in the order of `weights`
-    # The numbers of the rules that hold for most rows. Their other rows are quicker to count.
-    broad: set[int] = field(default_factory=set)
+    # From the last fit, for the rules that it kept: what each is worth, and their curvatures.
+    worths: dict[Conditions, float] = field(default_factory=dict)
+    curvatures: Numbers = field(default_factory=lambda: np.ones((1, 1)))
+    crossed: Counter[Conditions] = field(default_factory=Counter)  # how often each was refined
     is_spent: bool = False
 
-    def add(self, body: Conditions, weight: float) -> int:
-        """Gives the rule the first number that is free, and returns that."""
+    def take(self, weights: Mapping[Conditions, float]) -> dict[int, Conditions]:
+        """In the place of its own. Returns the new rules, by the free numbers that they get."""
+        self.weights = {body: round(w / WEIGHT_GRAIN) * WEIGHT_GRAIN for body, w in weights.items()}
+        self.numbers = {body: at for body, at in self.numbers.items() if body in weights}
         taken = set(self.numbers.values())
-        self.weights[body] = weight
-        self.numbers[body] = next(number for number in count() if number not in taken)
-        return self.numbers[body]
+        free = (number for number in count() if number not in taken)
+        new = {next(free): body for body in weights if body not in self.numbers}
+        self.numbers |= {body: number for number, body in new.items()}
+        return new
 
-    @property
-    def gain(self) -> float:
-        """What would be lost if all weights were rounded to 0."""
-        return self.rounding_loss(1e9)
-
-    def rounded(self, step: float, origin: float = 0.0) -> dict[Conditions, int]:
-        """The weights as whole numbers of steps."""
-        exact = np.array([*self.weights.values()]) / step
-        return dict(
-            zip(self.weights, rounded_weights(self.curvatures, exact, origin)[0], strict=True)
-        )
-
-    def rounding_loss(self, step: float) -> float:
-        return (
-            rounded_weights(self.curvatures, np.array([*self.weights.values()]) / step)[1] * step**2
-        )
+    def rounded(self, nearest: Callable[[float], float]) -> tuple[dict[Conditions, float], float]:
+        """The weights that are nearest, and what that loses. The bias makes up for what it can."""
+        weights, first = np.array([*self.weights.values()]), self.curvatures[0]
+        gaps = np.array([0, *(nearest(weight) - weight for weight in weights[1:].tolist())])
+        gaps[0] = -first @ gaps / first[0]
+        rounded = dict(zip(self.weights, (weights + gaps).tolist(), strict=True))
+        return rounded, float(gaps @ self.curvatures @ gaps)

@@ -10,75 +10,86 @@ from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
+from sqlsq.db.statements import double
 from sqlsq.learners.finishing import falling_order
 from sqlsq.learners.lists.deciding import with_deciders
 from sqlsq.learners.lists.ledger import Ledger, Objective, ledger_of
 from sqlsq.learners.lists.pruning import conditions_of_all, prune
-from sqlsq.learners.lists.revising import with_settled_means
+from sqlsq.model.attributes import Attribute
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
 from sqlsq.model.text import body_text
 from sqlsq.search.beam import Beam
-from sqlsq.search.constraints import Constraints
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.search.nodes import Node
-from sqlsq.search.premises import Candidate, Heuristic
+from sqlsq.search.premises import Candidate, Heuristic, score_premises
+from sqlsq.search.prices import Bits
 from sqlsq.search.tracing import count_cell
 from sqlsq.search.words import word
 from sqlsq.targets.losses import MeanLoss
 from sqlsq.training.workspace import Training
 
-_BEAM = 6
 _DEPTH = 3
-_MOST_ROUNDS = 12
-# Parts of different rules are taken in one round, if they save at least this share of the best.
-_NEARLY_AS_GOOD = 0.1
-# Once one part has beaten chance, the rows are known to be more than noise, and less will do.
-_LATER_EVIDENCE = 0.6
-
-# Pruning will probably drop some of the conditions that a part repeats.
+_MOST_ROUNDS = 16
+# Pruning will probably drop some of the conditions that a part repeats, and shorten the rule.
 _REPEATED_SHARE = 0.5
 
 
 def divided(
-    training: Training, objective: Objective, rules: list[Rule], least_progress: float
+    training: Training,
+    objective: Objective,
+    loss: MeanLoss,
+    least_progress: float,
+    start: list[Rule],
 ) -> Ledger:
     """It ends when a round adds less than `least_progress` to what all rounds have saved."""
-    loss = objective.loss
-    assert isinstance(loss, MeanLoss)
-    later = replace(objective, price=replace(objective.price, evidence=_LATER_EVIDENCE))
-    ledger = first = ledger_of(training, objective, rules)
+    first = ledger_of(training, objective, start[-1:])
+    ledger = prune(training, objective, start) if start[1:] else first
+    rises_only = loss.rises_only or bool(objective.constraints.directions)
 
     def in_order(rules: list[Rule]) -> list[Rule]:
-        return riskiest_first(training, loss, rules) if loss.rises_only else rules
+        return riskiest_first(training, loss, rules) if rises_only else rules
 
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
-        parts = _best_parts(training, ledger, loss)[: _room(training, ledger)]
+        parts = _best_parts(training, ledger, loss, rises_only)[: _room(training, ledger)]
         if not parts:
             break
         rules = list(ledger.rules)
         for part in sorted(parts, key=_parent, reverse=True):
             parent = rules[_parent(part)]
             rules.insert(
-                _parent(part),
-                replace(parent, body=all_of([*conditions_in(parent.body), *part.conditions])),
+                _parent(part), replace(parent, body=all_of([*parent.conditions, *part.conditions]))
             )
-        before, ledger = ledger, prune(training, later, in_order(rules))
-        if ledger.loss > before.loss - least_progress * (first.loss - ledger.loss):
+        before, ledger = ledger, prune(training, objective, in_order(rules))
+        if ledger.loss >= before.loss - least_progress * (first.loss - ledger.loss):
             break
-    if ledger is first:
-        return ledger
-    if (rules := in_order(ledger.rules)) != ledger.rules:
-        ledger = prune(training, later, rules)
-    return with_settled_means(training, ledger)
+    if ledger is not first and (rules := in_order(ledger.rules)) != ledger.rules:
+        ledger = prune(training, objective, rules)
+    return ledger
+
+
+def telling(training: Training, loss: MeanLoss) -> list[Attribute]:
+    """The attributes that tell more about all rows than the best of them would by chance."""
+    bits = Bits(training)
+    measures = {"t": loss.row_total, "m": loss.weight}
+    gain = _gain(loss, "all_t", "all_m")
+    chance = loss.chance(loss.fixed, training.units[0])
+    score = f"{gain} - {double(chance)} * ({bits.premise_sql})"
+    heuristic = Heuristic(
+        measures, score, f"m < all_m AND {score} > 0", set_order="t_here / m_here"
+    )
+    return [
+        c.premise.attribute
+        for c in score_premises(training, [Node()], heuristic, None, "attribute")
+    ]
 
 
 def riskiest_first(training: Training, loss: MeanLoss, rules: list[Rule]) -> list[Rule]:
     (*own, default), parameters = rules, Parameters()
     holds = word(training, [conditions_in(rule.body) for rule in own], parameters)
-    cells = f"{holds} AS holds, {loss.row_total} AS total, w"
+    cells = f"{holds} AS holds, {loss.row_total} AS total, {loss.weight} AS mass"
     rows = f"SELECT {cells} FROM {training.rows_for(cells)}"
-    query = f"SELECT holds, sum(total), sum(w) FROM ({rows}) GROUP BY holds"
+    query = f"SELECT holds, sum(total), sum(mass) FROM ({rows}) GROUP BY holds"
     patterns = {
         pattern: (total, mass)
         for pattern, total, mass in training.counts(query, "order the rules", parameters)
@@ -96,11 +107,14 @@ def _room(training: Training, ledger: Ledger) -> int:
     )
 
 
-def _best_parts(training: Training, ledger: Ledger, loss: MeanLoss) -> list[Candidate]:
+def _best_parts(
+    training: Training, ledger: Ledger, loss: MeanLoss, rises_only: bool
+) -> list[Candidate]:
     """At most one for each rule, best first. One statement searches the rows of all rules."""
-    rules, bits, constraints = ledger.rules, ledger.objective.bits, Constraints.of(training)
+    rules, bits, constraints = ledger.rules, ledger.objective.bits, ledger.objective.constraints
     rows, heuristic = with_deciders(training, rules), _heuristic(training, ledger, loss)
-    beam = Beam(rows, heuristic, bits, constraints, "rule", 3 * _BEAM)
+    width = training.settings.beam or 1
+    beam = Beam(rows, heuristic, bits, constraints, "rule", 3 * width)
     best: dict[int, Candidate] = {}
     depth = 0
 
@@ -117,12 +131,11 @@ def _best_parts(training: Training, ledger: Ledger, loss: MeanLoss) -> list[Cand
             c for c in found if c.score > (best[_parent(c)].score if _parent(c) in best else 0)
         ]
         best.update({_parent(each): each for each in reversed(better)})
-        return found[:_BEAM] if depth < _DEPTH and (better or depth == 1) else []
+        return found[:width] if depth < _DEPTH and (better or depth == 1) else []
 
-    sides = (1,) if loss.rises_only else (1, -1)
+    sides = (1,) if rises_only else (1, -1)
     beam.search((start(at, side) for at in sorted(ledger.sums) for side in sides), promising)
     parts = sorted(best.values(), key=lambda part: (-part.score, _parent(part)))
-    parts = [part for part in parts if part.score >= _NEARLY_AS_GOOD * parts[0].score]
     _trace(training, rules, parts)
     return parts
 
@@ -130,14 +143,13 @@ def _best_parts(training: Training, ledger: Ledger, loss: MeanLoss) -> list[Cand
 def _heuristic(training: Training, ledger: Ledger, loss: MeanLoss) -> Heuristic:
     """`t` is the total of a part's values and `m` its weight. Its parent's are constants."""
     objective, parameters, unit = ledger.objective, Parameters(), training.units[0]
-    fit, bits = loss.fit, f"(bits + {objective.bits.premise_sql})"
-    gain = f"{fit('t', 'm')} + {fit('total - t', 'mass - m')} - {fit('total', 'mass')}"
-    measures = {"t": loss.row_total, "m": "w"}
+    gain, bits = _gain(loss, "total", "mass"), f"(bits + {objective.bits.premise_sql})"
+    measures = {"t": loss.row_total, "m": loss.weight}
     admit = "m > 0 AND m < all_m AND side * (t - m * mean) > 0"
-    if loss.is_quadratic:
+    if loss.observation:
         # Judged by its own rows' scatter, one far value is no evidence.
-        measures["scatter"] = loss.weighed("w / amount * (v - mean) * (v - mean)")
-        least = f"{parameters.number(objective.price.evidence * unit)} * {bits} * scatter"
+        measures["scatter"] = loss.weighed(f"{loss.observation} * (v - mean) * (v - mean)")
+        least = f"{parameters.number(objective.price.evidence)} * {bits} * scatter"
         admit += f" AND pow(t - m * mean, 2) * mass / (mass - m) > {least}"
     return Heuristic(
         measures,
@@ -148,6 +160,12 @@ def _heuristic(training: Training, ledger: Ledger, loss: MeanLoss) -> Heuristic:
         set_order="-side * t_here / m_here",
         parameters=parameters,
     )
+
+
+def _gain(loss: MeanLoss, total: str, mass: str) -> str:
+    """SQL for what parting `t` and `m` from the rest of a whole saves."""
+    rest = loss.fit(f"{total} - t", f"{mass} - m")
+    return f"{loss.fit('t', 'm')} + {rest} - {loss.fit(total, mass)}"
 
 
 def _parent(part: Candidate) -> int:

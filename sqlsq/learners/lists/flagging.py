@@ -9,14 +9,13 @@ from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.finishing import flagged_from_the_top
 from sqlsq.learners.lists.deciding import sums_by_decider, with_deciders
+from sqlsq.learners.lists.ledger import Objective
 from sqlsq.model.conditions import Condition, Conditions
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.beam import Beam
-from sqlsq.search.constraints import Constraints
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic
-from sqlsq.search.prices import Bits
 from sqlsq.targets.classes import Event
 from sqlsq.targets.gains import Band
 from sqlsq.training.workspace import Training
@@ -31,7 +30,7 @@ _CAUTION = 2
 
 
 def filled(
-    training: Training, bits: Bits, event: Event, rules: list[Rule], budget: float
+    training: Training, objective: Objective, event: Event, rules: list[Rule], budget: float
 ) -> list[Rule]:
     """Flags the top tiers that fit the budget, and then the rows that catch most in the room
     left.
@@ -52,7 +51,13 @@ def filled(
         if fill == _FILLS or is_full or len(rules) == 1:
             break
         best = _best_fill(
-            training, bits, event.label, rules, flagged, room, sum(band.total for band in bands)
+            training,
+            objective,
+            event.label,
+            rules,
+            flagged,
+            room,
+            sum(band.total for band in bands),
         )
         if best is None:
             break
@@ -72,7 +77,7 @@ def bands_by_rule(training: Training, rules: Sequence[Rule]) -> list[Band]:
 
 def _best_fill(
     training: Training,
-    bits: Bits,
+    objective: Objective,
     event: int,
     rules: list[Rule],
     flagged: int,
@@ -82,7 +87,7 @@ def _best_fill(
     """A next tier or a part of one. It is worth the events that it has beyond its tier's share of
     the room.
     """
-    parameters = Parameters()
+    parameters, bits = Parameters(), objective.bits
     unit, left = (parameters.number(each) for each in (training.units[event], room))
     # By chance, the best of 2^bits parts has about sqrt(bits * p) events too many.
     luck = f"sqrt(0.5 * {unit} * p * (bits + {bits.premise_sql}))"
@@ -95,9 +100,7 @@ def _best_fill(
         set_order="-p_here / size_here",
         parameters=parameters,
     )
-    beam = Beam(
-        with_deciders(training, rules), heuristic, bits, Constraints.of(training), "fill", 1
-    )
+    beam = Beam(with_deciders(training, rules), heuristic, bits, objective.constraints, "fill", 1)
 
     def start(conditions: Conditions) -> Node:
         return Node(conditions, {"bits": bits.of_rule(conditions) / 2, "fill": 0})

@@ -10,7 +10,6 @@ from sqlsq.learners.lists.ledger import Objective
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import Rule
 from sqlsq.search.beam import Beam
-from sqlsq.search.constraints import Constraints
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.nodes import Node, count_nodes
 from sqlsq.search.premises import Candidate, Heuristic
@@ -30,9 +29,6 @@ _DAMPING = 0.7
 # class has about 55 rows or more, and less where too few are left to show that much.
 _EVIDENCE = 0.3
 _EVIDENCE_GROWTH = 0.3
-# Premises that may be added without evidence, for classes that show only in combinations.
-_LEAPS = 2
-
 # More classes are searched one at a time, and only when their last score makes them the likeliest.
 _MOST_CLASSES_AT_ONCE = 4
 _NEARLY_AS_GOOD = 0.9
@@ -59,8 +55,7 @@ class _Grower:
         self._last_scores: dict[int, float] = {}
         self._waiting: dict[int, Candidate] = {}
         self._beam_width = training.settings.beam or 1
-        # Of two classes, the rules describe the rarer and the default rule takes the other.
-        self._labels = training.labels[-1:] if len(training.classes) == 2 else training.labels
+        self._labels = training.labels if training.target.event is None else [training.target.event]
         measures = {"p": "if(y = label, w, 0)", "n": "if(y = label, 0, w)"}
         penalty = f"{_PENALTY} * unit * (bits + {self._bits.premise_sql})"
         heuristic = Heuristic(
@@ -71,7 +66,7 @@ class _Grower:
             scope="uncovered",
             set_order="-p_here / (p_here + n_here)",
         )
-        constraints, offers = Constraints.of(training), 4 * self._beam_width
+        constraints, offers = objective.constraints, 4 * self._beam_width
         self._beam = Beam(training, heuristic, self._bits, constraints, "label", offers)
 
     def next_rule(self) -> Found | None:
@@ -142,19 +137,14 @@ class _Grower:
     def _search(self, labels: list[int]) -> tuple[Candidate | None, int]:
         """The best rule that saves enough errors, and its class or else the most promising."""
         best: Candidate | None = None
-        leader, leaps = labels[0], 0
+        leader = labels[0]
 
         def promising(found: list[Candidate]) -> list[Candidate]:
-            nonlocal best, leader, leaps
+            nonlocal best, leader
             self._trace(found)
             leader = _label(found[0])
-            if evident := [*filter(self._is_evident, found)]:
-                found = evident
-            elif best or leaps == _LEAPS:
-                return []
-            else:
-                leaps += 1
-            if best and found[0].score <= best.score:
+            found = [*filter(self._is_evident, found)]
+            if not found or (best and found[0].score <= best.score):
                 return []
             winner = next(filter(self._is_worthwhile, found), None)
             if winner and (best is None or winner.score > best.score):
@@ -200,7 +190,7 @@ class _Grower:
             or self._beats_chance(candidate, uncovered[label], sum(others), bits)
         ):
             return False
-        rival = 1 if self._training.only_label is not None else max(others) / sum(others)
+        rival = max(others) / sum(others)
         least = self._least_worth(label, self._bits.of_rule(candidate.conditions))
         return counts["p"] - counts["n"] * rival > least
 

@@ -1,20 +1,26 @@
 """What each rule and each condition of a list saves, from one statement."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import add
 
 from sqlsq.db.plans import Parameters
 from sqlsq.db.session import Row
 from sqlsq.db.statements import statement
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import Body, Rule, conditions_in
+from sqlsq.model.rules import Rule, conditions_in
+from sqlsq.search.constraints import Constraints
 from sqlsq.search.prices import Bits, Price
 from sqlsq.search.words import BITS_OF_A_WORD, word
 from sqlsq.targets.losses import ListLoss, MeanLoss
 from sqlsq.training.workspace import Training
 
 WHOLE_RULE = -1
+# Where little can be explained, a rule is measured against so many times what the list saves.
+_SAVINGS_AT_STAKE = 2
+# By rule, the total and the weight of some rows.
+Sums = Mapping[int, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Objective:
     loss: ListLoss
     price: Price
     bits: Bits
-    protected: frozenset[Body] = frozenset()  # rules that another objective chose, and that stay
+    constraints: Constraints
 
 
 @dataclass
@@ -42,17 +48,20 @@ class Ledger:
     worth: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))
     # The rules whose rows would change if this were dropped.
     partners: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
-    left_to_default: Counter[int] = field(default_factory=Counter)
 
     def price_of_a_bit(self, unit: float) -> float:
-        return self.objective.price.of_a_bit(self.objective.loss.chance(self.loss, unit), self.loss)
+        loss, whole = self.objective.loss, self.loss
+        if isinstance(loss, MeanLoss):
+            first = loss.fixed + loss.least(*map(sum, zip(*self.sums.values(), strict=True)))
+            whole = min(self.loss, _SAVINGS_AT_STAKE * (first - self.loss))
+        return self.objective.price.of_a_bit(loss.chance(self.loss, unit), whole)
 
 
 def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
     """Rules for a mean get that of their rows, and one that decides none is dropped."""
     of = objective.loss
     groups, sums = _groups(training, of, rules), dict[int, tuple[float, float]]()
-    for rule, place, _, _, mass, total, _ in groups:
+    for rule, place, _, mass, total, _ in groups:
         if place == WHOLE_RULE:
             before = sums.get(rule, (0.0, 0.0))
             sums[rule] = before[0] + total, before[1] + mass
@@ -65,17 +74,33 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
 
     ledger, default = Ledger(rules, objective, sums, of.fixed), len(rules) - 1
     outputs = [*map(of.output, rules)]
-    for rule, place, other, label, mass, total, other_total in groups:
+    moved: dict[tuple[int, int], dict[int, tuple[float, float]]] = defaultdict(dict)
+    for rule, place, other, mass, total, other_total in groups:
         loss = of.of_rows(total, mass, outputs[rule])
         ledger.loss += loss if place == WHOLE_RULE else 0
         if rule == default:
-            ledger.left_to_default[label] += mass
             continue
-        saved = of.of_rows(other_total, mass, outputs[other]) - loss
-        ledger.worth[rule, place] += saved if place == WHOLE_RULE else -saved
+        if not isinstance(of, MeanLoss):
+            saved = of.of_rows(other_total, mass, outputs[other]) - loss
+            ledger.worth[rule, place] += saved if place == WHOLE_RULE else -saved
+        moved[rule, place][other] = total, mass
         if other != default:
             ledger.partners[rule, place].add(other)
+    if isinstance(of, MeanLoss):
+        ledger.worth |= {key: _worth(of, sums, *key, own) for key, own in moved.items()}
     return ledger
+
+
+def _worth(loss: MeanLoss, sums: Sums, rule: int, place: int, moved: Sums) -> float:
+    """Once the means have followed the rows that a drop moves to or from each other rule."""
+    sign = -1 if place == WHOLE_RULE else 1
+    totals, masses = zip(*moved.values(), strict=True)
+    changes = {other: (-sign * total, -sign * mass) for other, (total, mass) in moved.items()}
+    changes[rule] = sign * sum(totals), sign * sum(masses)
+    before = {at: sums.get(at, (0.0, 0.0)) for at in changes}
+    return sum(
+        loss.least(*map(add, before[at], changes[at])) - loss.least(*before[at]) for at in changes
+    )
 
 
 def _groups(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[Row]:
@@ -92,9 +117,10 @@ def _groups(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[R
     words = [word(training, conditions, parameters) for conditions in packed]
     query = statement(
         "search/list_ledger",
-        work=training.rows_for(*words, "w", loss.row_total),
+        work=training.rows_for(*words, loss.weight, loss.row_total),
         words=", ".join(f"{each} AS word{at}" for at, each in enumerate(words)),
         names=", ".join(f"word{at}" for at in range(len(words))),
+        weight=loss.weight,
         row_total=loss.row_total,
         spans=parameters.numbers(spans, "STRUCT(word BIGINT, first BIGINT, bits BIGINT)"),
         labels=parameters.numbers(rule.label for rule in rules),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count, islice
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
@@ -15,21 +14,12 @@ from sqlsq.training.workspace import Training
 
 
 def prune(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
-    return pruned(training, ledger_of(training, objective, rules))
-
-
-def pruned(training: Training, ledger: Ledger, rounds: int | None = None) -> Ledger:
     """Each round drops all that it can without one drop bearing on another."""
-    for _ in islice(count(), rounds):
-        if is_of_classes := isinstance(ledger.objective.loss, Errors):
-            training.session.events.progress(f"Pruning {plural(len(ledger.rules) - 1, 'rule')}")
-        rules = _with_best_default(training, ledger) if is_of_classes else ledger.rules
-        if rules == ledger.rules:
-            rules = _after_drops(training, ledger)
-        if rules == ledger.rules:
-            break
-        ledger = ledger_of(training, ledger.objective, rules)
-    return ledger
+    while True:
+        training.session.events.progress(f"Pruning {plural(len(rules) - 1, 'rule')}")
+        ledger = ledger_of(training, objective, rules)
+        if (rules := _after_drops(training, ledger)) == ledger.rules:
+            return ledger
 
 
 def cut_to_size(training: Training, ledger: Ledger, size: int) -> Ledger:
@@ -42,7 +32,7 @@ def cut_to_size(training: Training, ledger: Ledger, size: int) -> Ledger:
                 at,
                 place,
             )
-            for _, at, place in _savings(training, ledger, with_protected=True)
+            for _, at, place in _savings(training, ledger)
         )
         # A few at a time, as each drop changes what the others are worth.
         drops = _independent(ledger, [(at, place) for _, at, place in options[: 1 + excess // 8]])
@@ -54,22 +44,10 @@ def conditions_of_all(rules: Iterable[Rule]) -> int:
     return sum(len(rule.body) for rule in rules)
 
 
-def _with_best_default(training: Training, ledger: Ledger) -> list[Rule]:
-    *rules, default = ledger.rules
-    left = ledger.left_to_default
-    labels = [label for label in sorted(left) if label != training.only_label]
-    best = max([default.label, *labels], key=left.__getitem__)
-    return [*rules, replace(default, label=best)]
-
-
-def _savings(
-    training: Training, ledger: Ledger, with_protected: bool = False
-) -> Iterator[tuple[float, int, int]]:
+def _savings(training: Training, ledger: Ledger) -> Iterator[tuple[float, int, int]]:
     """For each possible drop: what it saves, the rule, and the condition or WHOLE_RULE."""
     units = training.units
     for at, rule in enumerate(ledger.rules[:-1]):
-        if rule.body in ledger.objective.protected and not with_protected:
-            continue
         conditions = conditions_in(rule.body)
         cost = ledger.price_of_a_bit(units[rule.label]) * ledger.objective.bits.of_rule(conditions)
         yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE

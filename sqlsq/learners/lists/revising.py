@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.lists.deciding import with_deciders
-from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
-from sqlsq.learners.lists.pruning import cut_to_size, prune
-from sqlsq.model.conditions import Condition
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective
+from sqlsq.learners.lists.pruning import prune
 from sqlsq.model.rules import AllOf, Rule, conditions_in
-from sqlsq.search.constraints import Constraints
 from sqlsq.search.cuts import settled_on_sample
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
@@ -21,7 +18,6 @@ from sqlsq.training.workspace import Training
 
 # What the later rules would give a row. A rule is judged on where it differs from that.
 _OTHERWISE = "if(decider > rule, decided, second)"
-_REVISIONS_TO_A_SIZE = 2
 
 
 def polished(training: Training, ledger: Ledger) -> Ledger:
@@ -30,81 +26,25 @@ def polished(training: Training, ledger: Ledger) -> Ledger:
     return ledger if revised == ledger.rules else prune(training, ledger.objective, revised)
 
 
-def with_settled_means(training: Training, ledger: Ledger) -> Ledger:
-    """Moves the thresholds of a list of means, and drops the rules that only patched their edges.
-
-    Two rules on either side of one edge hold each other in place, so it is tried with one too.
-    """
-    rules, price = ledger.rules, ledger.price_of_a_bit(max(training.units))
-    alone = rules[:1] + [
-        rule
-        for before, rule in pairwise(rules)
-        if rule.body in ledger.objective.protected or not _is_near_copy(training, before, rule)
-    ]
-    ledgers = [ledger] if alone == rules else [ledger, ledger_of(training, ledger.objective, alone)]
-
-    def cost(settled: Ledger) -> float:
-        bits = sum(
-            ledger.objective.bits.of_rule(conditions_in(rule.body)) for rule in settled.rules
-        )
-        return settled.loss + price * bits
-
-    return min((_settled(training, each) for each in ledgers), key=cost)
-
-
-def _is_near_copy(training: Training, rule: Rule, other: Rule) -> bool:
-    """Whether they differ only in thresholds that are neighbours among the bins."""
-
-    def are_near(one: Condition, two: Condition) -> bool:
-        if not one.is_threshold or (one.attribute, one.operator) != (two.attribute, two.operator):
-            return one == two
-        low, high = sorted((one.value, two.value))
-        return (
-            sum(low < level.low <= high for level in training.codebook.levels(one.attribute)) <= 1
-        )
-
-    own, others = conditions_in(rule.body), conditions_in(other.body)
-    return len(own) == len(others) and all(map(are_near, own, others))
-
-
-def _settled(training: Training, ledger: Ledger) -> Ledger:
+def settled_on_its_sample(training: Training, ledger: Ledger) -> list[Rule]:
+    """With the thresholds in their best places among the searched rows."""
     rules, objective = ledger.rules, ledger.objective
     movable = {
-        at: {"rule": at, "output": objective.loss.output(rule)}
-        for at, rule in enumerate(rules)
-        if rule.body not in objective.protected
+        at: {"rule": at, "output": objective.loss.output(rule)} for at, rule in enumerate(rules)
     }
     gain = f"if(decider >= rule, {_saved(objective)}, 0)"
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
     settled = settled_on_sample(
         _with_outputs(training, objective, rules), bodies, gain, movable, Parameters()
     )
-    if settled == bodies:
-        return ledger
-    return prune(
-        training,
-        objective,
-        [replace(r, body=AllOf(b)) for r, b in zip(rules, settled, strict=True)],
-    )
-
-
-def of_size(training: Training, ledger: Ledger, size: int) -> Ledger:
-    """The rules that are left after a cut are revised to do without the others."""
-    best = cut_to_size(training, ledger, size)
-    for _ in range(_REVISIONS_TO_A_SIZE if best is not ledger else 0):
-        revised = ledger_of(training, best.objective, revise(training, best))
-        revised = cut_to_size(training, revised, size)
-        if revised.loss >= best.loss or len(revised.rules) == 1:
-            break
-        best = revised
-    return prune(training, best.objective, best.rules)
+    return [replace(rule, body=AllOf(body)) for rule, body in zip(rules, settled, strict=True)]
 
 
 def revise(training: Training, ledger: Ledger) -> list[Rule]:
     """One statement tries every such change of every rule."""
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
-    parameters, constraints = Parameters(), Constraints.of(training)
+    parameters, constraints = Parameters(), ledger.objective.constraints
     heuristic = Heuristic(
         {"saved": _saved(objective), "size": "amount"},
         f"saved - {parameters.number(price)} * ({objective.bits.premise_sql})",
@@ -146,8 +86,6 @@ def _saved(objective: Objective) -> str:
 
 def _nodes(objective: Objective, rules: list[Rule], longest: int) -> Iterator[Node]:
     for at, rule in enumerate(rules[:-1]):
-        if rule.body in objective.protected:
-            continue
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
         for stem in [*stems, conditions] if len(conditions) < longest else stems:

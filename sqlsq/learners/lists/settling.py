@@ -3,7 +3,7 @@
 The search knew only the edges of bins, and perhaps only a sample.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
@@ -13,20 +13,23 @@ from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, work_name
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.cuts import Cut, attributes_of, cuts_of, moved, value_name
+from sqlsq.targets.losses import Errors, LogLoss
 from sqlsq.training.workspace import Training
 
 # Gains are whole multiples of 1 / _GRAINS, so that their sums are exact in any order.
 _GRAINS = 1024
 
 
-def settle(training: Training, rules: list[Rule]) -> list[Rule]:
+def settle(training: Training, loss: Errors | LogLoss, rules: list[Rule]) -> list[Rule]:
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
     cuts, engine = cuts_of(training, bodies, between_bins=True), training.population.engine
     if not cuts:
         return rules
+    training.session.events.progress("Settling the thresholds on all rows")
     near = _near_rows(training, rules, cuts, attributes_of(cuts))
-    rows = engine.render(_with_gains(training, rules, cuts, near))
-    settled = moved(training, bodies, cuts, rows, engine.fetch)
+    rows = engine.render(_with_gains(training, loss, rules, cuts, near))
+    with engine.at_work_on(training.population.table):
+        settled = moved(training, bodies, cuts, rows, engine.fetch)
     return [replace(rule, body=AllOf(body)) for rule, body in zip(rules, settled, strict=True)]
 
 
@@ -67,7 +70,9 @@ def _near_rows(
     return grouped(select([*keys, weight], rows, is_near), len(keys))
 
 
-def _with_gains(training: Training, rules: list[Rule], cuts: list[Cut], rows: exp.Expr) -> exp.Expr:
+def _with_gains(
+    training: Training, of: Errors | LogLoss, rules: list[Rule], cuts: list[Cut], rows: exp.Expr
+) -> exp.Expr:
     """Adds the columns that best_cuts.sql takes."""
     predicates = training.population.engine.predicates
     values = Predicates(predicates.dialect, lambda a: column(value_name(a)), clean=True)
@@ -77,7 +82,9 @@ def _with_gains(training: Training, rules: list[Rule], cuts: list[Cut], rows: ex
 
     def loss(key: str, deciders: list[Rule]) -> exp.Expr:
         """A row's loss under the one of the rules that `key` picks, in whole grains."""
-        by_rule = ((at, _class_losses(training, rule)) for at, rule in enumerate(deciders))
+        by_rule = (
+            (at, _class_losses(training, of.by_class(rule))) for at, rule in enumerate(deciders)
+        )
         weight = exp.cast(column("weight"), "DOUBLE", copy=False)
         return exp.Ceil(this=exp.Mul(this=weight, expression=lookup(column(key), by_rule)))
 
@@ -95,11 +102,11 @@ def _with_gains(training: Training, rules: list[Rule], cuts: list[Cut], rows: ex
     return select(columns, rows)
 
 
-def _class_losses(training: Training, rule: Rule) -> exp.Expr:
-    """The grains that a unit of weight loses under the rule, by the row's class `y`."""
+def _class_losses(training: Training, by_class: Sequence[float]) -> exp.Expr:
+    """The grains that a unit of weight loses by the row's class `y`."""
     dialect, grains = training.population.engine.dialect, training.sample.weight_scale * _GRAINS
     losses = [
-        (label != rule.label) * share * grains for label, share in enumerate(training.class_weights)
+        own * share * grains for own, share in zip(by_class, training.class_weights, strict=True)
     ]
     # With many classes, most have the same loss.
     usual = max(losses, key=losses.count)

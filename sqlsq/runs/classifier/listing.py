@@ -73,9 +73,7 @@ def _failures(wording: Wording[Any], trained: Evaluation, tested: Evaluation) ->
             continue
         if not now.covered:
             idle.append(str(now.rule))
-        elif model.resolution is not Resolution.SUMMED_WEIGHTS and (
-            how := wording.decline(then, now)
-        ):
+        elif not model.resolution.is_cumulative and (how := wording.decline(then, now)):
             failed.append(f"{now.rule} ({how})")
     if failed:
         yield f"Much worse on the {rows_name(tested)} than in training: rule {listing(failed)}."

@@ -1,6 +1,6 @@
--- Takes the table @work and a row's @value. Returns the median, and the least and greatest value that
--- is not wild. Wild ones lie beyond a @gap in the distances from the median, and are at most a @share
--- of the weight or a @few rows.
+-- Takes the table @work and a row's @value. Returns the median, the least and the greatest value, and
+-- for each side, outwards, the values beyond which there is a @gap in the distances from the median,
+-- and then at most a @share of the weight or a @few rows.
 WITH by_value AS (
     SELECT @value AS value, sum(w) AS w, sum(copies) AS copies FROM @work GROUP BY ALL
 ), middle AS (
@@ -18,7 +18,7 @@ WITH by_value AS (
     WHERE distance > @gap * abs(nearer - median) AND (beyond <= @share * whole OR rows_beyond <= @few)
       AND 10 * rows_beyond <= rows_on_its_side
 )
-SELECT median,
-       coalesce((SELECT max(nearer) FROM gaps WHERE value < median), (SELECT min(value) FROM by_value)),
-       coalesce((SELECT min(nearer) FROM gaps WHERE value > median), (SELECT max(value) FROM by_value))
+SELECT median, (SELECT min(value) FROM by_value), (SELECT max(value) FROM by_value),
+       (SELECT list(nearer ORDER BY nearer DESC) FROM gaps WHERE value < median),
+       (SELECT list(nearer ORDER BY nearer ASC) FROM gaps WHERE value > median)
 FROM middle
