@@ -1,6 +1,7 @@
 """The options that steer a learner."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, Literal
@@ -15,6 +16,11 @@ def _share(given: str | float) -> float:
         return round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
     except ValueError:
         return 0.0
+
+
+def _is_text_or_numbers(given: Any) -> bool:
+    is_list = isinstance(given, list | tuple)
+    return all(isinstance(x, int | float) for x in given) if is_list else isinstance(given, str)
 
 
 _SHARE = Check("a share such as 10% or 0.1", lambda given: 0 < _share(given) <= 1)
@@ -80,6 +86,15 @@ class Search(Options):
     ] = None
     max_iterations: Annotated[
         int | None, Option("iwp, sphere: the most passes over the weights.", "N", whole(1))
+    ] = None
+    start: Annotated[
+        str | Sequence[float] | None,
+        Option(
+            "iwp --textbook: the first weights. aq: a condition that picks the seed.",
+            "TEXT",
+            Check("text or a list of numbers", _is_text_or_numbers),
+            is_private=True,
+        ),
     ] = None
     force: Annotated[bool, Option("Go on although the search would take minutes.")] = False
 
