@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlsq.columns.screening import left_out_notes, useless_columns
+from sqlsq.columns.screening import Useless, left_out_notes, useless_columns
 from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
@@ -33,7 +33,7 @@ def prepare(
         sample = draw_sample(split, profile, settings.sample, scratch.name("sample"))
         session.events.progress("Coding the values")
         codebook = Codebook(sample, split.columns.candidates, bins, scratch)
-        attributes, notes = _screened(split, sample, codebook)
+        attributes, notes = _screened(split, sample, codebook, settings.textbook)
         if not are_copies(split, sample, attributes):
             break
         # Only a sample shows them, and it must then be drawn from another split.
@@ -89,7 +89,7 @@ def with_copies_known(population: Population) -> Population:
 
 
 def _screened(
-    population: Population, sample: Sample, codebook: Codebook
+    population: Population, sample: Sample, codebook: Codebook, keeps_constants: bool
 ) -> tuple[list[Attribute], list[str]]:
     """The attributes to learn from, and notes on the rest."""
     useless = useless_columns(
@@ -99,6 +99,8 @@ def _screened(
         population.columns.insisted,
         population.engine.translated,
     )
+    if keeps_constants:
+        useless = {name: why for name, why in useless.items() if why is not Useless.CONSTANT}
     attributes = [attribute for attribute in codebook.varieties if attribute.name not in useless]
     attributes.sort(key=lambda attribute: attribute.position)
     return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
