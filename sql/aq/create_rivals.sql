@@ -15,7 +15,7 @@ FROM @work AS work JOIN @places USING (id), @seeds
 GROUP BY seed, word;
 
 CREATE OR REPLACE TEMP TABLE @negatives AS
-SELECT seed, id, word, bit,
+SELECT seed, id, word, bit, distance,
        row_number() OVER (PARTITION BY seed ORDER BY distance, by_cells, id) AS rank
 FROM (
     SELECT seed, id, word, bit, by_cells,

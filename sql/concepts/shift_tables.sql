@@ -1,4 +1,5 @@
--- Takes @tallies and each criteria table's m (@needed) and class (@labels). The largest margin
+-- Takes @tallies: the weight of the rows by class, and by how many conditions of each criteria table
+-- they have `met`. Also each table's m (@needed) and class (@labels). The largest margin
 -- decides, and of equal ones the first. Returns by how much the weight of the right rows grows when
 -- one table, counted from 1, has its m changed by a shift.
 WITH ranked AS (

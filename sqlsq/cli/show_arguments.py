@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlsq.cli.output import Output
 from sqlsq.core.errors import plural
 from sqlsq.core.presentation import cell_text
-from sqlsq.learners.classic.abcn2.argument import Cells
 from sqlsq.learners.classic.abcn2.stored import Listed
 from sqlsq.learners.classic.abcn2.suggesting import CounterExamples, Suggestions
+from sqlsq.learners.classic.single_rows import Cells
 
 
 def show_arguments(out: Output, source: str, arguments: Sequence[Listed]) -> None:

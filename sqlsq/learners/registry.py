@@ -82,7 +82,7 @@ def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bi
 LEARNERS = {
     "sq-pruned": Learner("lists:learn", _AIMED | {"beam": 3, "tiers": True}, 32, is_modern=True),
     "sq": _bounded("classic.sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
-    "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5}, by_rules(25)),
+    "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5, "start": None}, by_rules(25)),
     "cn2": _bounded(
         "classic.cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "classic.cn2:complete"
     ),
@@ -121,7 +121,7 @@ TEXTBOOK = {
     **{name: _as_published(name) for name in ("aq", "cn2", "cn2-unordered")},
     "abcn2": _as_published("abcn2", without=["significance"]),
     **{name: _as_published(name) for name in ("hct", "trg", "trs")},
-    "iwp": _as_published("iwp", without=["max_conditions"], max_iterations=100),
+    "iwp": _as_published("iwp", without=["max_conditions"], max_iterations=100, start=None),
 }
 
 
@@ -139,9 +139,9 @@ def choose_algorithm(name: str | None, settings: Settings) -> str:
 def _names(setting: str | None = None) -> str:
     if setting == "textbook":
         return ", ".join(TEXTBOOK)
-    return ", ".join(
-        name for name, learner in LEARNERS.items() if not setting or setting in learner.defaults
-    )
+    usual = [name for name, each in LEARNERS.items() if not setting or setting in each.defaults]
+    published = (n for n, each in TEXTBOOK.items() if setting in each.defaults and n not in usual)
+    return ", ".join([*usual, *(f"{name} --textbook" for name in published)])
 
 
 def honoured(algorithm: str, settings: Settings) -> dict[str, Any]:
@@ -155,6 +155,8 @@ def with_defaults(algorithm: str, settings: Settings) -> Settings:
     for name in sorted(given.keys() - defaults.keys()):
         if name in LEARNERS[algorithm].defaults:
             raise SqlsqError(f"With --textbook, {algorithm} has no {flag_of(settings, name)}.")
+        if name in learner_of(algorithm, replace(settings, textbook=True)).defaults:
+            raise SqlsqError(f"{algorithm} takes {flag_of(settings, name)} only with --textbook.")
         raise SqlsqError(
             f"{algorithm} cannot honour {flag_of(settings, name)}. It is for: {_names(name)}."
         )

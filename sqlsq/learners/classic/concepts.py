@@ -29,7 +29,7 @@ class Concept:
     label: int
     totals: Sequence[float]  # the exact sum of `w` in each class
     # The units that a search went through, each with its name and errors, for a report to draw.
-    path: list[tuple[str, Any, float | None]] = field(default_factory=list)
+    path: list[tuple[str, Any, float]] = field(default_factory=list)
 
     @property
     def positives(self) -> float:
@@ -128,13 +128,18 @@ def concept_model(
             found.append(learned)
     model = None
     if found and (is_single or len(found) == 1):
-        model = _with_default(min(found, key=_preference))
+        best = min(found, key=_preference)
+        if len(found) > 1:
+            best.concept.trace("of the two classes' concepts, this one stays")
+        model = _with_default(best)
     elif found:
         rules = align(found) if align else [learned.rule for learned in found]
         model = training.model(rules, Resolution.LARGEST_MARGIN)
         majority_errors = sum(totals) - max(totals)
         if not training.settings.textbook and _wrong_weight(training, model) >= majority_errors:
             model = None
+    if found and model is None:
+        training.session.events.step(Step("That is no better than the majority, so no rule stays."))
     return model or training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
 
 
@@ -167,5 +172,4 @@ def _with_default(learned: Learned) -> Model | None:
 
 def _wrong_weight(training: Training, model: Model) -> float:
     verdict = FlatVotes(model, WORK).deciding_rule(lambda at: number(model.rules[at - 1].label))
-    query = statement("concepts/model_errors", work=training.table, verdict=sql_of(verdict))
-    return float(training.session.value(query, "score the concepts together"))
+    return sum(class_totals(training, f"({sql_of(verdict)}) IS DISTINCT FROM y"))

@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 from functools import partial
 
+from sqlsq.core.events import Step
 from sqlsq.learners.classic.concepts import Concept, Learned, concept_model
 from sqlsq.learners.classic.units import learn_unit
 from sqlsq.learners.classic.units.features import Unit, features_of
@@ -52,6 +53,8 @@ def _as_distances(found: list[Learned]) -> list[Rule]:
         terms = (replace(t, weight=float(f"{t.weight / length:.10g}")) for t in body.terms)
         return WeightedSum(tuple(terms), ">=", float(f"{body.threshold / length:.10g}"))
 
+    title = "Each unit is scaled to length 1, and the largest margin decides."
+    found[0].concept.training.session.events.step(Step(title))
     units = ((each.body, each.concept.label) for each in found)
     return [Rule(scaled(body), label) for body, label in units if isinstance(body, WeightedSum)]
 
@@ -66,7 +69,6 @@ def _steps_in_a_plane(concept: Concept) -> list[dict[str, object]]:
             continue
         body = written(unit, ">=", 0.0, None)
         weights = {t.subject.name: t.weight for t in body.terms if isinstance(t.subject, Attribute)}
-        score = "" if errors is None else f": score {concept.score(errors)}"
-        about = {"title": title + score, "label": concept.label}
+        about = {"title": f"{title}: score {concept.score(errors)}", "label": concept.label}
         steps.append(about | {"weights": weights, "threshold": body.threshold})
     return steps[:: 1 + len(steps) // _MOST_STEPS_DRAWN]

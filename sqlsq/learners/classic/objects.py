@@ -19,7 +19,7 @@ from sqlsq.model.attributes import Attribute, Value, spell, work_name
 from sqlsq.model.conditions import Condition
 from sqlsq.model.parsing import Written, conditions_of, read_conjunction
 from sqlsq.search.nodes import Node, count_nodes
-from sqlsq.search.premises import Candidate, Heuristic, score_premises
+from sqlsq.search.premises import Candidate, Heuristic, PremiseKind, score_premises
 from sqlsq.training.workspace import Training
 
 Formula = str | Mapping[str, Value] | Iterable[Condition | tuple[Any, ...]]
@@ -80,10 +80,9 @@ class PremiseSet:
     objects: Objects
 
     def __iter__(self) -> Iterator[Condition]:
-        heuristic = Heuristic({"p": f"if({self.objects.where}, w, 0)"}, score="0e0", admit="p > 0")
-        return (
-            found.premise for found in score_premises(self.objects.training, [Node()], heuristic)
-        )
+        training = self.objects.training
+        heuristic = Heuristic({"p": f"if({self.objects.where}, w, 0)"}, "0e0", _offered(training))
+        return (found.premise for found in score_premises(training, [Node()], heuristic))
 
 
 @overload
@@ -129,7 +128,8 @@ def best_premise(
 ) -> Candidate | None:
     """The premise with the highest p / (n + 1) among those that remove a covered negative.
 
-    None if there is no such premise. The result has the `premise`, its `score` and its `counts`.
+    Under --textbook it need not remove one. None if there is no such premise. The result has the
+    `premise`, its `score` and its `counts`.
     """
     best = scored_premises(formula, premises, positives, negatives, only_best=True)
     return best[0] if best else None
@@ -142,26 +142,35 @@ def scored_premises(
     negatives: Objects,
     only_best: bool = False,
 ) -> list[Candidate]:
-    """Every premise that keeps a positive, with its score, best first."""
+    """Every new premise that keeps a positive, with its score, best first."""
     training = positives.training
+    must_remove = only_best and not training.settings.textbook
     node = Node(tuple(_conditions(formula, training)))
     measures = {"p": f"if({positives.where}, w, 0)", "n": f"if({negatives.where}, w, 0)"}
     scope = f"({positives.where} OR {negatives.where})"
     if premises == PremiseSet(satisfied_set(positives, node.conditions)):
         # These are just the premises with p > 0, so the counting query need not be given a list.
-        admit = f"p > 0 AND {_REMOVES_A_NEGATIVE}" if only_best else "p > 0"
+        admit = _offered(training) + (f" AND {_REMOVES_A_NEGATIVE}" if must_remove else "")
+        # The formula's own premises remove no negative, but may come first.
+        limit = 1 if must_remove else len(node.conditions) + 1 if only_best else None
         heuristic = Heuristic(measures, SCORE, admit, scope=scope)
-        return list(score_premises(training, [node], heuristic, limit=1 if only_best else None))
+        scored = score_premises(training, [node], heuristic, limit)
+        return [each for each in scored if each.premise not in node.conditions]
 
-    listed = _conditions(premises, training)
+    listed = [each for each in _conditions(premises, training) if each not in node.conditions]
     refined = [Node((*node.conditions, premise)) for premise in listed]
     whole, *parts = count_nodes(training, [node, *refined], measures, scope)
     candidates = [
         Candidate(node, premise, counts["p"] / (counts["n"] + 1), counts)
         for premise, counts in zip(listed, parts, strict=True)
-        if counts["p"] and not (only_best and counts["n"] == whole["n"])
+        if counts["p"] and not (must_remove and counts["n"] == whole["n"])
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _offered(training: Training) -> str:
+    """The source has only pairs of an attribute and a value, of which a missing one is one."""
+    return f"p > 0 AND kind <> {PremiseKind.KNOWN:d}" if training.settings.textbook else "p > 0"
 
 
 def _conditions(formula: Formula, training: Training) -> list[Condition]:

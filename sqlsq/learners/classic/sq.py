@@ -3,7 +3,6 @@
 from functools import partial
 
 from sqlsq.core.events import Step
-from sqlsq.learners.classic.naming import ObjectSets
 from sqlsq.learners.classic.objects import (
     Objects,
     best_premise,
@@ -11,6 +10,7 @@ from sqlsq.learners.classic.objects import (
     satisfied_set,
     scored_premises,
 )
+from sqlsq.learners.classic.single_rows import ObjectSets
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Model, Resolution
 from sqlsq.model.text import body_text, condition_text
@@ -41,10 +41,12 @@ def _grow_rule(training: Training, trace: "_Trace | None", label: int) -> Found:
     while covered_negatives:
         premises = create_premise_set(satisfied_set(positives, formula))
         best = best_premise(formula, premises, positives, negatives)
+        obstacle = _obstacle(best, covered_negatives, settings.max_conditions)
         if trace:
             scored = scored_premises(formula, premises, positives, negatives)
-            trace.choice(formula, scored, best, negatives, covered_negatives)
-        if best is None or len(best.conditions) > (settings.max_conditions or len(best.conditions)):
+            outcome = trace.addition(best, negatives) if best and not obstacle else obstacle
+            trace.choice(formula, scored, covered_negatives, outcome)
+        if best is None or obstacle:
             break
         formula, covered_negatives = best.conditions, best.counts["n"]
 
@@ -52,6 +54,19 @@ def _grow_rule(training: Training, trace: "_Trace | None", label: int) -> Found:
     if trace:
         trace.end(found, positives, is_pure=not covered_negatives)
     return found
+
+
+def _obstacle(best: Candidate | None, covered_negatives: float, longest: int | None) -> str:
+    """Why the rule ends without the best premise, if it does."""
+    if best is None:
+        return "no premise removes a negative, so b = false"
+    if best.counts["n"] == covered_negatives:
+        cause = "removes no negative"
+    elif longest and len(best.conditions) > longest:
+        cause = "goes beyond --max-conditions"
+    else:
+        return ""
+    return f"the best premise, {condition_text(best.premise)}, {cause}, so b = false"
 
 
 class _Trace:
@@ -65,13 +80,12 @@ class _Trace:
         sets = f"C = {self._set(positives.where)}, NC = {self._set(negatives.where)}"
         self._step(Step(f"A rule for {self._training.class_text(label)}: {sets}"))
 
+    def addition(self, best: Candidate, negatives: Objects) -> str:
+        left = self._set(satisfied_set(negatives, best.conditions).where)
+        return f"add {condition_text(best.premise)}, so ||φ||NC = {left}"
+
     def choice(
-        self,
-        formula: Conjunction,
-        scored: list[Candidate],
-        best: Candidate | None,
-        negatives: Objects,
-        covered_negatives: float,
+        self, formula: Conjunction, scored: list[Candidate], covered_negatives: float, outcome: str
     ) -> None:
         rows = [
             (
@@ -82,12 +96,7 @@ class _Trace:
                 "removes no negative" if candidate.counts["n"] == covered_negatives else "",
             )
             for candidate in sorted(scored, key=lambda candidate: candidate.premise.sort_key)
-            if candidate.premise not in formula
         ]
-        outcome = "no premise removes a negative"
-        if best:
-            left = self._set(satisfied_set(negatives, best.conditions).where)
-            outcome = f"add {condition_text(best.premise)}, so ||φ||NC = {left}"
         title = f"The premises P for φ = {body_text(AllOf(formula))}"
         self._step(Step(title, ("premise", "p", "n", "p/(n+1)", ""), rows, outcome))
 

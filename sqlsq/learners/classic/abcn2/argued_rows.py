@@ -11,8 +11,9 @@ from sqlsq.columns.batching import column_batches
 from sqlsq.columns.choosing import testable
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
-from sqlsq.learners.classic.abcn2.argument import Argument, Cells, argument_of, key_text
+from sqlsq.learners.classic.abcn2.argument import Argument, argument_of, key_text
 from sqlsq.learners.classic.abcn2.syntax import Claim
+from sqlsq.learners.classic.single_rows import Cells, fetch_rows, is_training_row
 from sqlsq.model.attributes import (
     Attribute,
     Value,
@@ -59,19 +60,6 @@ def key_of(population: Population, name: str | None = None) -> Attribute:
     )
 
 
-def fetch_rows(
-    population: Population, wanted: Iterable[exp.Expr], most: int, order: Attribute | None = None
-) -> list[Cells]:
-    """The cells of the labelled rows that meet the tests."""
-    table, predicates = population.table, population.engine.predicates
-    attributes = [attribute_of(table, c) for c in table.columns if family_of(c.type)]
-    query = population.select(map(predicates.cell, attributes), wanted, whole_rows=True)
-    if order:
-        query = query.order_by(trees.column(order.name))
-    rows = population.engine.rows(query.limit(most), "read the argued rows")
-    return [{a.name: cell for a, cell in zip(attributes, row, strict=True)} for row in rows]
-
-
 @dataclass(frozen=True)
 class ArguedRows:
     """Rows by their value in one key column."""
@@ -89,8 +77,7 @@ class ArguedRows:
         if values:
             wanted = [population.engine.predicates.condition(one_of(key, values))]
             if training:
-                has_weight = exp.GT(this=population.weight(), expression=trees.number(0))
-                wanted += [population.in_part("train"), has_weight]
+                wanted += is_training_row(population)
             most = len(values) + MOST_ARGUMENTS
             found = fetch_rows(population, wanted, most)
             if len(found) == most:

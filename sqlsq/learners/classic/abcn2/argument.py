@@ -1,6 +1,6 @@
 """An argument and its reasons, checked against the row that it is about."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -9,14 +9,13 @@ from sqlsq.columns.choosing import testable
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.learners.classic.abcn2.syntax import HIGH, IS_MISSING, IS_NOT_MISSING, LOW, Clause
+from sqlsq.learners.classic.single_rows import Cells
 from sqlsq.model.attributes import NUMBERS, Attribute, Family, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.parsing import Written, conditions_of, value_of
 from sqlsq.model.scanner import Mistake
 from sqlsq.model.text import name_text, value_text
 from sqlsq.model.thresholds import single_precision
-
-Cells = Mapping[str, Value]
 
 MISSING, KNOWN = "IS NULL", "IS NOT NULL"
 _DIRECTIONS = {"<": LOW, "<=": LOW, LOW: LOW, ">": HIGH, ">=": HIGH, HIGH: HIGH}

@@ -10,11 +10,12 @@ from sqlsq.db.statements import double, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import DUCKDB
 from sqlsq.learners.classic.abcn2.argued_rows import ArguedRows
-from sqlsq.learners.classic.abcn2.argument import Argument, Cells, check_agreement, is_met, key_text
+from sqlsq.learners.classic.abcn2.argument import Argument, check_agreement, is_met, key_text
 from sqlsq.learners.classic.abcn2.reasons import Premises, premises_of
 from sqlsq.learners.classic.abcn2.syntax import parse_claim
+from sqlsq.learners.classic.single_rows import Cells, work_id
 from sqlsq.model.attributes import work_name
-from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.conditions import Condition
 from sqlsq.model.parsing import value_of
 from sqlsq.search.covering import Found
 from sqlsq.training.workspace import Training
@@ -34,8 +35,10 @@ class Example:
             is_met(condition, self.row[condition.attribute.name]) for condition in conditions
         )
 
-    def forbids(self, conditions: tuple[Condition, ...]) -> bool:
-        return any(argument.are_in(conditions) for argument in self.negatives)
+    def objection(self, conditions: tuple[Condition, ...]) -> str | None:
+        """Names a negative argument that the conditions contain, if there is one."""
+        contained = (each for each in self.negatives if each.are_in(conditions))
+        return next((f"contains the negative argument {each.text}" for each in contained), None)
 
     def is_ab_covered(self, rule: Found, through: Premises | None = None) -> bool:
         """The rule holds for the row, with a positive argument, if any, and no negative one."""
@@ -43,7 +46,7 @@ class Example:
             return False
         positives = [through] if through else self.positives
         is_explained = not positives or any(each.are_in(rule.conditions) for each in positives)
-        return is_explained and not self.forbids(rule.conditions)
+        return is_explained and not self.objection(rule.conditions)
 
 
 def leave_out(training: Training, argument: str, cause: str) -> None:
@@ -119,16 +122,10 @@ def _can_be_followed(training: Training, argument: Argument) -> bool:
 
 def _place(training: Training, row: Cells) -> int:
     """The row's id in the work table. If the sample has missed the row, it is added."""
+    if (found := work_id(training, row)) is not None:
+        return found
     columns, session = training.population.columns, training.session
     cells = {attribute: row[attribute.name] for attribute in (*columns.candidates, columns.target)}
-    itself = training.where(
-        Condition(attribute, Operator.MISSING if value is None else Operator.EQUAL, value)
-        for attribute, value in cells.items()
-    )
-    find = f"SELECT id FROM {training.table} WHERE {itself}"
-    if (found := session.value(find, "find an argued row")) is not None:
-        return int(found)
-
     sample, class_value = training.sample, row[columns.target.name]
     label = training.label_of(class_value)
 

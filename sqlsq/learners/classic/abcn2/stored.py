@@ -8,9 +8,8 @@ from sqlglot import exp
 
 from sqlsq.columns.choosing import testable
 from sqlsq.core.errors import SqlsqError, listing
-from sqlsq.db.statements import statement
 from sqlsq.files.orange import ARGUMENTS
-from sqlsq.learners.classic.abcn2.argued_rows import MOST_ARGUMENTS, ArguedRows, fetch_rows, key_of
+from sqlsq.learners.classic.abcn2.argued_rows import MOST_ARGUMENTS, ArguedRows, key_of
 from sqlsq.learners.classic.abcn2.argument import (
     Argument,
     argument_of,
@@ -19,9 +18,12 @@ from sqlsq.learners.classic.abcn2.argument import (
     refused_by_name,
 )
 from sqlsq.learners.classic.abcn2.syntax import parse_claim, parse_orange
+from sqlsq.learners.classic.single_rows import fetch_rows
 from sqlsq.model.attributes import TEXTS, Attribute, attribute_of, family_of, spell
 from sqlsq.model.parsing import value_of
 from sqlsq.rows.population import Population
+
+_OF_SOURCE = "lower(source) = lower($source)"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ def stored_arguments(population: Population) -> list[Listed]:
     if not session.has_store:
         return []
     source = {"source": population.table.name}
-    rows = session.rows(statement("abcn2/of_source"), "read the arguments", source)
+    query = f"SELECT argument, key_column, target, text FROM sq.arguments WHERE {_OF_SOURCE}"
+    rows = session.rows(f"{query} ORDER BY argument", "read the arguments", source)
     return [Listed(*row) for row in rows]
 
 
@@ -153,5 +156,8 @@ def remove_arguments(population: Population, numbers: Sequence[int]) -> None:
         if number not in known:
             there = f"There are: {listing(map(str, known))}." if known else "It has none."
             raise SqlsqError(f"{source} has no stored argument {number}. {there}")
-    parameters = {"source": source, "numbers": list(numbers)}
-    population.engine.session.execute(statement("abcn2/remove"), "remove arguments", parameters)
+    delete = (
+        f"DELETE FROM sq.stored_arguments WHERE {_OF_SOURCE} AND list_contains($gone, argument)"
+    )
+    parameters = {"source": source, "gone": list(numbers)}
+    population.engine.session.execute(delete, "remove arguments", parameters)

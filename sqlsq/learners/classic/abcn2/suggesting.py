@@ -11,9 +11,9 @@ from sqlglot import exp
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db import trees
 from sqlsq.db.scratch import Scratch
-from sqlsq.learners.classic.abcn2.argued_rows import ArguedRows, fetch_rows, unique_among
-from sqlsq.learners.classic.abcn2.argument import Cells
+from sqlsq.learners.classic.abcn2.argued_rows import ArguedRows, unique_among
 from sqlsq.learners.classic.abcn2.syntax import parse_claim
+from sqlsq.learners.classic.single_rows import Cells, fetch_rows
 from sqlsq.learners.effort import may_be_refused, shape_of, takes_minutes
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.learners.registry import LEARNERS

@@ -1,6 +1,6 @@
 """AQ's statements. They count on bitmaps, so that one operation tests a selector on 126 rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -58,13 +58,15 @@ class StarCounter:
         query = statement(f"aq/{name}", **self._slots, **slots)
         return self._training.session.rows(query, purpose)
 
-    def next_seed(self, label: int) -> int:
+    def next_seed(self, label: int, among: Collection[int] = ()) -> int | None:
+        """One of the class's uncovered rows, and of those with these ids if any are given."""
         uncovered = f"SELECT id FROM {self._training.table} WHERE uncovered AND y = {label}"
+        uncovered += f" AND list_contains({listed(among)}, id)" if among else ""
         query = (
             f"SELECT min([draw, id])[2] FROM {self._slots['places']} JOIN ({uncovered}) USING (id)"
         )
         [(seed,)] = self._training.counts(query, "draw a seed")
-        return int(seed)
+        return None if seed is None else int(seed)
 
     def next_seeds(self, labels: Iterable[int], depth: int) -> list[int]:
         classes = ", ".join(map(str, labels))
@@ -107,6 +109,10 @@ class StarCounter:
         found = count_nodes(training, nodes, {"p": "w"}, f"y = {label} AND uncovered")
         return [sums["p"] for sums in found]
 
-    def cells_of(self, negative: Negative) -> list[int]:
-        query = f"SELECT cells FROM {self._training.table} WHERE id = {negative.id}"
-        return list(self._training.session.value(query, "describe a negative"))
+    def cells_and_distance(self, seed: Seed, negative: Negative) -> tuple[list[int], float]:
+        query = (
+            f"SELECT cells, distance FROM {self._training.table} JOIN {self._slots['negatives']}"
+            f" USING (id) WHERE id = {negative.id} AND seed = {seed.id}"
+        )
+        [(cells, distance)] = self._training.session.rows(query, "describe a negative")
+        return cells, distance

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlsq.learners.classic.aq.complexes import StarComplex
 from sqlsq.learners.classic.aq.counting import Seed, StarCounter
-from sqlsq.learners.classic.aq.tracing import trace_negative
+from sqlsq.learners.classic.aq.tracing import Trace
+from sqlsq.learners.classic.textbook import tie_order
 
 
 class Star:
-    def __init__(self, counter: StarCounter, seed: Seed, empty: StarComplex) -> None:
+    def __init__(self, seed: Seed, empty: StarComplex, trace: Trace | None) -> None:
         self.seed, self.complexes = seed, [empty]
-        self._counter, self._training = counter, empty.training
+        self._training, self._trace = empty.training, trace
 
     def grow(self) -> Iterator[list[StarComplex]]:
         """The source's procedure. It pauses to yield the complexes that it needs counted."""
@@ -25,11 +26,14 @@ class Star:
             covering = [c for c in impure if c.nearest and c.nearest.rank == negative.rank]
             untouched = [each for each in self.complexes if each not in covering]
             ranked: Iterable[StarComplex] = _by_rank(untouched, covering)
-            if self._training.session.events.tracing:
+            if self._training.settings.textbook:
+                ranked = sorted(ranked, key=lambda c: (c.n - c.p, -c.p, tie_order(c.conditions)))
+            elif self._trace:
                 ranked = list(ranked)
             kept = self._best(untouched, ranked)
-            if isinstance(ranked, list):
-                trace_negative(self._counter.cells_of(negative), covering[0], ranked, kept)
+            if self._trace:
+                self._trace.negative(self.seed, negative, covering[0])
+                self._trace.star(list(ranked), kept)
             if not kept:
                 return
             self.complexes = kept

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.events import Step
-from sqlsq.learners.classic.cn2.beam import Beam
-from sqlsq.learners.classic.cn2.judging import Judge
+from sqlsq.learners.classic.cn2.beam import Beam, Veto, no_veto
+from sqlsq.learners.classic.cn2.judging import Complex, Judge
+from sqlsq.learners.classic.cn2.published import best_complex
+from sqlsq.learners.classic.single_rows import ObjectSets
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.rows.population import Population
 from sqlsq.search.covering import Covering, Found
@@ -47,9 +49,9 @@ def unordered(training: Training) -> Model:
     return rule_set(covering)
 
 
-def cover_each_class(covering: Covering) -> None:
+def cover_each_class(covering: Covering, veto: Veto = no_veto) -> None:
     """Adds rules, class by class, for the rows that are still uncovered."""
-    covering.class_by_class(_Search(covering).next_in_set, covering.training.labels)
+    covering.class_by_class(_Search(covering, veto).next_in_set, covering.training.labels)
 
 
 def rule_set(covering: Covering) -> Model:
@@ -64,8 +66,9 @@ def rule_set(covering: Covering) -> Model:
 class _Search:
     """Finds the next rule, for a list or for a set."""
 
-    def __init__(self, covering: Covering) -> None:
-        self._covering, self._training = covering, covering.training
+    def __init__(self, covering: Covering, veto: Veto = no_veto) -> None:
+        self._covering, self._training, self._veto = covering, covering.training, veto
+        self._objects = ObjectSets(covering.training)
         self._given_up: set[int] = set()
 
     def as_published(self) -> Found | None:
@@ -106,13 +109,19 @@ class _Search:
         heading = f"Rule {number}, {count_cell(sum(totals)):,} rows left"
         if label is not None:
             heading += f", {count_cell(totals[label]):,} with {training.class_text(label)}"
-        beam = Beam(training, Judge(training, totals, label), scope, heading)
-        best = beam.best()
-        if best is None and beam.judge.bars.pool_the_gains():
-            best = beam.best()
+        best = self._best_complex(Judge(training, totals, label), scope, heading)
         if best is None:
             wanted = "" if label is None else f" for {training.class_text(label)}"
             step(Step(f"No acceptable complex is left{wanted}."))
             return None
-        step(Step(f"Rule {number}: {rule_cell(training, best.conditions, best.label)}"))
+        if training.session.events.tracing:
+            covered = f"{scope} AND {training.where(best.conditions)}"
+            title = f"Rule {number}: {rule_cell(training, best.conditions, best.label)}"
+            step(Step(title, outcome=f"Of the rows left it covers {self._objects.text(covered)}"))
         return Found(best.conditions, best.label)
+
+    def _best_complex(self, judge: Judge, scope: str, heading: str) -> Complex | None:
+        if self._training.settings.textbook:
+            return best_complex(self._training, judge, scope, heading)
+        beam = Beam(self._training, judge, scope, heading, self._veto)
+        return beam.best() or (beam.best() if judge.bars.pool_the_gains() else None)

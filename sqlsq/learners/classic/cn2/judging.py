@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlsq.core.statistics import critical_value, information, likelihood_ratio
 from sqlsq.learners.classic.cn2.bars import bars_for
+from sqlsq.learners.classic.textbook import tie_order
 from sqlsq.model.conditions import Condition
+from sqlsq.search.tracing import count_cell, rule_cell
 from sqlsq.training.workspace import Training
 
 # Equal scores must tie, however they were rounded on the way.
@@ -31,6 +34,11 @@ class Complex:
     def rank(self) -> tuple[float, float]:
         return self.score, self.size
 
+    @property
+    def order(self) -> tuple[Any, ...]:
+        """The best is first, and no two tie."""
+        return -self.score, -self.size, tie_order(self.conditions)
+
 
 class Judge:
     """With a `label`, a complex is for that class and against all others, which are one group.
@@ -40,7 +48,7 @@ class Judge:
     """
 
     def __init__(self, training: Training, totals: Sequence[float], label: int | None) -> None:
-        self.label, settings = label, training.settings
+        self._training, self.label, settings = training, label, training.settings
         self.classes = len(training.classes)
         self.heuristic, self.m = settings.heuristic, settings.m or 0.0
         if label is None:
@@ -84,8 +92,17 @@ class Judge:
                 score = -2 - score  # Pure in the other classes is worst.
         return round(score, PLACES)
 
-    def shown_score(self, found: Complex) -> float:
-        return round(abs(found.score), 3)
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "complex", "p", "n", self.heuristic or ""
+
+    def cells(self, found: Complex) -> tuple[object, ...]:
+        """For those columns of a trace."""
+        rule = rule_cell(self._training, found.conditions, found.label)
+        # Not the score itself: that ranks a complex of mostly other classes last.
+        entropy = information(found.counts) / found.size / math.log(2)
+        shown = abs(entropy if self.heuristic == "entropy" else found.score)
+        return rule, count_cell(found.p), count_cell(found.size - found.p), round(shown, 3)
 
     def statistic(self, found: Complex) -> float:
         """The likelihood ratio, in rows that were really observed."""
@@ -116,6 +133,14 @@ class Judge:
     def waive_the_test(self) -> None:
         """For a rule that an expert vouches for: it may be as small as their one example."""
         self.critical = None
+
+
+def standing(
+    found: Complex, star: Sequence[Complex], best: Complex | None, objection: str | None
+) -> str:
+    """For a trace: what became of a complex."""
+    remarks = "best so far" * (found is best), "in the star" * (found in star), objection
+    return ", ".join(filter(None, remarks))
 
 
 def _against_rest(totals: Sequence[float], label: int) -> list[float]:

@@ -1,20 +1,32 @@
 """What CN2 asks of the counting query at one depth: a judge's score and tests, in SQL."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.classic.cn2.bars import gain_sql, sum_of_x_ln_x
 from sqlsq.learners.classic.cn2.judging import PLACES, Complex, Judge
-from sqlsq.search.premises import Heuristic
+from sqlsq.search.nodes import Node
+from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.training.workspace import Training
 
 
 class Question:
-    """Its numbers are parameters, so that one plan serves from rule to rule."""
+    """Its numbers are parameters, so that one plan serves from rule to rule.
 
-    def __init__(self, training: Training, judge: Judge, star: Sequence[Complex]) -> None:
-        self._training, self._judge, self._star = training, judge, star
+    `scope` is SQL for the rows that count. With the id of a `row`, a selector must be true of it.
+    """
+
+    def __init__(
+        self,
+        training: Training,
+        judge: Judge,
+        star: Sequence[Complex],
+        scope: str,
+        row: int | None = None,
+    ) -> None:
+        self._training, self._judge, self.star = training, judge, star
+        self._scope, self._row = scope, row
         self._parameters = Parameters()
         every, is_against_the_rest = list(judge.measures), judge.label is not None
         # A class that the star lacks needs no sum.
@@ -28,20 +40,28 @@ class Question:
         self._size = f"({' + '.join(self._names)})"
         self._all_size = f"({' + '.join(f'all_{name}' for name in self._names)})"
 
-    def heuristic(self, scope: str, tests: Sequence[str]) -> Heuristic:
-        """For the premises that specialise the star and pass the tests."""
-        settings = self._training.settings
+    def specialisations(self, tests: Sequence[str], limit: int | None) -> Iterator[Complex]:
+        """Those of the star, or else of TRUE, that pass the tests. The best is first."""
+        nodes = [Node(each.conditions) for each in self.star] or [Node()]
+        candidates = score_premises(self._training, nodes, self._heuristic(tests), limit)
+        return (self._judge.complex(each.conditions, each.counts) for each in candidates)
+
+    def _heuristic(self, tests: Sequence[str]) -> Heuristic:
+        settings, scope = self._training.settings, self._scope
         measures = {name: self._judge.measures[name] for name in self._names}
         admit = [f"{self._size if self._judge.label is None else 'p'} > 0", *tests]
         if fewest := settings.min_coverage:
             measures["size"] = "amount"
             admit.append(f"size >= {self._real(fewest * self._training.sample.weight_scale)}")
-        if settings.textbook and not self._star:
+        if self._row is not None:
+            measures["own"] = f"(id = {self._row})::INTEGER"
+            admit.insert(0, "own > 0")
+        if not settings.textbook:
+            admit.insert(0, f"{self._size} < {self._all_size}")
+        elif not self.star:
             # Every selector of the training set is offered, even one that all rows left share.
             measures = {name: f"if({scope}, {value}, 0)" for name, value in measures.items()}
             scope = "true"
-        else:
-            admit.insert(0, f"{self._size} < {self._all_size}")
         return Heuristic(
             measures,
             f"round({self._score()}, {PLACES})",

@@ -9,7 +9,6 @@ from sqlsq.learners.classic.criteria.beam import as_published
 from sqlsq.learners.classic.criteria.revising import search
 from sqlsq.learners.classic.criteria.tables import CriteriaTable, errors_by_needed, prototype
 from sqlsq.model.rules import Model
-from sqlsq.model.text import condition_text
 from sqlsq.training.workspace import Training
 
 
@@ -40,7 +39,7 @@ def _revise_threshold(concept: Concept, downwards: bool) -> Learned | None:
     walk = sorted(errors, reverse=downwards)
     best = min(walk, key=lambda needed: errors[needed])
     concept.trace(
-        f"the prototype is {', '.join(map(condition_text, conditions))}",
+        f"m goes {'down' if downwards else 'up'}, and the first of the best stays",
         ("m", "score"),
         [(needed, concept.score(errors[needed])) for needed in walk],
         f"at least {best} of {len(conditions)}",

@@ -21,8 +21,8 @@ def aligned_tables(found: list[Learned]) -> list[Rule]:
     training = concepts[0].training
     session, tallies = training.session, training.scratch.name("tallies")
     met = ", ".join(met_sql(training, table.conditions) for table in tables)
-    create = statement("concepts/create_tallies", tallies=tallies, work=training.table, met=met)
-    session.execute(create, "count the criteria that rows meet")
+    rows = f"SELECT y, [{met}] AS met, sum(w) AS w FROM {training.table} GROUP BY ALL"
+    session.execute(f"CREATE TEMP TABLE {tallies} AS {rows}", "count the criteria that rows meet")
     # A table that moves away from its own best m reads worse alone, so one row is no reason.
     least_gain = max(1, chance(sum(learned.errors for learned in found))) * concepts[0].row_weight
     while True:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlsq.core.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.learners.classic.concepts import Concept, Learned
 from sqlsq.learners.classic.criteria.tables import (
     LARGEST_POOL,
@@ -13,10 +13,11 @@ from sqlsq.learners.classic.criteria.tables import (
     Pool,
     prototype,
 )
+from sqlsq.learners.classic.textbook import MOST_TRACED
 from sqlsq.model.conditions import Condition
 from sqlsq.model.text import body_text, condition_text
 
-_TRACED_NEIGHBOURS, _TRACED_IN_THE_TEXTBOOK = 10, 40
+_TRACED_NEIGHBOURS = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class _Neighbour:
     toggled: Condition
     promise: float  # the fewest errors that its conditions make at any m
 
+    def improves(self, phase: Phase) -> bool:
+        return phase.rank(self.table) < phase.rank(self.parent)
+
 
 def as_published(concept: Concept) -> Learned | None:
     """The source's procedure hct: generalises n-of-n over the prototype."""
@@ -69,10 +73,7 @@ def strictest(pool: Pool) -> CriteriaTable:
     conditions, concept = frozenset(pool.conditions), pool.concept
     [errors] = pool.errors([conditions])
     size = len(conditions)
-    concept.trace(
-        f"the prototype is {', '.join(map(condition_text, pool.conditions))}",
-        outcome=f"start from {size} of {size}, with score {concept.score(errors[size])}",
-    )
+    concept.trace(f"start from {size} of {size}, with score {concept.score(errors[size])}")
     return CriteriaTable(size, conditions, errors[size])
 
 
@@ -92,15 +93,16 @@ def beam_search(
     while opened:
         parents, neighbours = opened, _neighbours(pool, phase, opened, limit)
         promises |= {each.table: each.promise for each in neighbours if phase.looks_ahead}
-        better = [each for each in neighbours if phase.rank(each.table) < phase.rank(each.parent)]
+        better = [each for each in neighbours if each.improves(phase)]
         closed |= set(opened) - {each.parent for each in better}
-        best_set = sorted(closed | {each.table for each in better}, key=order)[:width]
+        union = sorted(closed | {each.table for each in better}, key=order)
+        best_set = union[:width]
         opened = [table for table in best_set if table not in closed]
         closed &= set(best_set)
         if pool.concept.training.session.events.tracing:
             ranked = sorted(neighbours, key=lambda each: order(each.table))
             _trace_moves(pool.concept, phase, parents, ranked, opened)
-            _trace_sets(pool.concept, best_set, opened)
+            _trace_sets(pool.concept, union, width, opened)
     return sorted(closed, key=order)
 
 
@@ -136,38 +138,52 @@ def _trace_moves(
         operator = f" (operator {1 + is_added})" if phase.needed is GENERALISE.needed else ""
         return f"{'add' if is_added else 'drop'} {condition_text(each.toggled)}{operator}"
 
-    firsts = {each.table: each for each in reversed(ranked)}
-    distinct = [each for each in ranked if firsts[each.table] is each]
-    most = _TRACED_IN_THE_TEXTBOOK if concept.training.settings.textbook else _TRACED_NEIGHBOURS
+    def place(each: _Neighbour) -> str:
+        """Two parents may have one neighbour, and only one of them gain by it."""
+        goes_on = each.improves(phase) and each.table in opened
+        return f"table {opened.index(each.table) + 1}" if goes_on else ""
+
+    most = MOST_TRACED if concept.training.settings.textbook else _TRACED_NEIGHBOURS
+    shown = [each for at, each in enumerate(ranked) if at < most or place(each)]
     rows = [
         (
             parents.index(each.parent) + 1,
             move(each),
             f"{each.table.needed} of {len(each.table.conditions)}",
+            concept.score(each.parent.errors),
             concept.score(each.table.errors),
-            f"table {opened.index(each.table) + 1}" if each.table in opened else "",
+            place(each),
         )
-        for at, each in enumerate(distinct)
-        if at < most or each.table in opened
+        for each in sorted(shown, key=lambda each: parents.index(each.parent))
     ]
+    improved = {each.parent for each in ranked if each.improves(phase)}
+    remarks = [
+        f"No move improves table {number}, so it is closed."
+        for number, table in enumerate(parents, start=1)
+        if table not in improved
+    ]
+    if hidden := len(ranked) - len(shown):
+        remarks.append(f"Not shown: {plural(hidden, 'worse move')}.")
     concept.trace(
-        f"{phase.name}; table 1 of {len(parents)} is {body_text(parents[0].body)},"
-        f" with score {concept.score(parents[0].errors)}",
-        ("table", "move", "gives", "score", "goes on as"),
+        f"{phase.name}; table 1 of {len(parents)} is {body_text(parents[0].body)}",
+        ("table", "move", "gives", "from", "to score", "goes on as"),
         rows,
-        f"{len(opened) or 'none'} of {len(distinct)} neighbours go on",
+        " ".join(remarks),
     )
 
 
 def _trace_sets(
-    concept: Concept, best_set: list[CriteriaTable], opened: list[CriteriaTable]
+    concept: Concept, union: list[CriteriaTable], width: int, opened: list[CriteriaTable]
 ) -> None:
+    def fate(at: int, table: CriteriaTable) -> str:
+        if at >= width:
+            return f"not among the best {width}"
+        return f"open, table {opened.index(table) + 1}" if table in opened else "closed"
+
+    most = max(width, MOST_TRACED * concept.training.settings.textbook)
     rows = [
-        (
-            f"open, table {opened.index(table) + 1}" if table in opened else "closed",
-            body_text(table.body),
-            concept.score(table.errors),
-        )
-        for table in best_set
+        (fate(at, table), body_text(table.body), concept.score(table.errors))
+        for at, table in enumerate(union[:most])
     ]
-    concept.trace("OPEN-SET and CLOSED-SET", ("set", "concept", "score"), rows)
+    outcome = "" if opened else "OPEN-SET is empty, so the best of CLOSED-SET is the result"
+    concept.trace("OPEN-SET and CLOSED-SET", ("set", "concept", "score"), rows, outcome)

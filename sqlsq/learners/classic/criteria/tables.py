@@ -4,12 +4,15 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from sqlsq.columns.screening import Variety
 from sqlsq.db.statements import double, statement
 from sqlsq.learners.classic.concepts import Concept, chance
-from sqlsq.model.conditions import Condition
+from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AtLeast
+from sqlsq.model.text import condition_text
 from sqlsq.search.nodes import Node
-from sqlsq.search.premises import Heuristic, PremiseKind, score_premises
+from sqlsq.search.premises import Candidate, Heuristic, PremiseKind, score_premises
+from sqlsq.search.tracing import count_cell
 from sqlsq.training.codebook import IS_NOMINAL, slot_of
 from sqlsq.training.workspace import Training
 
@@ -50,10 +53,10 @@ def prototype(concept: Concept, limit: int | None) -> tuple[Condition, ...]:
     negatives. That picks the thresholds, and the attributes that stay within the limit.
     """
     kinds = (PremiseKind.EQUAL, PremiseKind.AT_MOST, PremiseKind.ABOVE)
-    has_values = IS_NOMINAL
-    if concept.training.settings.textbook:
+    training, codebook, has_values = concept.training, concept.training.codebook, IS_NOMINAL
+    if training.settings.textbook:
         # The source knows only values, and a threshold between two numbers names one of them.
-        varieties = concept.training.codebook.varieties.items()
+        varieties = codebook.varieties.items()
         slots = [slot_of(a) for a, variety in varieties if variety.distinct_values == 2]
         has_values += f" OR list_contains({slots}::INTEGER[], slot)"
     heuristic = Heuristic(
@@ -62,14 +65,31 @@ def prototype(concept: Concept, limit: int | None) -> tuple[Condition, ...]:
         admit=f"p > 0 AND kind IN {tuple(map(int, kinds))}",
         coverage="-n",
     )
-    found = list(score_premises(concept.training, [Node()], heuristic, best_of="attribute"))
+    found = list(score_premises(training, [Node()], heuristic, best_of="attribute"))
+    # Only --textbook keeps a constant number, and no threshold can name it.
+    everyone = {"p": concept.positives, "n": concept.negatives}
+    found += [
+        Candidate(Node(), Condition(a, Operator.EQUAL, codebook.levels(a)[0].low), 0, everyone)
+        for a in training.attributes
+        if a.ordered and codebook.varieties[a] == Variety(1, training.sample.rows)
+    ]
     found.sort(
         key=lambda each: (
             each.counts["n"] / concept.negatives - each.counts["p"] / concept.positives,
             each.premise.sort_key,
         )
     )
-    return in_order(each.premise for each in found[:limit])
+    kept = sorted(found[:limit], key=lambda each: each.premise.sort_key)
+    rows = [(condition_text(each.premise), *map(count_cell, each.counts.values())) for each in kept]
+    title = (
+        f"the prototype is {', '.join(condition_text(each.premise) for each in kept) or 'empty'}"
+    )
+    totals = (
+        f"of {count_cell(concept.positives)} positives",
+        f"of {count_cell(concept.negatives)} negatives",
+    )
+    concept.trace(title, ("condition", *totals), rows)
+    return tuple(each.premise for each in kept)
 
 
 def met_sql(training: Training, conditions: Iterable[Condition]) -> str:
@@ -79,8 +99,14 @@ def met_sql(training: Training, conditions: Iterable[Condition]) -> str:
 
 
 def errors_by_needed(concept: Concept, conditions: Sequence[Condition]) -> ErrorCounts:
-    rows = concept.statement("table_rows", met=met_sql(concept.training, conditions))
+    met, table = met_sql(concept.training, conditions), concept.training.table
+    rows = f"SELECT 0 AS candidate, {met} AS met, {_cost_sql(concept)} AS cost FROM {table}"
     return _scored(concept, rows, [len(conditions)])[0]
+
+
+def _cost_sql(concept: Concept) -> str:
+    """What covering a row adds to the weight of the wrong rows."""
+    return f"if(y = {concept.label}, -w, w)"
 
 
 def _scored(concept: Concept, rows: str, sizes: Sequence[int]) -> list[ErrorCounts]:
@@ -107,7 +133,10 @@ class Pool:
             f"CASE WHEN {training.where([condition])} THEN {bit}::BIGINT ELSE 0 END"
             for condition, bit in self._bits.items()
         )
-        create = concept.statement("create_patterns", patterns=self._patterns, bits=bits)
+        create = (
+            f"CREATE TEMP TABLE {self._patterns} AS SELECT ({bits})::BIGINT AS bits,"
+            f" sum({_cost_sql(concept)}) AS cost FROM {training.table} GROUP BY ALL"
+        )
         training.session.execute(create, "note the criteria that rows meet")
 
     def bits(self, conditions: Conditions) -> int:

@@ -168,13 +168,13 @@ def _offers(
         for count in counts[is_binary:]:
             if _chi_square(concept, count.p, count.n) >= needed:
                 yield indicator(Operator.EQUAL, count.level.low, count.p, count.n)
+    elif is_textbook and _bears_arithmetic(attribute, counts):
+        yield 0.0, [_as_it_is(attribute, counts)]
     elif len(counts) > 1:
         p_above, n_above = (
             list(accumulate(getattr(count, side) for count in counts[:0:-1]))[::-1] for side in "pn"
         )
         numbers = _numbers(attribute, counts, squared, has_missing)
-        if numbers and is_textbook:
-            numbers = [_as_it_is(attribute, counts)]
         if numbers:
             yield max(map(_chi_square, [concept] * len(p_above), p_above, n_above)), numbers
         else:
@@ -195,15 +195,19 @@ def _chi_square(concept: Concept, p: float, n: float) -> float:
     return concept.rows * (p * negatives - n * positives) ** 2 / margins if margins else 0.0
 
 
+def _bears_arithmetic(attribute: Attribute, counts: Sequence[_Count]) -> bool:
+    if attribute.family not in NUMBERS:
+        return False
+    return max(-float(counts[0].level.low), float(counts[-1].level.high)) <= 1e100
+
+
 def _numbers(
     attribute: Attribute, counts: Sequence[_Count], squared: bool, has_missing: bool
 ) -> list[Feature]:
     """None for dates and for numbers that arithmetic cannot bear, such as infinite ones."""
-    if attribute.family not in NUMBERS or (squared and len(counts) == 2):
+    if not _bears_arithmetic(attribute, counts) or (squared and len(counts) == 2):
         return []
     least, greatest = float(counts[0].level.low), float(counts[-1].level.high)
-    if max(-least, greatest) > 1e100:
-        return []
     mean, spread = _mean_and_spread(counts, [count.p + count.n for count in counts])
     if squared and any(count.p for count in counts):
         mean, own = _mean_and_spread(counts, [count.p for count in counts])

@@ -9,9 +9,12 @@ from sqlsq.core.presentation import Figure
 from sqlsq.db.session import Row
 from sqlsq.db.statements import double
 from sqlsq.learners.classic.concepts import Concept, chance
+from sqlsq.learners.classic.textbook import MOST_TRACED
 from sqlsq.learners.classic.units.features import CLEAR, Feature, Unit
+from sqlsq.learners.classic.units.given_weights import given_weights
+from sqlsq.search.premises import class_totals
 
-_TRACED_CANDIDATES, _TRACED_IN_THE_TEXTBOOK = 5, 31
+_TRACED_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -23,20 +26,33 @@ class Move:
 
 def as_published(concept: Concept, features: tuple[Feature, ...]) -> tuple[Unit, float]:
     """The source's procedure iwp. No move lowers the score, so the last unit is its BEST."""
-    random, errors = _random(concept), concept.rows
-    # Two decimals are enough to follow by hand.
-    unit = Unit(features, tuple(random.randint(-99, 99) / 100 for _ in features))
-    drawn = [
-        (each.name, _shown(weight)) for each, weight in zip(features, unit.weights, strict=True)
-    ]
-    concept.trace("start from random weights", ("weight of", "is"), drawn)
-    concept.path.append(("Random weights", unit, None))
-    for iteration in range(1, (concept.training.settings.max_iterations or 0) + 1):
+    settings, random = concept.training.settings, _random(concept)
+    if settings.start is None:
+        # Two decimals are enough to follow by hand.
+        origin, weights = "random", tuple(random.randint(-99, 99) / 100 for _ in features)
+    else:
+        origin, weights = "given", given_weights(settings.start, features)
+    unit = Unit(features, weights)
+    errors = _errors(concept, unit)
+    rows = [(each.name, _shown(weight)) for each, weight in zip(features, weights, strict=True)]
+    score = f"score {concept.score(errors)}"
+    concept.trace(f"start from {origin} weights", ("weight of", "is"), rows, score)
+    concept.path.append((f"{origin.capitalize()} weights", unit, errors))
+    end = "COUNT is 0, by --max-iterations"
+    for iteration in range(1, (settings.max_iterations or 0) + 1):
         before = unit
         unit, errors = _iteration(concept, unit, f"iteration {iteration}")[-1]
         if not errors or unit == before:
+            end = "no weight has moved, so none ever will" if errors else "the score is 1"
             break
+    concept.trace(f"{end}. BEST is the last unit, as no move lowers the score")
     return unit, errors
+
+
+def _errors(concept: Concept, unit: Unit) -> float:
+    """As in the source, a row on the boundary is taken for a negative."""
+    wrong = f"({unit.sql()} > {double(CLEAR)}) <> (y = {concept.label})"
+    return sum(class_totals(concept.training, wrong)) / concept.row_weight
 
 
 def perturbed(concept: Concept, start: Unit, errors: float) -> tuple[Unit, float]:
@@ -100,17 +116,20 @@ def best_weight(concept: Concept, unit: Unit, at: int) -> Move:
     )
     candidates = training.session.rows(query, "move a weight")
     if is_traced:
-        _trace_candidates(concept, feature, candidates)
+        _trace_candidates(concept, feature, unit.weights[at], candidates)
     value, wrong, count, *_ = candidates[0]
     # A midpoint has one place more. Further digits are only the error of a double.
     value = round(value, feature.places + 1) if is_textbook else value
     return Move(value, wrong / concept.row_weight, count)
 
 
-def _trace_candidates(concept: Concept, feature: Feature, candidates: Sequence[Row]) -> None:
+def _trace_candidates(
+    concept: Concept, feature: Feature, current: float, candidates: Sequence[Row]
+) -> None:
     """As in the source, U descends. Of many candidates, those around the best are shown."""
     best, ordered = candidates[0], sorted(candidates, key=itemgetter(0))
-    most = _TRACED_IN_THE_TEXTBOOK if concept.training.settings.textbook else _TRACED_CANDIDATES
+    is_textbook = concept.training.settings.textbook
+    most = MOST_TRACED if is_textbook else _TRACED_CANDIDATES
     first = max(0, min(ordered.index(best) - most // 2, len(ordered) - most))
     rows = [
         (
@@ -122,7 +141,12 @@ def _trace_candidates(concept: Concept, feature: Feature, candidates: Sequence[R
     ]
     shown = f", {most} of {len(ordered):,} candidates" if len(ordered) > most else ""
     columns = ("U", "next U", "candidate", "score", "")
-    concept.trace(f"the sorted U values for the weight of {feature.name}{shown}", columns, rows)
+    title = f"the sorted U values for the weight of {feature.name}{shown}"
+    equals, outcome = sum(row[1] == best[1] for row in candidates), ""
+    if equals > 1:
+        side = "farthest from" if is_textbook else "nearest to"
+        outcome = f"of {equals} equally good candidates, the one {side} {_shown(current)}"
+    concept.trace(title, columns, rows, outcome)
 
 
 def _shown(number: float | None) -> Figure:
