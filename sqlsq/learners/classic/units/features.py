@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.statistics import information_gain
 from sqlsq.db.statements import double
 from sqlsq.learners.classic.concepts import Concept
 from sqlsq.model.attributes import NUMBERS, Attribute, work_name
@@ -156,7 +157,7 @@ def _offers(
     def indicator(operator: Operator, value: object, p: float, n: float) -> _Offer:
         condition = Condition(attribute, operator, value)
         sql = f"CASE WHEN {training.where([condition])} THEN 1e0 ELSE 0e0 END"
-        return _chi_square(concept, p, n), [Feature(condition, sql)]
+        return _g_statistic(concept, p, n), [Feature(condition, sql)]
 
     counts = [_Count(level, *cells[level.code]) for level in training.codebook.levels(attribute)]
     has_missing = MISSING in cells
@@ -166,7 +167,7 @@ def _offers(
         is_screened = len(counts) > _MANY_VALUES and not is_textbook
         needed = 2 * math.log(len(counts)) if is_screened else 0
         for count in counts[is_binary:]:
-            if _chi_square(concept, count.p, count.n) >= needed:
+            if _g_statistic(concept, count.p, count.n) >= needed:
                 yield indicator(Operator.EQUAL, count.level.low, count.p, count.n)
     elif is_textbook and _bears_arithmetic(attribute, counts):
         yield 0.0, [_as_it_is(attribute, counts)]
@@ -176,7 +177,7 @@ def _offers(
         )
         numbers = _numbers(attribute, counts, squared, has_missing)
         if numbers:
-            yield max(map(_chi_square, [concept] * len(p_above), p_above, n_above)), numbers
+            yield max(map(_g_statistic, [concept] * len(p_above), p_above, n_above)), numbers
         else:
             cuts = len(counts) - 1
             for at in sorted(
@@ -188,11 +189,10 @@ def _offers(
         yield indicator(Operator.MISSING, None, *cells[MISSING])
 
 
-def _chi_square(concept: Concept, p: float, n: float) -> float:
+def _g_statistic(concept: Concept, p: float, n: float) -> float:
     """Of a condition that holds for the weights p and n, against the class."""
-    positives, negatives = concept.positives, concept.negatives
-    margins = positives * negatives * (p + n) * (concept.total - p - n)
-    return concept.rows * (p * negatives - n * positives) ** 2 / margins if margins else 0.0
+    gain = information_gain((p, n), (concept.positives, concept.negatives))
+    return 2 * gain / concept.row_weight
 
 
 def _bears_arithmetic(attribute: Attribute, counts: Sequence[_Count]) -> bool:

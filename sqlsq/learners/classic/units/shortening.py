@@ -1,6 +1,7 @@
 """Drops the features that a smoothed unit can do without."""
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from sqlsq.learners.classic.concepts import Concept
 from sqlsq.learners.classic.units.features import Feature, Unit
 from sqlsq.learners.classic.units.smoothing import UnitFit, smoothed
 from sqlsq.model.conditions import Condition
+from sqlsq.search.quadratic import Quadratic
 
 # A number must lower the loss by 1/2, which is one standard error. A condition is one of many that
 # its attribute offers, so it must do twice as much. Either must also lower it by this share.
@@ -59,23 +61,26 @@ def _proposal(
     most: int,
 ) -> tuple[Unit, list[Feature]]:
     """Takes the cheapest feature away again and again, while the others make up for it."""
-    unit, inverse = fit.unit, np.linalg.inv(fit.curvature)
+    unit, features = fit.unit, fit.unit.features
+    parabola = Quadratic(fit.curvature, fit.curvature @ np.array(unit.weights))
+    for at in range(1, len(features)):
+        parabola.toggle(at)
     is_forced = _is_too_long(unit, limit)
     dropped: list[Feature] = []
     while len(dropped) < most:
+        losses = parabola.worths / 2
         costs = [
-            (unit.weights[at] ** 2 / (2 * inverse[at][at]) / prices[feature], -at)
-            for at, feature in enumerate(unit.features)
-            if at and feature not in needed and inverse[at][at] > 0
+            (losses[at] / prices[feature], -at)
+            for at, feature in enumerate(features)
+            if at and parabola.chosen[at] and feature not in needed
         ]
         if not costs or not (_is_too_long(unit, limit) if is_forced else min(costs)[0] <= 1):
             break
         at = -min(costs)[1]
-        dropped.append(unit.features[at])
-        shares, kept = inverse[at] / inverse[at, at], [i for i in range(len(inverse)) if i != at]
-        weights = unit.moved((-shares * unit.weights[at]).tolist()).weights
-        unit = Unit(tuple(unit.features[i] for i in kept), tuple(weights[i] for i in kept))
-        inverse = (inverse - np.outer(shares, inverse[at]))[np.ix_(kept, kept)]
+        dropped.append(features[at])
+        parabola.toggle(at)
+        kept = tuple(compress(features, parabola.chosen))
+        unit = Unit(kept, (0.0,) * len(kept)).moved(parabola.weights[parabola.chosen].tolist())
     return unit, dropped
 
 
