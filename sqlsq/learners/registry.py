@@ -7,7 +7,7 @@ from typing import Any
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.lazy import imported
 from sqlsq.core.options import flag_of, given_in
-from sqlsq.learners.effort import Estimate, by_rules, by_tables, by_weights, check_effort
+from sqlsq.learners.effort import check_shape
 from sqlsq.model.rules import Model
 from sqlsq.rows.population import Population
 from sqlsq.targets.classes import OPERATING_POINTS, Classes
@@ -27,12 +27,12 @@ class Learner:
     gatherer: str | None = None  # a function that adds to the settings what the database holds
     takes_numbers_as_symbols: bool = False
     is_modern: bool = False  # it ranks the risk of an event, and predicts numbers too
-    effort: Estimate | None = None  # for one that is refused where it would take minutes
+    largest: float | None = None  # rows × columns × classes, beyond which it takes minutes
     nodes_a_class: int = 0  # if a step of its search counts a row in so many for each class
 
     def learn(self, training: Training) -> Model:
-        if self.effort:
-            check_effort(training, self.effort)
+        if self.largest:
+            check_shape(training, self.largest)
         model: Model = imported(f"learners.{self.function}")(training)
         return model
 
@@ -61,48 +61,43 @@ _CN2 = _SAMPLED | {"beam": 5, "max_conditions": 5, "significance": 0.05, "m": No
 _ARGUED = _CN2 | {"heuristic": "m-estimate", "max_conditions": None, "arguments": None}
 _AIMED = _SAMPLED | dict.fromkeys((*OPERATING_POINTS, "size"))
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
-_BEAM = by_rules(3, nodes=3)
 
 
 def _bounded(
     function: str,
     defaults: Mapping[str, Any],
-    effort: Estimate,
+    largest: float,
     bins: int | None = None,
     gatherer: str | None = None,
 ) -> Learner:
-    return Learner(function, {**defaults, "force": False}, bins, gatherer, effort=effort)
+    return Learner(function, {**defaults, "force": False}, bins, gatherer, largest=largest)
 
 
-def _added(function: str, max_conditions: int, sample: int, effort: Estimate, bins: int) -> Learner:
+def _added(function: str, max_conditions: int, sample: int, largest: float, bins: int) -> Learner:
     defaults = _AIMED | {"sample": sample, "beam": 4, "max_conditions": max_conditions}
-    return replace(_bounded(function, defaults, effort, bins), is_modern=True, nodes_a_class=2)
+    return replace(_bounded(function, defaults, largest, bins), is_modern=True, nodes_a_class=2)
 
 
 LEARNERS = {
     "sq-pruned": Learner("lists:learn", _AIMED | {"beam": 3, "tiers": True}, 32, is_modern=True),
-    "sq": _bounded("classic.sq:learn", _LIMITS | {"approximation": "lower"}, by_rules(2.5)),
-    "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5, "start": None}, by_rules(25)),
+    "sq": _bounded("classic.sq:learn", _LIMITS | {"approximation": "lower"}, 1e6),
+    "aq": _bounded("classic.aq:learn", _LIMITS | {"beam": 5, "start": None}, 3e5),
     "cn2": _bounded(
-        "classic.cn2:ordered", _CN2 | {"heuristic": "entropy"}, _BEAM, 32, "classic.cn2:complete"
+        "classic.cn2:ordered", _CN2 | {"heuristic": "entropy"}, 5e6, 32, "classic.cn2:complete"
     ),
     "cn2-unordered": _bounded(
-        "classic.cn2:unordered", _CN2 | {"heuristic": "laplace"}, _BEAM, 32, "classic.cn2:complete"
+        "classic.cn2:unordered", _CN2 | {"heuristic": "laplace"}, 5e6, 32, "classic.cn2:complete"
     ),
-    "abcn2": _bounded("classic.abcn2:learn", _ARGUED, _BEAM, 32, "classic.abcn2:gather"),
+    "abcn2": _bounded("classic.abcn2:learn", _ARGUED, 5e6, 32, "classic.abcn2:gather"),
     "scorecard": _added(
-        "additive:scorecard", max_conditions=3, sample=20_000, effort=by_tables(35), bins=32
+        "additive:scorecard", max_conditions=3, sample=20_000, largest=2e7, bins=32
     ),
-    "boost": _added(
-        "additive:boost", max_conditions=5, sample=50_000, effort=by_tables(100), bins=64
-    ),
-    "hct": _bounded("classic.criteria:hct", _CONCEPT | {"beam": 5}, by_tables(40), 128),
-    "trg": _bounded("classic.criteria:trg", _CONCEPT, by_tables(5), 128),
-    "trs": _bounded("classic.criteria:trs", _CONCEPT, by_tables(5), 128),
-    "iwp": _bounded("classic.linear:learn", _CONCEPT | {"max_iterations": 10}, by_weights(1), 32),
-    "sphere": _bounded(
-        "classic.sphere:learn", _CONCEPT | {"max_iterations": 10}, by_weights(2), 32
-    ),
+    "boost": _added("additive:boost", max_conditions=5, sample=50_000, largest=1e7, bins=64),
+    "hct": _bounded("classic.criteria:hct", _CONCEPT | {"beam": 5}, 2e7, 128),
+    "trg": _bounded("classic.criteria:trg", _CONCEPT, 2e8, 128),
+    "trs": _bounded("classic.criteria:trs", _CONCEPT, 2e8, 128),
+    "iwp": _bounded("classic.linear:learn", _CONCEPT | {"max_iterations": 10}, 3e5, 32),
+    "sphere": _bounded("classic.sphere:learn", _CONCEPT | {"max_iterations": 10}, 2e5, 32),
 }
 
 

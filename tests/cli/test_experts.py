@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from sqlsq.learners import effort
 from sqlsq.learners.classic.abcn2 import suggesting
+from sqlsq.learners.registry import LEARNERS
 from tests.support import DATA
 
 BROWN = "Mrs. Brown: yes because Rich = yes"
@@ -51,8 +54,8 @@ def test_argue_learn_and_explain(cli):
 
 def test_suggest_is_refused_where_its_fits_together_would_take_minutes(cli, monkeypatch):
     monkeypatch.setattr(suggesting, "REPEATS", 1)
-    monkeypatch.setattr(effort, "MANY_ATTRIBUTES", 0)
-    monkeypatch.setattr(effort, "_MOST_SECONDS", 0.05)
+    monkeypatch.setattr(effort, "MANY_COLUMNS", 0)
+    monkeypatch.setitem(LEARNERS, "abcn2", replace(LEARNERS["abcn2"], largest=200))
     rows = "SELECT i AS id, i % 2 AS a, if(i = 4, 1, i % 2) AS y FROM range(40) r(i)"
     cli.ok("sql", "d.duckdb", f"CREATE TABLE t AS {rows}")
     cli.ok("induce", "d.duckdb", "t", "--algorithm", "abcn2")

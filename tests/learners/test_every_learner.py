@@ -2,11 +2,12 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import pytest
 
 import sqlsq
-from sqlsq.learners import effort
+from sqlsq.learners.effort import Shape
 from sqlsq.learners.registry import LEARNERS
 from tests.support import execute
 from tests.tables import create, predictions, recount, stored_counts, texts
@@ -103,9 +104,23 @@ def test_a_table_without_a_usable_attribute_still_gives_a_run(db, algorithm):
 
 def test_very_many_classes_are_refused_where_they_would_take_minutes(db, monkeypatch):
     execute(db, "CREATE TABLE t AS SELECT i % 150 AS a, 'c' || i % 150 AS y FROM range(450) r(i)")
-    monkeypatch.setattr(effort, "_MOST_SECONDS", 0)
     for algorithm in honouring("force"):
+        monkeypatch.setitem(LEARNERS, algorithm, replace(LEARNERS[algorithm], largest=100))
         with pytest.raises(sqlsq.SqlsqError, match=r"150 classes\. .*--class, or add --force"):
             db.induce("t", algorithm=algorithm)
     assert db.induce("t", algorithm="sq", only_class="c7").model.rule_count == 1
     assert db.induce("t", algorithm="sq", max_rules=2, force=True).model.rule_count == 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "refused"),
+    [
+        (Shape(500_000, 200, 100), set()),
+        (Shape(100, 300, 2), set()),
+        (Shape(1000, 2000, 2), {"sq", "aq", "iwp", "sphere"}),
+        (Shape(9000, 12, 300), {*honouring("force")} - {"trg", "trs"}),
+    ],
+    ids=str,
+)
+def test_the_limits_refuse_the_shapes_of_the_benchmarks(shape, refused):
+    assert {name for name in honouring("force") if shape.exceeds(LEARNERS[name].largest)} == refused

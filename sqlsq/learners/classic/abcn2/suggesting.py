@@ -14,7 +14,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.learners.classic.abcn2.argued_rows import ArguedRows, unique_among
 from sqlsq.learners.classic.abcn2.syntax import parse_claim
 from sqlsq.learners.classic.single_rows import Cells, fetch_rows
-from sqlsq.learners.effort import may_be_refused, shape_of, takes_minutes
+from sqlsq.learners.effort import Shape
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import Attribute, Value
@@ -27,7 +27,7 @@ from sqlsq.rows.population import Population
 from sqlsq.rows.profile import profile_of
 from sqlsq.rows.splitting import numbered, surveyed
 from sqlsq.training.options import Settings
-from sqlsq.training.preparing import prepare, with_copies_known
+from sqlsq.training.preparing import with_copies_known
 from sqlsq.voting.flat import FlatVotes
 
 ALGORITHM = "abcn2"
@@ -139,8 +139,10 @@ def _held_out_verdicts(
         population, profile, _ = surveyed(with_copies_known(population))
         if profile.rows < _FOLDS:
             return
-        if may_be_refused(settings, len(population.columns.candidates), len(profile.classes)):
-            _check_effort(population, settings)
+        if not settings.force:
+            _check_shape(
+                Shape(profile.rows, len(population.columns.candidates), len(profile.classes))
+            )
         for repeat in range(REPEATS):
             options = replace(population.options, seed=seed ^ repeat)
             folds = dealt_folds(
@@ -153,16 +155,13 @@ def _held_out_verdicts(
                     yield from next(outcomes)
 
 
-def _check_effort(population: Population, settings: Settings) -> None:
-    session, learner, fits = population.engine.session, LEARNERS[ALGORITHM], REPEATS * _FOLDS
-    with Scratch(session) as scratch, session.events.collecting([]):
-        training = prepare(population, settings, learner.bins, scratch)
-        if learner.effort and takes_minutes(training, learner.effort, fits):
-            raise SqlsqError(
-                f"Suggesting learns {fits} times, which would take minutes on"
-                f" {shape_of(training)}. Argue about a view with fewer of them, or add --force"
-                " to wait."
-            )
+def _check_shape(shape: Shape) -> None:
+    limit, fits = LEARNERS[ALGORITHM].largest, REPEATS * _FOLDS
+    if limit and shape.exceeds(limit / fits):
+        raise SqlsqError(
+            f"Suggesting learns {fits} times, which would take minutes on {shape}. Argue about a"
+            " view with fewer of them, or add --force to wait."
+        )
 
 
 def _few_enough(
