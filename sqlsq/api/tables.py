@@ -70,4 +70,5 @@ def save(session: Session, options: Save) -> int:
             protect=source_files(session, options.source),
             format=options.format,
             roles=declarations(session, table),
+            notes_losses=True,
         )

@@ -1,8 +1,8 @@
 """The header of each text format, and SQL that spells each cell of it."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sqlsq.core.advice import typed
 from sqlsq.db.catalog import Column
@@ -13,7 +13,7 @@ from sqlsq.files.amounts import AMOUNT
 from sqlsq.files.arff import ROLE_COMMENT
 from sqlsq.files.cells import BOOLEAN_VALUES
 from sqlsq.files.date_spellings import RARE_DATE
-from sqlsq.files.escapes import TOTAL_LABEL, escaped_name, is_formula, is_fragile
+from sqlsq.files.escapes import TOTAL_LABEL, cleaned_name, escaped_name, is_formula, is_fragile
 from sqlsq.files.shapes import ABSENT
 from sqlsq.model.attributes import CALENDAR, NUMBERS, Family, family_of
 from sqlsq.store.roles import Declaration
@@ -52,6 +52,8 @@ class Text:
     cells: list[str]
     delimiter: str
     missing: str = ""
+    has_roles: bool = False
+    values: Mapping[int, Sequence[str]] = field(default_factory=dict)  # declared, by position
 
 
 def csv_text(rows: Outgoing, delimiter: str = ",") -> Text:
@@ -140,9 +142,12 @@ def _delimited_cells(
 def orange_text(rows: Outgoing) -> Text:
     names, types, flags = [], [], []
     has_target = any(rows.said(column).role == "target" for column in rows.columns)
-    for column in rows.columns:
+    limited = (at for at, column in enumerate(rows.columns) if rows.said(column).allowed)
+    values = {at: v for at, v in _nominal_values(rows, limited).items() if _is_orange_list(v)}
+    for position, column in enumerate(rows.columns):
         said = rows.said(column)
-        type_ = _orange_type(column, said)
+        listed = " ".join(value.replace(" ", "\\ ") for value in values.get(position, ()))
+        type_ = listed or _orange_type(column, said)
         is_class = said.role == "target" or (
             not has_target and column is rows.columns[-1] and said.role != "ignore"
         )
@@ -150,7 +155,17 @@ def orange_text(rows: Outgoing) -> Text:
         types.append(type_)
         flags.append("meta" if said.role == "ignore" or type_ == "string" else "class" * is_class)
     header = "".join("\t".join(row) + "\n" for row in (names, types, flags))
-    return Text(header, _delimited_cells(rows, set(), orange.MISSING), "\t")
+    return Text(header, _delimited_cells(rows, set(), orange.MISSING), "\t", "", True, values)
+
+
+def _is_orange_list(values: Sequence[str]) -> bool:
+    """One value would pass for a type, and the row of types has no quotes and no escape."""
+    return len(values) > 1 and all(
+        value not in orange.MISSING
+        and escaped_name(value) == cleaned_name(value) == value
+        and not re.search(r'["\\\x00-\x1f]', value)
+        for value in values
+    )
 
 
 def _orange_type(column: Column, said: Declaration) -> str:
@@ -165,7 +180,7 @@ def _orange_type(column: Column, said: Declaration) -> str:
 
 
 def arff_text(rows: Outgoing) -> Text:
-    values = _nominal_values(rows)
+    values = _nominal_values(rows, range(len(rows.columns)))
     lines = [f"@relation {_arff_word(rows.name)}", ""]
     cells = []
     for position, column in enumerate(rows.columns):
@@ -175,15 +190,15 @@ def arff_text(rows: Outgoing) -> Text:
         role = rows.said(column).role
         if role == "ignore" or (role == "target" and column is not rows.columns[-1]):
             lines.append(f"{ROLE_COMMENT} {role} {_arff_word(column.name)}")
-    return Text("\n".join([*lines, "", "@data", ""]), cells, ",", "?")
+    return Text("\n".join([*lines, "", "@data", ""]), cells, ",", "?", True, values)
 
 
-def _nominal_values(rows: Outgoing) -> dict[int, list[str]]:
-    """The value list of each nominal column: those declared, in their order, then the rest."""
+def _nominal_values(rows: Outgoing, positions: Iterable[int]) -> dict[int, list[str]]:
+    """The value list of each nominal column among these: those allowed, and then the rest."""
     nominal = [
         position
-        for position, column in enumerate(rows.columns)
-        if family_of(column.type) not in (None, Family.BOOLEAN)
+        for position in positions
+        if family_of((column := rows.columns[position]).type) not in (None, Family.BOOLEAN)
         and (role := rows.said(column).role) != "ignore"
         and (_is_text(column) or role == "nominal")
     ]
@@ -194,13 +209,19 @@ def _nominal_values(rows: Outgoing) -> dict[int, list[str]]:
         rows=rows.numbered,
         positions=", ".join(map(str, nominal)),
         columns=", ".join(f"c{position}::VARCHAR" for position in nominal),
-        most=_MOST_NOMINAL_VALUES,
+        most=_MOST_NOMINAL_VALUES + 1,
     )
+    found: dict[int, list[str]] = dict(rows.session.rows(query, "list the nominal values"))
     values = {}
-    for position, found in rows.session.rows(query, "list the nominal values"):
-        listed = list(dict.fromkeys([*(rows.said(rows.columns[position]).allowed or ()), *found]))
-        # In this order the two words would load as booleans.
-        values[position] = listed[::-1] if tuple(listed) == BOOLEAN_VALUES else listed
+    for position in nominal:
+        column, present = rows.columns[position], found.get(position, [])
+        allowed = rows.said(column).allowed or ()
+        # A range, such as 1..5, is no value.
+        single = (value for value in allowed if _is_text(column) or ".." not in value)
+        listed = list(dict.fromkeys([*single, *present]))
+        if listed and len(present) <= _MOST_NOMINAL_VALUES:
+            # In this order the two words would load as booleans.
+            values[position] = listed[::-1] if tuple(listed) == BOOLEAN_VALUES else listed
     return values
 
 

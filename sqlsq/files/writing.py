@@ -1,7 +1,7 @@
 """Writes the rows of a query to a file, in their order, in the format that its name says."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sqlsq.core.errors import SqlsqError, listing
@@ -11,7 +11,8 @@ from sqlsq.db.statements import identifier, literal
 from sqlsq.files import text_writers
 from sqlsq.files.atomic import atomic_output
 from sqlsq.files.input_file import unpacked_name
-from sqlsq.files.text_writers import Outgoing
+from sqlsq.files.text_writers import Outgoing, Text
+from sqlsq.model.attributes import ORDERED, family_of
 from sqlsq.store.roles import Declaration
 
 _SUFFIXES = {
@@ -42,9 +43,13 @@ def write_file(
     format: str | None = None,
     roles: Mapping[str, Declaration] | None = None,
     verbatim: Collection[str] = (),
+    notes_losses: bool = False,
 ) -> int:
-    """Returns how many rows it wrote. Orange and ARFF files also declare the columns' `roles`."""
-    path = Path(path)
+    """Returns how many rows it wrote. Orange and ARFF files also declare the columns' `roles`.
+
+    With `notes_losses`, a note names what the file cannot say of them.
+    """
+    path, text = Path(path), None
     purpose = f"write {path}"
     with atomic_output(session, path, replace=replace, protect=protect) as draft:
         format = _format(path, format)
@@ -68,7 +73,45 @@ def write_file(
                 f" PREFIX {literal(text.header)}, SUFFIX {literal(chr(10))}"
             )
         copy = f"COPY ({rows}) TO {literal(str(draft))} ({settings}, USE_TMP_FILE false)"
-        return int(session.value(copy, purpose))
+        written = int(session.value(copy, purpose))
+    for note in _losses(path.name, columns, roles or {}, text) if notes_losses else ():
+        session.events.note(note)
+    return written
+
+
+def _losses(
+    file: str, columns: list[Column], roles: Mapping[str, Declaration], text: Text | None
+) -> Iterator[str]:
+    lost_roles, lost_values, widened = [], [], []
+    for position, column in enumerate(columns):
+        said, listed = roles.get(column.name, Declaration()), text and text.values.get(position)
+        if not (text and text.has_roles) and not _goes_without_saying(said, column, columns):
+            lost_roles.append(column.name)
+        if said.allowed and not listed:
+            lost_values.append(column.name)
+        elif said.allowed and listed and set(listed) != set(said.allowed):
+            widened.append(column.name)
+    if lost_roles:
+        yield f"{file} cannot hold the role of {listing(lost_roles)}. A .tab or .arff file can."
+    if lost_values:
+        yield (
+            f"{file} cannot hold the allowed values of {listing(lost_values)}. Set them again with"
+            " describe --allow after loading it."
+        )
+    if widened:
+        yield (
+            f"{file} changes the allowed values of {listing(widened)}: it must list every value"
+            " that the rows have, and can hold no range."
+        )
+
+
+def _goes_without_saying(said: Declaration, column: Column, columns: list[Column]) -> bool:
+    """Whether the column would have its role anyway."""
+    if said.role == "target":
+        return column is columns[-1]
+    if said.role == "nominal":
+        return family_of(column.type) not in ORDERED
+    return said.role != "ignore"
 
 
 def is_delimited(path: str | os.PathLike[str]) -> bool:

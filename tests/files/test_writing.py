@@ -90,6 +90,58 @@ def test_roles_come_back(db, write, tmp_path, suffix):
     assert roles == [{"id": "ignore", "y": "target", "legs": "nominal"}] * 2
 
 
+def saved_and_declared(db, path):
+    """The notes of `save`, and the allowed values that load back."""
+    notes = []
+    db.session.events.on_note = notes.append
+    db.save("t", path, replace=True)
+    db.session.events.on_note = None
+    said = declarations(db.session, db.load(path, "back", replace=True).table)
+    return notes, {name: each.allowed for name, each in said.items() if each.allowed}
+
+
+@pytest.mark.parametrize("suffix", ["tab", "arff"])
+def test_allowed_values_come_back(db, tmp_path, suffix):
+    db.sql("CREATE TABLE t AS SELECT 'red' AS colour, NULL::TEXT AS note, 4 AS legs, 'p' AS y")
+    allowed = {"colour": ("red", "dark blue", "a,b"), "note": ("u", "v"), "legs": ("2", "4")}
+    allowed["y"] = ("p", "n")
+    db.describe("t", roles={"legs": "nominal"}, allowed=allowed)
+    assert saved_and_declared(db, tmp_path / f"t.{suffix}") == ([], allowed)
+
+
+@pytest.mark.parametrize("suffix", ["tab", "arff"])
+def test_a_range_and_a_list_that_the_rows_exceed_are_noted(db, tmp_path, suffix):
+    db.sql("CREATE TABLE t AS FROM (VALUES (3, 2, 'red'), (5, 4, 'pink')) v(age, legs, colour)")
+    allowed = {"age": "0..120", "legs": "0..8", "colour": "red,blue"}
+    db.describe("t", roles={"legs": "nominal"}, allowed=allowed)
+    (lost, changed), back = saved_and_declared(db, tmp_path / f"t.{suffix}")
+    assert "cannot hold the allowed values of age." in lost
+    assert "changes the allowed values of legs, colour:" in changed
+    assert back == {"legs": ("2", "4"), "colour": ("red", "blue", "pink")}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_format_without_declarations_names_those_that_it_loses(db, tmp_path, suffix):
+    db.sql("CREATE TABLE t AS SELECT 1 AS id, 'red' AS colour, 4 AS legs, 'p' AS y")
+    db.describe("t", roles={"colour": "nominal", "y": "target"})
+    assert saved_and_declared(db, tmp_path / f"t.{suffix}") == ([], {})
+    db.describe("t", roles={"id": "ignore", "legs": "nominal"}, allowed={"colour": "red,blue"})
+    (roles, values), _ = saved_and_declared(db, tmp_path / f"t.{suffix}")
+    assert "cannot hold the role of id, legs." in roles
+    assert "cannot hold the allowed values of colour." in values
+
+
+@pytest.mark.parametrize("suffix", ["tab", "arff"])
+@settings(max_examples=max(settings().max_examples // 3, 1))
+@given(values=st.lists(st.text("ad1 .,;'\"=-?\\\t%{", min_size=1, max_size=3), min_size=1))
+def test_any_allowed_values_come_back_or_are_noted(db, tmp_path, suffix, values):
+    execute(db, "CREATE OR REPLACE TABLE t AS SELECT $v AS s, 1 AS n", {"v": values[0]})
+    allowed = db.describe("t", allowed={"s": values}).column("s").allowed
+    notes, back = saved_and_declared(db, tmp_path / f"t.{suffix}")
+    assert back == ({} if notes else {"s": allowed})
+    assert rows(db, "back") == rows(db, "t")
+
+
 def test_another_csv_reader_sees_the_values_and_no_formula(db, tmp_path):
     query = """SELECT '=1+1' AS "=h", '@x' b, '-a' c, -5 d, '12' e, [1, 2] f, 'x;=1' g, '+' h"""
     assert write_file(db.session, query, tmp_path / "t.csv", replace=False) == 1
