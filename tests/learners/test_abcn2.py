@@ -112,6 +112,15 @@ def test_a_negative_argument_alone_steers_the_rows_rule(db):
     ]
 
 
+def test_no_later_rule_explains_a_row_by_its_negative_argument(db):
+    rows = [(f"r{at}", *row) for at, row in enumerate(["uxp", "uyp", "uzp", "vwn", "vwn", "vwn"])]
+    create(db, "id VARCHAR, a VARCHAR, b VARCHAR, y VARCHAR", rows)
+    options = {"algorithm": "abcn2", "significance": 1, "negation": False, "only_class": "p"}
+    assert "IF a = u THEN p" in texts(db.induce("t", arguments="r0: p because b", **options))
+    run = db.induce("t", arguments="r0: p because b despite a", **options)
+    assert texts(run)[:-1] == [f"IF b = {value} THEN p" for value in "xyz"]
+
+
 @pytest.mark.parametrize(
     ("type_", "values", "reason", "condition"),
     [

@@ -114,7 +114,8 @@ def test_the_beam_is_as_wide_as_asked(db):
         steps = []
         db.session.events.on_step = steps.append
         db.induce("t", algorithm="hct", beam=beam)
-        assert max(sum(bool(row[-1]) for row in step.rows) for step in steps) == beam
+        moves = [step.rows for step in steps if "goes on as" in step.columns]
+        assert max(len({row[-1] for row in rows} - {""}) for rows in moves) == beam
 
 
 @pytest.mark.parametrize("algorithm", ["hct", "trg"])

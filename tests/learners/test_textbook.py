@@ -71,11 +71,14 @@ def test_aq(db, seed, beam):
         while positives := [row for row in uncovered if row[-1] == label]:
             the_seed = row_in(next(steps))
             assert the_seed in positives
-            for negative, star in source.aq_star(the_seed, positives, negatives, beam):
+            for negative, star in source.aq_star(the_seed, positives, negatives, rows, beam):
                 assert row_in(next(steps)) == negative
-                kept = [row[1:3] for row in next(steps).rows if row[-1] == "kept"]
-                assert kept == [(len(p), len(n)) for p, n, _ in star]
-            covered, *_ = max(star, key=lambda c: (len(c[0]), -len({at for at, _ in c[2]})))
+                kept = [row for row in next(steps).rows if row[-1] == "kept"]
+                assert [row[1:3] for row in kept] == [(len(p), len(n)) for p, n, _ in star]
+                assert [set(re.findall(r"\b[a-d]\b", row[0])) for row in kept] == [
+                    {NAMES[column] for column, _ in excluded} for *_, excluded in star
+                ]
+            covered, *_ = max(star, key=lambda complex_: len(complex_[0]))
             conditions = next(rules).body.conditions
             holds = [
                 r for r in positives if all(c.holds(r[c.attribute.position]) for c in conditions)
@@ -105,9 +108,11 @@ def test_cn2(db, algorithm, seed, beam, level):
     for stars, _ in searches:
         # The trace ends as soon as nothing in the star could lead to a better complex.
         for star in stars:
-            if not (step := next(steps)).rows:
-                break
+            step = next(steps)
             assert [pairs_in(row[0]) for row in step.rows if "in the star" in row[-1]] == star
+            if "The search ends" in step.outcome:
+                break
+        assert not next(steps).rows
     assert next(steps, None) is None
 
 
@@ -121,7 +126,12 @@ def test_abcn2(db, seed):
         for word, [(column, _)] in (("because", first), ("because", second), ("despite", third)):
             arguments.append(f"{at}: {rows[at][-1]} {word} {NAMES[column]}")
     run, steps = traced(db, "abcn2", arguments=arguments, beam=2, ignore="id")
-    assert rules_of(run) == list(source.abcn2(rows, argued, 2))
+    searches = list(source.abcn2(rows, argued, 2))
+    assert rules_of(run) == [rule for _, rule in searches]
+    unions = (step.rows[-1][-1].strip("{}") for step in steps if "5.7" in step.title)
+    assert [[pairs_in(text) for text in union.split(", ") if text] for union in unions] == [
+        star for stars, _ in searches for star in stars
+    ]
     assert all(rule.argument for rule in run.model.rules[:-1])
     assert steps[-1].title.startswith("Steps 10 and 11")
 
@@ -197,6 +207,94 @@ def test_the_flu_trace_has_the_sets_of_the_source(db):
     assert sets == [f"{nc}{{}}", "C = {5}", f"{nc}{{6}}", f"{nc}{{}}", "C = {}"]
 
 
+def letters(db, names, rows):
+    create(db, ", ".join(f"{name} VARCHAR" for name in names), [*map(tuple, rows.split())])
+
+
+@pytest.mark.parametrize("rows", ["xkn xlp xmp xop zkp", "xkp xlp xmn"])
+def test_sq_stops_where_the_best_premise_removes_no_negative(db, rows):
+    letters(db, "aby", rows)
+    run, steps = traced(db, "sq", only_class="p", approximation="upper")
+    assert texts(run) == ["ALWAYS p"]
+    assert steps[1].outcome == "the best premise, a = x, removes no negative, so b = false"
+    assert texts(traced(db, "sq", only_class="p")[0]) == []
+
+
+def test_sq_offers_no_premise_twice_and_says_when_a_rule_is_too_long(db):
+    letters(db, "aby", "xkp xlp xmp xon zkn zln zmn")
+    run, _ = traced(db, "sq", only_class="p")
+    assert texts(run)[0] == "IF a = x AND b = k THEN p"
+    _, steps = traced(db, "sq", only_class="p", max_conditions=1)
+    assert "b = k, goes beyond --max-conditions" in steps[2].outcome
+
+
+def test_to_sq_a_missing_value_is_one_more_value(db):
+    create(db, "a VARCHAR, y VARCHAR", [("u", "p"), ("v", "p"), (None, "n"), (None, "n")])
+    assert set(texts(traced(db, "sq")[0])) == {
+        "IF a = u THEN p",
+        "IF a = v THEN p",
+        "IF a IS NULL THEN n",
+    }
+
+
+def test_cn2_settles_a_tie_by_column_and_value(db):
+    letters(db, "uvy", "bbp cbn cap ban can")
+    run, _ = traced(db, "cn2", significance=1, negation=False)
+    assert texts(run)[0] == "IF u = b AND v = a THEN n"
+
+
+def test_cn2_settles_a_tie_among_more_complexes_than_it_reads_at_once(db):
+    rows = [(f"u{u}", f"v{v}", "pn"[(u + v) % 2]) for u in range(8) for v in range(8)]
+    create(db, "u VARCHAR, v VARCHAR, y VARCHAR", [*rows, *rows])
+    options = {"algorithm": "cn2", "textbook": True, "significance": 1, "negation": False}
+    untraced = db.induce("t", beam=1, max_rules=3, **options)
+    assert texts(untraced)[0] == "IF u = u0 AND v = v0 THEN p"
+    db.session.events.on_step = [].append
+    assert texts(db.induce("t", beam=1, max_rules=3, **options)) == texts(untraced)
+
+
+def test_hct_lists_a_move_as_going_on_only_under_a_parent_that_it_improves(db):
+    _, steps = traced(db, "hct", DATA / "flu.csv", only_class="tak")
+    rounds = [step for step in steps if "generalise" in step.title]
+    assert all(float(row[4]) > float(row[3]) for step in rounds for row in step.rows if row[5])
+    assert [row[0] for row in rounds[3].rows if row[5]] == [3, 4]
+    assert "No move improves table 1" in rounds[3].outcome
+
+
+def test_the_abcn2_trace_names_the_sets_and_why_a_complex_leaves(db):
+    argument = "Miss White: yes because PaysRegularly despite Rich"
+    _, steps = traced(db, "abcn2", DATA / "credit.csv", arguments=argument)
+    selectors, newstar, stars = (
+        next(s for s in steps if n in s.title) for n in ("5.3", "5.4", "5.7")
+    )
+    assert selectors.title == (
+        "Step 5.3: SELECTORS = {PaysRegularly = yes, Rich = no, HairColor = blond}"
+        " and ARG_REASONS = {PaysRegularly = yes}"
+    )
+    assert [row[-1].partition(":")[0] for row in newstar.rows] == [
+        "dropped in 5.5",
+        "dropped in 5.6",
+    ]
+    assert [row[1] for row in stars.rows] == ["STAR", "ABNEWSTAR", "ABSTAR", "STAR"]
+
+
+def test_abcn2_traces_its_thresholds_and_removes_covered_rows_of_any_class(db):
+    rows = [("a", 10, "n"), ("b", 50, "p"), ("c", 60, "p"), ("d", 60, "n"), ("e", 70, "p")]
+    create(db, "id VARCHAR, x INT, y VARCHAR", rows)
+    _, steps = traced(db, "abcn2", arguments="c: p because x is high")
+    assert [row[1:3] for row in steps[1].rows] == [(3, 1), (2, 1)]
+    assert steps[1].outcome.startswith("x > 30")
+    assert "ES = {a}" in steps[-1].title
+
+
+@pytest.mark.parametrize("algorithm", ["trg", "iwp"])
+def test_a_constant_column_is_an_attribute_too(db, algorithm):
+    create(db, "a INT, k INT, c VARCHAR, y VARCHAR", [(0, 1, "u", "n"), (1, 1, "u", "p")] * 2)
+    _, (first, *_) = traced(db, algorithm, only_class="p")
+    expected = {"trg": ["a > 0", "k = 1", "c = u"], "iwp": ["threshold", "a", "k", "[c = u]"]}
+    assert [row[0] for row in first.rows] == expected[algorithm]
+
+
 def test_objects_without_an_identifier_go_by_their_place_and_many_by_their_number(db):
     create(db, "a VARCHAR, y VARCHAR", [("u", "p"), ("v", "n"), ("u", "p")])
     assert traced(db, "sq")[1][0].title.endswith("C = {1, 3}, NC = {2}")
@@ -214,7 +312,8 @@ def test_on_the_lenses_cn2_ends_in_none_and_marks_what_is_not_significant(db):
 
 def test_aq_prints_a_cover_for_each_class_that_reads_back(db):
     run, steps = traced(db, "aq", DATA / "lenses.csv", beam=1)
-    causes = {row[-1].partition(" by ")[0] for step in steps for row in step.rows}
+    stars = (step for step in steps if step.title == "The star")
+    causes = {row[-1].partition(" by ")[0] for step in stars for row in step.rows}
     assert causes >= {"kept", "dropped: not among the best 1"}
     for text in (run.to_text(), "\n".join(summary_lines(run.summary_of()))):
         assert text.count("THEN ") == 3 < run.model.rule_count

@@ -25,6 +25,12 @@ def pairs_of(rows):
     return sorted({pair for row in rows for pair in enumerate(row[:-1])})
 
 
+def by_worth(complexes, worth):
+    """Each once and best first. Of equals the shorter, then by column and value."""
+    ties = sorted(set(complexes), key=lambda complex_: (len(complex_), sorted(complex_)))
+    return sorted(ties, key=worth, reverse=True)
+
+
 def sq(rows, label):
     """Yields each premise that is added, and each rule with whether it is pure."""
     c, nc = [r for r in rows if r[-1] == label], [r for r in rows if r[-1] != label]
@@ -32,11 +38,12 @@ def sq(rows, label):
         phi = set()
         while satisfying(phi, nc):
             best, value = None, 0
-            for premise in pairs_of(satisfying(phi, c)):
+            # The source's worked example leaves out the premises that φ has already.
+            for premise in (pair for pair in pairs_of(satisfying(phi, c)) if pair not in phi):
                 p, n = (len(satisfying(phi | {premise}, objects)) for objects in (c, nc))
-                if n < len(satisfying(phi, nc)) and p / (n + 1) > value:
+                if p / (n + 1) > value:
                     best, value = premise, p / (n + 1)
-            if best is None:
+            if best is None or satisfying(phi | {best}, nc) == satisfying(phi, nc):
                 break
             phi.add(best)
             yield best
@@ -44,8 +51,11 @@ def sq(rows, label):
         c = [row for row in c if row not in satisfying(phi, c)]
 
 
-def aq_star(seed, positives, negatives, maxstar):
-    """A complex is the set of the (column, value) pairs that it excludes. Yields each star."""
+def aq_star(seed, positives, negatives, others, maxstar):
+    """A complex is the set of the (column, value) pairs that it excludes. Yields each star.
+
+    The `others` are the rows that are covered already. Their values decide only ties.
+    """
 
     def covered(complex_, rows):
         return [row for row in rows if not complex_ & set(enumerate(row))]
@@ -57,12 +67,20 @@ def aq_star(seed, positives, negatives, maxstar):
     def distance(row):
         return sum(a != b for a, b in zip(row[:-1], seed, strict=False)), row[:-1]
 
+    def as_printed(complex_):
+        """Each attribute that it tests, with the values that it allows."""
+        every = pairs_of([seed, *positives, *negatives, *others])
+        columns = sorted({column for column, _ in complex_})
+        allowed = [
+            (at, [v for c, v in every if c == at and (c, v) not in complex_]) for at in columns
+        ]
+        return len(allowed), allowed
+
     star = [frozenset()]
     while left := [row for x in star for row in covered(x, negatives)]:
         negative = min(left, key=distance)
         selectors = [pair for pair in enumerate(negative[:-1]) if pair[1] != seed[pair[0]]]
-        products = [x | {y} for x in star for y in selectors]
-        star = list(dict.fromkeys([*(x for x in star if x in products), *products]))
+        star = sorted({x | {y} for x in star for y in selectors}, key=as_printed)
         star = [x for x in star if not any(other < x for other in star)]
         star = sorted(star, key=worth, reverse=True)[:maxstar]
         yield negative, [(covered(x, positives), covered(x, negatives), x) for x in star]
@@ -77,18 +95,9 @@ def best_complex(rows, selectors, score, is_acceptable, maxstar):
 
     star, best, stars = [frozenset()], None, []
     while star:
-        new = [
-            x | {y}
-            for x in star
-            for y in selectors
-            if not x or len(satisfying(x | {y}, rows)) < len(satisfying(x, rows))
-        ]
-        new = [
-            c
-            for c in dict.fromkeys(new)
-            if c not in star and score(satisfying(c, rows)) is not None
-        ]
-        new.sort(key=worth, reverse=True)
+        new = [x | {y} for x in star for y in selectors]
+        new = [c for c in new if c not in star and score(satisfying(c, rows)) is not None]
+        new = by_worth(new, worth)
         for c in new:
             if (best is None or worth(c) > worth(best)) and is_acceptable(satisfying(c, rows)):
                 best = c
@@ -104,10 +113,6 @@ def is_significant(covered, whole, level):
     return level == 1 or ratio >= chi2.isf(level, len(totals) - 1)
 
 
-def selectors_of(rows):
-    return [pair for pair in pairs_of(rows) if len(satisfying({pair}, rows)) < len(rows)]
-
-
 def cn2(rows, maxstar, level):
     """Yields each search's stars, and its rule or None."""
 
@@ -120,9 +125,7 @@ def cn2(rows, maxstar, level):
 
     left = rows
     while left:
-        best, stars = best_complex(
-            left, selectors_of(rows), negative_entropy, is_acceptable, maxstar
-        )
+        best, stars = best_complex(left, pairs_of(rows), negative_entropy, is_acceptable, maxstar)
         if best is None:
             yield stars, None
             return
@@ -145,7 +148,7 @@ def cn2_unordered(rows, label, maxstar, level):
 
     left = rows
     while any(row[-1] == label for row in left):
-        best, stars = best_complex(left, selectors_of(rows), laplace, is_acceptable, maxstar)
+        best, stars = best_complex(left, pairs_of(rows), laplace, is_acceptable, maxstar)
         yield stars, None if best is None else (best, label)
         if best is None:
             return
@@ -153,7 +156,10 @@ def cn2_unordered(rows, label, maxstar, level):
 
 
 def abcn2(rows, argued, size):
-    """`argued` lists a row with its positive and its negative arguments. Yields rules."""
+    """`argued` lists a row with its positive and its negative arguments.
+
+    Yields each rule, with the STAR of step 5.10 in each round of its search.
+    """
 
     def worth(complex_, label):
         covered = satisfying(complex_, rows)
@@ -161,27 +167,29 @@ def abcn2(rows, argued, size):
         p = sum(row[-1] == label for row in covered)
         return round((p + 2 * share) / (len(covered) + 2), 10), len(covered)
 
-    aes = sorted(argued, key=lambda e: max(worth(a, e[0][-1]) for a in e[1]), reverse=True)
+    def best_argument(example):
+        row, positives, _ = example
+        best = by_worth(positives, lambda argument: worth(argument, row[-1]))[0]
+        return [-part for part in worth(best, row[-1])], len(best), sorted(best)
+
+    aes = sorted(argued, key=best_argument)
     while aes:
         row, positives, negatives = aes[0]
 
         def rank(complex_, label=row[-1]):
             return worth(complex_, label)
 
-        star, best = positives, max(positives, key=rank)
+        star, best, stars = positives, by_worth(positives, rank)[0], []
         reasons = set().union(*positives)
         while star:
             new = [(x | {y}, y in reasons) for x in star for y in enumerate(row[:-1])]
             new = [(c, by) for c, by in new if not any(against <= c for against in negatives)]
-            new = sorted(
-                (e for e in new if rank(e[0]) > rank(best)), key=lambda e: rank(e[0]), reverse=True
-            )
-            best = new[0][0] if new else best
-            by_reasons = list(dict.fromkeys(c for c, by in new if by))[:size]
-            star = list(
-                dict.fromkeys([*list(dict.fromkeys(c for c, _ in new))[:size], *by_reasons])
-            )
-        yield best, row[-1]
+            new = [(c, by) for c, by in new if rank(c) > rank(best)]
+            newstar = by_worth((c for c, _ in new), rank)
+            best = newstar[0] if new else best
+            abstar = by_worth((c for c, by in new if by), rank)[:size]
+            stars.append(star := by_worth([*newstar[:size], *abstar], rank))
+        yield stars, (best, row[-1])
         aes = [
             (other, pro, contra)
             for other, pro, contra in aes
@@ -200,7 +208,7 @@ def prototype(rows, label):
 
         return max((pair for pair in pairs_of(rows) if pair[0] == column), key=counts)
 
-    return [commonest(column) for column in sorted({column for column, _ in selectors_of(rows)})]
+    return [commonest(column) for column in range(len(rows[0]) - 1)]
 
 
 def table_score(rows, label, needed, conditions):
