@@ -18,6 +18,11 @@ def _share(given: str | float) -> float:
         return 0.0
 
 
+def _is_text_or_numbers(given: Any) -> bool:
+    is_list = isinstance(given, list | tuple)
+    return all(isinstance(x, int | float) for x in given) if is_list else isinstance(given, str)
+
+
 _SHARE = Check("a share such as 10% or 0.1", lambda given: 0 < _share(given) <= 1)
 _COST = real("a number from 0.0001 to 10000", lambda cost: 1e-4 <= cost <= 1e4)
 _LEVEL = real("above 0 and at most 1", lambda level: 0 < level <= 1)
@@ -103,6 +108,15 @@ class Search(Options):
     ] = None
     max_iterations: Annotated[
         int | None, Option("iwp, sphere: the most passes over the weights.", "N", whole(1))
+    ] = None
+    start: Annotated[
+        str | Sequence[float] | None,
+        Option(
+            "iwp --textbook: the first weights. aq: a condition that picks the seed.",
+            "TEXT",
+            Check("text or a list of numbers", _is_text_or_numbers),
+            is_private=True,
+        ),
     ] = None
     force: Annotated[bool, Option("Go on although the search would take minutes.")] = False
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.statistics import information_gain
 from sqlsq.db.statements import double
 from sqlsq.learners.classic.concepts import Concept
 from sqlsq.model.attributes import NUMBERS, Attribute, work_name
@@ -156,7 +157,7 @@ def _offers(
     def indicator(operator: Operator, value: object, p: float, n: float) -> _Offer:
         condition = Condition(attribute, operator, value)
         sql = f"CASE WHEN {training.where([condition])} THEN 1e0 ELSE 0e0 END"
-        return _chi_square(concept, p, n), [Feature(condition, sql)]
+        return _g_statistic(concept, p, n), [Feature(condition, sql)]
 
     counts = [_Count(level, *cells[level.code]) for level in training.codebook.levels(attribute)]
     has_missing = MISSING in cells
@@ -166,17 +167,17 @@ def _offers(
         is_screened = len(counts) > _MANY_VALUES and not is_textbook
         needed = 2 * math.log(len(counts)) if is_screened else 0
         for count in counts[is_binary:]:
-            if _chi_square(concept, count.p, count.n) >= needed:
+            if _g_statistic(concept, count.p, count.n) >= needed:
                 yield indicator(Operator.EQUAL, count.level.low, count.p, count.n)
+    elif is_textbook and _bears_arithmetic(attribute, counts):
+        yield 0.0, [_as_it_is(attribute, counts)]
     elif len(counts) > 1:
         p_above, n_above = (
             list(accumulate(getattr(count, side) for count in counts[:0:-1]))[::-1] for side in "pn"
         )
         numbers = _numbers(attribute, counts, squared, has_missing)
-        if numbers and is_textbook:
-            numbers = [_as_it_is(attribute, counts)]
         if numbers:
-            yield max(map(_chi_square, [concept] * len(p_above), p_above, n_above)), numbers
+            yield max(map(_g_statistic, [concept] * len(p_above), p_above, n_above)), numbers
         else:
             cuts = len(counts) - 1
             for at in sorted(
@@ -188,22 +189,25 @@ def _offers(
         yield indicator(Operator.MISSING, None, *cells[MISSING])
 
 
-def _chi_square(concept: Concept, p: float, n: float) -> float:
+def _g_statistic(concept: Concept, p: float, n: float) -> float:
     """Of a condition that holds for the weights p and n, against the class."""
-    positives, negatives = concept.positives, concept.negatives
-    margins = positives * negatives * (p + n) * (concept.total - p - n)
-    return concept.rows * (p * negatives - n * positives) ** 2 / margins if margins else 0.0
+    gain = information_gain((p, n), (concept.positives, concept.negatives))
+    return 2 * gain / concept.row_weight
+
+
+def _bears_arithmetic(attribute: Attribute, counts: Sequence[_Count]) -> bool:
+    if attribute.family not in NUMBERS:
+        return False
+    return max(-float(counts[0].level.low), float(counts[-1].level.high)) <= 1e100
 
 
 def _numbers(
     attribute: Attribute, counts: Sequence[_Count], squared: bool, has_missing: bool
 ) -> list[Feature]:
     """None for dates and for numbers that arithmetic cannot bear, such as infinite ones."""
-    if attribute.family not in NUMBERS or (squared and len(counts) == 2):
+    if not _bears_arithmetic(attribute, counts) or (squared and len(counts) == 2):
         return []
     least, greatest = float(counts[0].level.low), float(counts[-1].level.high)
-    if max(-least, greatest) > 1e100:
-        return []
     mean, spread = _mean_and_spread(counts, [count.p + count.n for count in counts])
     if squared and any(count.p for count in counts):
         mean, own = _mean_and_spread(counts, [count.p for count in counts])
