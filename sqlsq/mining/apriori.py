@@ -193,7 +193,9 @@ class Apriori:
     def _pair_work(self) -> int:
         """Pairs in all baskets; under --consequent at most so many."""
         baskets = self.baskets
-        [pairs] = baskets.work.row(sql("pair_work", kept=self._frequent_items()), "size the search")
+        total = "coalesce(sum(len(items) * (len(items) - 1) // 2), 0)"
+        select = f"SELECT {total} FROM {self._frequent_items()}"
+        [pairs] = baskets.work.row(select, "size the search")
         return int(min(pairs, baskets.leading * baskets.occurrences))
 
     def _count_pairs(self) -> None:

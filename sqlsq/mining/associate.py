@@ -8,18 +8,22 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.mining import defaults, limits
 from sqlsq.mining.apriori import Apriori
 from sqlsq.mining.baskets import Baskets, Encoder
-from sqlsq.mining.deepening import affordable_search
-from sqlsq.mining.defaults import Support, Trial
+from sqlsq.mining.defaults import Support, Trial, affordable_search
 from sqlsq.mining.differences import find_differences
-from sqlsq.mining.findings import Findings, no_rule_because, threshold_details
+from sqlsq.mining.findings import (
+    Findings,
+    no_rule_because,
+    store_items,
+    store_rules,
+    threshold_details,
+)
 from sqlsq.mining.holdout import hold_out, score_recommendations
 from sqlsq.mining.itemsets import Itemsets
 from sqlsq.mining.layouts import BasketLayout, LongLayout, layout_data
 from sqlsq.mining.options import AssociateOptions
 from sqlsq.mining.recognising import Recogniser
 from sqlsq.mining.rules import RuleMaker
-from sqlsq.mining.statements import chosen_rows, sql
-from sqlsq.mining.storing import store_items, store_rules
+from sqlsq.mining.statements import chosen_rows
 from sqlsq.mining.taxonomy import Taxonomy, read_taxonomy
 
 
@@ -127,17 +131,17 @@ class Associate:
         self, baskets: Baskets, itemsets: str, rules: str | None, taxonomy: Taxonomy | None
     ) -> dict[str, Any]:
         session, purpose, run = self.work.session, "store the run", {"run": self.run}
-        slots = {"lookup": baskets.lookup, "transactions": baskets.transactions}
         stored = {"itemsets": 0, "rules": 0}
         if taxonomy and rules and self.options.differences:
             found = find_differences(baskets, taxonomy, rules)
             session.insert("sq.stored_differences", [run | row for row in found], purpose)
             stored["differences"] = len(found)
         session.events.progress("Storing the results")
-        insert = sql("store_itemsets", **slots, itemsets=itemsets)
-        stored["itemsets"] = session.value(insert, purpose, run)
+        work, total = self.work, baskets.transactions
+        names = "list_sort(list_transform(items, lambda id: names[id]))"
+        select = f"SELECT $run, {names}, count, {total} FROM {itemsets}, {baskets.lookup}"
+        stored["itemsets"] = session.value(f"INSERT INTO sq.stored_itemsets {select}", purpose, run)
         if rules:
-            work, total = self.work, baskets.transactions
             stored |= store_rules(work, self.run, rules, baskets.lookup, total, self.options)
             offered = f"{baskets.named.is_offered} AND {baskets.for_sale}"
             store_items(work, self.run, f"(FROM {baskets.items} WHERE {offered})", total)

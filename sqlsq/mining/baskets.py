@@ -10,9 +10,9 @@ from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining.layouts import BasketLayout, LongLayout, RowLayout
-from sqlsq.mining.named import NamedItems, numbered_items
+from sqlsq.mining.named import NamedItems, item_lookup, numbered_items
 from sqlsq.mining.options import Thresholds
-from sqlsq.mining.statements import sql, subquery
+from sqlsq.mining.statements import count_and_checksum, sql, subquery
 from sqlsq.mining.taxonomy import Taxonomy
 
 # Lists and bitmaps cannot spill while they are built, so they are built this many items at a time.
@@ -45,7 +45,7 @@ class Baskets:
 
     @cached_property
     def lookup(self) -> Temporary:
-        return self.work.create("lookup", sql("lookup", items=self.items), "list the items")
+        return item_lookup(self.work, self.items)
 
     def batches(self, cost: int, multiple: int = 1) -> Iterator[str]:
         """Conditions on baskets.rowid that split work on `cost` items into batches."""
@@ -62,6 +62,12 @@ def batch_items(work: Scratch) -> int:
     query = "SELECT try(parse_formatted_bytes(current_setting('memory_limit')))"
     [limit] = work.row(query, "read the memory limit")
     return min(BATCH_ITEMS, int(limit) // _BYTES_PER_BATCH_ITEM) if limit else BATCH_ITEMS
+
+
+def basket_totals(work: Scratch, baskets: Temporary) -> tuple[int, int]:
+    """Their first rowid, and their items in all."""
+    select = f"SELECT coalesce(min(rowid), 0), coalesce(sum(len(items)), 0) FROM {baskets}"
+    return work.row(select, "count the items")
 
 
 def fingerprint(*checksums: object) -> str:
@@ -108,7 +114,7 @@ class Encoder:
         else:
             assert isinstance(layout, RowLayout)
             baskets = coded_rows(work, self.rows, layout.items(self.table), items)
-        first_row, occurrences = work.row(sql("basket_totals", baskets=baskets), purpose)
+        first_row, occurrences = basket_totals(work, baskets)
         if occurrences != counted:
             select = sql("recount_items", items=items, baskets=baskets)
             items = work.create("items", select, purpose)
@@ -132,8 +138,7 @@ class Encoder:
     def _row_totals(self, layout: BasketLayout) -> tuple[Any, ...]:
         if isinstance(layout, LongLayout):
             return None, None
-        select = sql("checksum", rows=self.rows, cells=layout.cells(self.table))
-        return self.work.row(select, "count the rows")
+        return count_and_checksum(self.work, self.rows, layout.cells(self.table))
 
     def _pairs(self, layout: BasketLayout) -> str | None:
         """The source as (basket, item) rows, unless its rows can be coded as they stand."""

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import limits
+from sqlsq.mining.fisher import with_p_values
 from sqlsq.mining.options import SequenceOptions
-from sqlsq.mining.significance import chain_tests, tests_of_rule, with_p_values
+from sqlsq.mining.significance import chain_tests, tests_of_rule
 from sqlsq.mining.statements import sql, subquery
 from sqlsq.mining.timeline import Timeline
 

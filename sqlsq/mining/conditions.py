@@ -16,7 +16,7 @@ from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.layouts import ItemColumn, RowLayout, text_cell
 from sqlsq.mining.periods import Periods
 from sqlsq.mining.restating import restating_columns
-from sqlsq.mining.statements import sql
+from sqlsq.mining.statements import count_and_checksum, sql
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import AllOf
 
@@ -128,8 +128,9 @@ class ConditionCodes:
     def fingerprint(self, *more: str) -> str:
         """Of the columns of the conditions, the time, and `more` columns."""
         names = [*(column.name for column in self.layout.columns), self.periods.column.name, *more]
-        select = sql("checksum", rows=self.periods.rows, cells=", ".join(map(identifier, names)))
-        return fingerprint(self.work.row(select, "count the rows")[1])
+        cells = ", ".join(map(identifier, names))
+        _, checksum = count_and_checksum(self.work, self.periods.rows, cells)
+        return fingerprint(checksum)
 
 
 def predicate(body: AllOf) -> str:

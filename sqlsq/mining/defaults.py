@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlsq.db.scratch import Scratch
+from sqlsq.mining.apriori import Apriori
+from sqlsq.mining.baskets import Baskets
 from sqlsq.mining.limits import TooLarge
 from sqlsq.mining.options import Thresholds, count_for
 from sqlsq.mining.significance import USUAL_LEVEL
@@ -17,6 +19,10 @@ ENOUGH_ITEMSETS = 200
 TOO_MANY_ITEMSETS = 20_000
 ENOUGH_RULES = 20
 _LOW_SUPPORT = 0.0005
+MOST_ITEMSETS = 150_000
+_MOST_JOINS = 5_000_000
+_MOST_BYTES_COMPARED = 10**10
+_LONGEST = 4
 
 _SUPPORTS = (
     *(0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1),
@@ -71,6 +77,38 @@ def lowest_support(transactions: int, search: Callable[[int], Found]) -> tuple[S
         with suppress(TooLarge):
             return support, search(support.count)
     return highest, search(highest.count)
+
+
+def affordable_search(baskets: Baskets, min_count: int, max_length: int | None) -> Apriori:
+    """Itemsets as long as can be afforded.
+
+    It raises TooLarge if not even the pairs fit, or the length that was asked for.
+    """
+    if max_length:
+        return Apriori(baskets, min_count, max_length, MOST_ITEMSETS).search()
+    return _Deepening(baskets, min_count, 1, MOST_ITEMSETS).search()
+
+
+class _Deepening(Apriori):
+    """Takes each level for the last, so that those before it are a whole result if it fails."""
+
+    def search(self) -> Apriori:
+        self._count_items()
+        self.max_length = 2
+        self._search_on()
+        for length in range(3, _LONGEST + 1):
+            joins, bytes_each = self.levels[-1].joins, self._bitmaps and self._bitmaps.bytes_each
+            if joins > _MOST_JOINS or joins * (bytes_each or 0) > _MOST_BYTES_COMPARED:
+                break
+            self.max_length = length
+            try:
+                self._search_on()
+            except TooLarge:
+                self.max_length = length - 1
+                del self.levels[length - 1 :]
+                break
+        self._replace_bitmaps(None)
+        return self
 
 
 def choose_confidence(work: Scratch, rules: str, highest: int = 90) -> float:

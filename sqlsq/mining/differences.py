@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from sqlsq.mining import fisher, limits
+from sqlsq.mining import limits
 from sqlsq.mining.baskets import Baskets
 from sqlsq.mining.bitmaps import count_itemsets
+from sqlsq.mining.fisher import with_p_values
+from sqlsq.mining.significance import USUAL_LEVEL
 from sqlsq.mining.statements import sql
 from sqlsq.mining.taxonomy import Taxonomy
 
-SIGNIFICANCE = 0.05
 _MOST_TESTS = 2_000_000
 _REMEDY = "Raise --min-support or --min-confidence, or set --max-length or --consequent."
 
@@ -24,16 +25,6 @@ def find_differences(baskets: Baskets, taxonomy: Taxonomy, rules: str) -> list[d
     limits.check(children.rows, _MOST_TESTS, "rules of children", _REMEDY)
     itemsets = work.create("itemsets", sql("child_itemsets", child_rules=children), purpose)
     counts = count_itemsets(baskets, itemsets, _REMEDY)
-    select = sql("weaker_children", child_rules=children, counts=counts, lookup=baskets.lookup)
-    found = []
-    for child in work.session.records(select, purpose):
-        # The child's baskets against the parent's other ones, with Bonferroni's correction.
-        p = child.pop("tests") * fisher.at_most(
-            child["child_count"],
-            child["count"],
-            child["child_antecedent_count"],
-            child["antecedent_count"],
-        )
-        if p <= SIGNIFICANCE:
-            found.append(child | {"p_value": p})
-    return found
+    tables = sql("weaker_children", child_rules=children, counts=counts, lookup=baskets.lookup)
+    found = f"FROM {with_p_values(tables)} WHERE p_value <= {USUAL_LEVEL}"
+    return work.session.records(found, purpose)

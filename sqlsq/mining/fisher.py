@@ -1,9 +1,20 @@
-"""Fisher's exact test on a 2 × 2 table: `hits` of the `drawn` rows are among the `marked` ones."""
+"""Fisher's exact test on a 2 × 2 table: `hits` of the `drawn` rows are among the `marked` ones.
+
+One table is tested here. A search's rules may be millions, so `with_p_values` has DuckDB sum the
+same series for them.
+"""
 
 from bisect import bisect_left
 from math import exp, lgamma
 
+from sqlsq.mining.statements import subquery
+
 _NEGLIGIBLE = 1e-17
+
+
+def with_p_values(tables: str) -> str:
+    """`tables` selects hits, marked, drawn, total and tests, for which p_value then stands."""
+    return subquery("fisher_tail", tables=f"({tables})")
 
 
 def point(hits: int, marked: int, drawn: int, total: int) -> float:

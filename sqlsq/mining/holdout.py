@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.scratch import Scratch, Temporary
-from sqlsq.mining.baskets import Baskets
+from sqlsq.mining.baskets import Baskets, basket_totals
 from sqlsq.mining.layouts import BasketLayout
 from sqlsq.mining.options import AssociateOptions
 from sqlsq.mining.recommend import Recommender
@@ -44,10 +44,10 @@ def hold_out(
         raise SqlsqError("No held-out basket has two items, one to hide and one to go by.")
     kept = work.create("baskets", f"SELECT items FROM {dealt} WHERE NOT is_held", _PURPOSE)
     work.drop(dealt, baskets.table)
-    first_row, occurrences = work.row(sql("basket_totals", baskets=kept), _PURPOSE)
+    first_row, occurrences = basket_totals(work, kept)
     items = work.create("items", sql("recount_items", items=baskets.items, baskets=kept), _PURPOSE)
-    counts = {"transactions": total - held, "occurrences": occurrences, "first_row": first_row}
-    return replace(baskets, table=kept, items=items, **counts), held_out
+    mined = replace(baskets, table=kept, items=items, transactions=total - held)
+    return replace(mined, occurrences=occurrences, first_row=first_row), held_out
 
 
 def _implied(baskets: Baskets, dealt: Temporary) -> str:

@@ -29,7 +29,8 @@ class Itemsets:
 
     @cached_property
     def keyed(self) -> Temporary:
-        select = sql("keyed", itemsets=self.every(), lookup=self.baskets.lookup)
+        key = "list_aggregate(list_transform(items, lambda id: keys[id]), 'bit_xor')"
+        select = f"SELECT {key} AS key, items, count FROM {self.every()}, {self.baskets.lookup}"
         return self.work.create("itemsets", select, "list the itemsets")
 
     def subsets(self, itemsets: Temporary) -> str:

@@ -65,6 +65,12 @@ def numbered_items(
     return items, NamedItems(len(leading), ids(antecedents), ids(excluded))
 
 
+def item_lookup(work: Scratch, items: Temporary) -> Temporary:
+    """One row: the items' names and keys, as lists that an id indexes."""
+    select = f"SELECT list(item ORDER BY id) AS names, list(key ORDER BY id) AS keys FROM {items}"
+    return work.create("lookup", select, "list the items")
+
+
 def _items(work: Scratch, census: Temporary, option: str, name: str, by_column: bool) -> list[str]:
     select, values = f"SELECT item FROM {census} WHERE item = $name", {"name": name}
     matches = work.session.rows(select, _PURPOSE, values)

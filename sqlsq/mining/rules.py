@@ -5,9 +5,10 @@ from functools import cached_property
 from sqlsq.db.scratch import Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.bitmaps import count_itemsets
+from sqlsq.mining.fisher import with_p_values
 from sqlsq.mining.itemsets import Itemsets
 from sqlsq.mining.options import confident, lifted
-from sqlsq.mining.significance import itemset_tests, tests_of_rule, with_p_values
+from sqlsq.mining.significance import itemset_tests, tests_of_rule
 from sqlsq.mining.statements import sql, subquery
 
 _PURPOSE = "make the rules"

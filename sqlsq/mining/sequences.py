@@ -10,10 +10,15 @@ from sqlsq.mining import defaults, limits
 from sqlsq.mining.baskets import fingerprint
 from sqlsq.mining.chains import Chains
 from sqlsq.mining.defaults import Support, Trial
-from sqlsq.mining.findings import Findings, no_rule_because, threshold_details
+from sqlsq.mining.findings import (
+    Findings,
+    no_rule_because,
+    store_items,
+    store_rules,
+    threshold_details,
+)
+from sqlsq.mining.named import item_lookup
 from sqlsq.mining.options import SequenceOptions, confident
-from sqlsq.mining.statements import sql
-from sqlsq.mining.storing import store_items, store_rules
 from sqlsq.mining.timeline import read_timeline
 from sqlsq.mining.trace import SHOWN
 
@@ -38,7 +43,7 @@ class Sequences:
         if options.level:
             rules = chains.significant(rules, options.level)
 
-        lookup = work.create("lookup", sql("lookup", items=timeline.items), "list the items")
+        lookup = item_lookup(work, timeline.items)
         if work.events.tracing:
             self._trace(chains, lookup)
         entities = timeline.entities

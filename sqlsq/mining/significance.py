@@ -1,4 +1,4 @@
-"""P-values that allow for the search: Fisher's exact test, times the rules that could have come up.
+"""Allows for the search: a p-value is multiplied by the rules that could have come up.
 
 Every rule that the frequent items can form counts, and not only the frequent rules, as those were
 picked for their high counts. Rules of two items get half of the accepted chance of a false alarm,
@@ -7,8 +7,6 @@ those of three a quarter, and so on. So a search for long rules hardly costs the
 
 import math
 from collections.abc import Sequence
-
-from sqlsq.mining.statements import subquery
 
 USUAL_LEVEL = 0.05
 _MOST_TESTS = 10**300
@@ -34,8 +32,3 @@ def tests_of_rule(tests: Sequence[int]) -> str:
     """SQL for a rule's factor, given those of two items, three items and so on."""
     factors = ", ".join(f"{float(factor)!r}::DOUBLE" for factor in tests)
     return f"([{factors}]::DOUBLE[])[len(antecedent) + len(consequent) - 1]"
-
-
-def with_p_values(tables: str) -> str:
-    """`tables` selects hits, marked, drawn, total and tests, for which p_value then stands."""
-    return subquery("fisher_tail", tables=f"({tables})")

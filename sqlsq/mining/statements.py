@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sqlsq.db.catalog import Column, Table
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import identifier, statement
 
 
@@ -35,3 +36,9 @@ def rows_meeting(table: Table, condition: str | None, columns: Sequence[Column] 
         return table.sql
     names = ", ".join(identifier(column.name) for column in columns) or "*"
     return f"(SELECT {names} FROM {table.sql} WHERE {condition}) AS {identifier(table.path[-1])}"
+
+
+def count_and_checksum(work: Scratch, rows: str, cells: str) -> tuple[int, int]:
+    """The checksum of those cells is the same in any order of the rows."""
+    select = f"SELECT count(*), coalesce(sum(hash(hash({cells}))), 0) FROM {rows}"
+    return work.row(select, "count the rows")

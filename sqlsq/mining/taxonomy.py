@@ -9,7 +9,7 @@ from sqlsq.db.catalog import Column, Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining import limits
 from sqlsq.mining.layouts import scalar_column, text_cell
-from sqlsq.mining.statements import sql
+from sqlsq.mining.statements import count_and_checksum, sql
 from sqlsq.model.attributes import TEXTS, family_of
 
 
@@ -25,7 +25,8 @@ def read_taxonomy(work: Scratch, table: Table, notes: list[str]) -> Taxonomy:
     names = _child_and_parent(table) or _levels(work, table, notes)
     cells = [text_cell(scalar_column(table, name, "The taxonomy's")) for name in names]
     if len(cells) == 2:
-        select = sql("taxonomy_edges", table=table.sql, child=cells[0], parent=cells[1])
+        links = f"SELECT {cells[0]} AS child, {cells[1]} AS parent FROM {table.sql}"
+        select = f"SELECT DISTINCT * FROM ({links}) WHERE child IS NOT NULL AND parent IS NOT NULL"
     else:
         select = sql("taxonomy_levels", table=table.sql, cells=f"[{', '.join(cells)}]")
     edges = work.create("edges", select, purpose)
@@ -36,7 +37,7 @@ def read_taxonomy(work: Scratch, table: Table, notes: list[str]) -> Taxonomy:
         raise SqlsqError(f"The taxonomy {table.name} has a cycle: '{looping}' is its own ancestor.")
     what = "pairs of an item and an ancestor"
     limits.check(ancestors.rows, limits.ANCESTORS, what, "Use a shallower taxonomy.")
-    _, checksum = work.row(sql("checksum", rows=table.sql, cells=", ".join(cells)), purpose)
+    _, checksum = count_and_checksum(work, table.sql, ", ".join(cells))
     return Taxonomy(edges, ancestors, checksum)
 
 

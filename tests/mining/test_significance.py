@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact, hypergeom
 
-from sqlsq.mining import deepening
-from sqlsq.mining.significance import with_p_values
+from sqlsq.mining import defaults
+from sqlsq.mining.fisher import with_p_values
 from tests.mining import oracles
 from tests.mining.oracles import arrows, itemsets_of, load_baskets, random_baskets, rules_of
 from tests.support import execute
@@ -117,7 +117,7 @@ def test_antecedent_exclude_and_sort(db):
 
 @pytest.mark.parametrize(("room", "length"), [(100, 2), (30, 4)])
 def test_a_search_too_large_gets_shorter_and_then_a_higher_support(db, monkeypatch, room, length):
-    monkeypatch.setattr(deepening, "MOST_ITEMSETS", room)
+    monkeypatch.setattr(defaults, "MOST_ITEMSETS", room)
     baskets = random_baskets(3, items=10)
     run = db.associate(load_baskets(db, baskets))
     count = run.record.details["min_count"]
