@@ -18,7 +18,7 @@ def recommend(shell: SqlShell, options: RecommendWithRun) -> None:
         records = database.session.records(query, purpose)
     out.document({"recommendations": records})
     if not records:
-        out.line("No recommendations: the run knows no item that these baskets lack.")
+        out.line("No recommendations: the run offers no item that these baskets lack.")
         return
     rows = (
         (

@@ -49,7 +49,7 @@ class ItemsetLevel:
 
 @dataclass
 class Apriori:
-    """With `textbook` it takes no shortcut, tests every subset, and reports each level."""
+    """With `textbook` it takes no shortcut, tests every subset, and can trace each level."""
 
     baskets: Baskets
     min_count: int
@@ -109,7 +109,7 @@ class Apriori:
             return True
         joined, candidates = self._candidates(level)
         if self.textbook:
-            self._add_traced(level, joined, candidates)
+            self._add_by_the_book(level, joined, candidates)
         elif candidates.rows:
             self._add_counted(candidates, self._bitmaps_for(level, candidates))
         work.drop(candidates)
@@ -121,7 +121,7 @@ class Apriori:
     def _count_items(self) -> None:
         items = f"{self.baskets.items} WHERE {self.baskets.named.is_kept}"
         self._add_level(f"(SELECT 0 AS parent, 0 AS partner, id AS item, count FROM {items})")
-        if self.textbook:
+        if self.textbook and self.baskets.work.events.tracing:
             trace_items(self)
 
     def _add_level(self, counted: object) -> None:
@@ -257,7 +257,7 @@ class Apriori:
         baskets, length = self.baskets, len(self.levels) + 1
         work, purpose = baskets.work, f"make the candidates of level {length}"
         what = f"candidates of {length} items"
-        remedy = limits.FEWER_ITEMSETS + " --trace needs more than a plain run." * self.textbook
+        remedy = limits.FEWER_ITEMSETS + " --textbook and --trace need more." * self.textbook
         pruning = self._unrelated()
         # The two joined itemsets are frequent. Of the other subsets, the pair of their last items
         # rules out most; testing the rest costs more than counting what they would rule out.
@@ -310,7 +310,9 @@ class Apriori:
             parts = [f"FROM {candidates} WHERE parent % {passes} = {n}" for n in range(passes)]
             self._add_in_passes(self._frequent_among(parts, bitmaps), passes)
 
-    def _add_traced(self, level: ItemsetLevel, joined: Temporary, candidates: Temporary) -> None:
+    def _add_by_the_book(
+        self, level: ItemsetLevel, joined: Temporary, candidates: Temporary
+    ) -> None:
         counted = f"(SELECT *, 0 AS count FROM {candidates})"
         if candidates.rows:
             bitmaps = self._bitmaps_for(level, candidates)
@@ -318,4 +320,5 @@ class Apriori:
             select = sql("count_candidates", candidates=candidates, bitmaps=bitmaps.table)
             counted = self.baskets.work.create("counted", select, "count the candidates").name
         self._add_level(counted)
-        trace_level(self, joined, candidates, counted)
+        if self.baskets.work.events.tracing:
+            trace_level(self, joined, candidates, counted)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlsq.core.errors import plural
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch
 from sqlsq.mining import defaults, limits
@@ -25,6 +26,9 @@ from sqlsq.mining.recognising import Recogniser
 from sqlsq.mining.rules import RuleMaker
 from sqlsq.mining.statements import chosen_rows
 from sqlsq.mining.taxonomy import Taxonomy, read_taxonomy
+from sqlsq.mining.trace import trace_rules
+
+_MOST_RULES_COUNTED = 100_000
 
 
 @dataclass
@@ -49,14 +53,19 @@ class Associate:
         support, length = self._extent(baskets)
         itemsets = Itemsets(self._search(baskets, support.count, length))
         # The rules come first: they may yet be refused, and storing is the slow part.
-        maker = None if options.itemsets_only else RuleMaker(itemsets, options.keep_redundant)
+        maker = None if options.itemsets_only else RuleMaker(itemsets, options.keeps_redundant)
         rules, confidence = self._rules(maker) if maker else (None, None)
+
+        if maker and options.textbook and work.events.tracing:
+            trace_rules(maker, confidence or 0)
 
         stored = self._store(baskets, itemsets.of_kind(options.itemsets), rules, taxonomy)
         if held_out:
             score_recommendations(work, self.run, held_out)
         chosen_length = None if options.max_length else length
         self.notes += defaults.chosen_note(options, support, confidence, chosen_length)
+        if maker and stored["rules"] and not (options.level or options.keeps_redundant):
+            self.notes += self._redundancy_note(itemsets, confidence, stored["rules"])
         details = {
             "layout": layout_data(layout),
             "items": baskets.items.rows,
@@ -70,14 +79,14 @@ class Associate:
         if not stored["itemsets"]:
             details["empty"] = _no_itemset_because(baskets, support.count)
         elif maker and not stored["rules"]:
-            details["empty"] = self._no_rule_because(maker)
+            details["empty"] = self._no_rule_because(maker, support)
         return Findings(baskets.transactions, baskets.fingerprint, details)
 
     def _extent(self, baskets: Baskets) -> tuple[Support, int | None]:
         """The least support and the greatest length, given or chosen."""
         options = self.options
         if given := options.count_among(baskets.transactions):
-            return Support(given, options.min_support), options.max_length
+            return Support(given, options.support), options.max_length
         if options.level is None:
             support = defaults.choose_support(baskets.transactions, lambda n: self._try(baskets, n))
             return support, options.max_length
@@ -88,12 +97,13 @@ class Associate:
         return support, search.max_length
 
     def _search(self, baskets: Baskets, min_count: int, length: int | None) -> Apriori:
-        options, tracing = self.options, self.work.events.tracing
-        if min_count in self._tried and not tracing:
+        options = self.options
+        textbook = options.textbook or self.work.events.tracing
+        if min_count in self._tried and not textbook:
             return self._tried[min_count]
         expands = options.itemsets == "all" or not options.itemsets_only or length
         most = limits.ITEMSETS if expands else None
-        return Apriori(baskets, min_count, length, most, tracing).search()
+        return Apriori(baskets, min_count, length, most, textbook).search()
 
     def _try(self, baskets: Baskets, min_count: int) -> Trial:
         options = self.options
@@ -108,8 +118,8 @@ class Associate:
             select = f"SELECT min(count) FROM {baskets.items} WHERE id <= {baskets.consequents}"
             enough = 2 * min_count <= self.work.row(select, "choose a support")[0]
         if enough and (options.limits_rules or options.antecedent):
-            maker = RuleMaker(Itemsets(search), options.keep_redundant)
-            rules = maker.rules(options.min_confidence, options.min_lift, single=True)
+            maker = RuleMaker(Itemsets(search), options.keeps_redundant)
+            rules = maker.rules(options.confidence, options.min_lift, single=True)
             [count] = self.work.row(f"SELECT count(*) FROM {rules}", "choose a support")
             enough = count >= defaults.ENOUGH_RULES
         return Trial(longer > 0, enough)
@@ -117,7 +127,7 @@ class Associate:
     def _rules(self, maker: RuleMaker) -> tuple[str, float | None]:
         """With the least confidence, given or chosen."""
         options = self.options
-        confidence, lift = options.min_confidence, options.min_lift
+        confidence, lift = options.confidence, options.min_lift
         if options.level:
             return maker.significant(confidence, lift, options.level), confidence
         if confidence is None:
@@ -126,6 +136,24 @@ class Associate:
             every = maker.rules(None, lift, single=True)
             confidence = defaults.choose_confidence(self.work, every, highest)
         return maker.rules(confidence, lift), confidence
+
+    def _redundancy_note(
+        self, itemsets: Itemsets, confidence: float | None, kept: int
+    ) -> list[str]:
+        """The search skips most redundant rules, so they are counted only where that is quick."""
+        which = "any rule"
+        if itemsets.splits <= _MOST_RULES_COUNTED:
+            every = RuleMaker(itemsets, keep_redundant=True).rules(
+                confidence, self.options.min_lift
+            )
+            [strong] = self.work.row(f"SELECT count(*) FROM {every}", "count the redundant rules")
+            if strong == kept:
+                return []
+            which = f"the {strong - kept:,} of {strong:,} strong rules"
+        return [
+            f"Left out {which} that a rule with a smaller antecedent makes redundant."
+            " --keep-redundant or --textbook keeps them."
+        ]
 
     def _store(
         self, baskets: Baskets, itemsets: str, rules: str | None, taxonomy: Taxonomy | None
@@ -150,12 +178,12 @@ class Associate:
             session.execute(f"INSERT INTO sq.stored_ancestors {select}", purpose, run)
         return stored
 
-    def _no_rule_because(self, maker: RuleMaker) -> str:
-        if why := no_rule_because(self.work, maker.rules(None, None, single=True), self.options):
-            return why
+    def _no_rule_because(self, maker: RuleMaker, support: Support) -> str:
         if self.options.max_length == 1:
             return "No rule: a rule has two items or more, and --max-length is 1."
-        return "No rule: no two items are frequent together."
+        rules, longest = maker.rules(None, None, single=True), maker.itemsets.search.max_length
+        least = plural(support.count, "transaction")
+        return no_rule_because(self.work, rules, self.options, least, longest)
 
 
 def _no_itemset_because(baskets: Baskets, min_count: int) -> str:

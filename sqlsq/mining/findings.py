@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlsq.core.errors import listing
+from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining.defaults import Support
 from sqlsq.mining.options import Thresholds
@@ -33,20 +35,29 @@ def threshold_details(
     }
 
 
-def no_rule_because(work: Scratch, rules: str, asked: Thresholds) -> str | None:
-    """`rules` are all that are frequent. None if there are none."""
+def no_rule_because(
+    work: Scratch, rules: str, asked: Thresholds, least: str, longest: int | None
+) -> str:
+    """Claims nothing beyond the searched `rules`: those with a count of `least`, and its noun."""
     best = "max(count / antecedent_count), max(count / expected), min(p_value)"
     confidence, lift, p = work.row(f"SELECT {best} FROM {rules}", "explain the empty result")
+    searched = f"that hold in {least} or more"
+    if longest:
+        searched = f"of up to {longest} items {searched}"
+    names = ("antecedent", "consequent", "exclude", "min_gap", "max_gap")
+    if given := [flag_of(asked, name) for name in names if name in given_in(asked)]:
+        searched += f", under {listing(given)}"
     if confidence is None:
-        return "No rule has that --antecedent and is frequent." if asked.antecedent else None
+        return f"No rule: the search was for rules {searched}, and there are none."
     if asked.level and p > asked.level:
         return (
-            f"No rule is significant at {asked.level:g} once the search is allowed for: chance"
-            " could explain them all. To list rules anyway, give --min-support or --min-confidence."
+            f"No rule is significant at {asked.level:g} among those {searched}: once the search is"
+            " allowed for, chance could explain them all. To list rules anyway, give --min-support"
+            " or --min-confidence."
         )
     return (
-        "No rule meets the thresholds. The best confidence is"
-        f" {confidence:.3g}, and the best lift {lift:.3g}."
+        f"No rule meets the thresholds among those {searched}. For one item on the right, the best"
+        f" confidence is {confidence:.3g}, and the best lift {lift:.3g}."
     )
 
 

@@ -33,6 +33,12 @@ class Itemsets:
         select = f"SELECT {key} AS key, items, count FROM {self.every()}, {self.baskets.lookup}"
         return self.work.create("itemsets", select, "list the itemsets")
 
+    @property
+    def splits(self) -> int:
+        """The ways to divide the itemsets into the two sides of a rule."""
+        select = f"SELECT coalesce(sum(2 ** len(items) - 2), 0) FROM {self.keyed}"
+        return int(self.work.row(select, "size the search")[0])
+
     def subsets(self, itemsets: Temporary) -> str:
         return subquery("subsets", itemsets=itemsets, items=self.baskets.items)
 

@@ -36,11 +36,6 @@ Item = Annotated[
     Option("The items. Without --transaction, a row is a basket of these cells.", "COL"),
 ]
 Time = Annotated[str, Option("A column of dates, times or numbers.", "COL")]
-_SUPPORT = real(
-    "a share above 0 and at most 1 (for a number of transactions, use --min-count)",
-    lambda share: 0 < share <= 1,
-)
-_CONFIDENCE = real("a share from 0 to 1", lambda share: 0 <= share <= 1)
 _LIFT = real("a number of 0 or more", lambda lift: 0 <= lift < LARGEST_WHOLE)
 _SIGNIFICANCE = real("between 0 and 1", lambda level: 0 < level < 1)
 
@@ -49,16 +44,25 @@ METRIC = re.compile(r"\s*(?:count(?:\(\s*\*?\s*\))?|(sum|avg)\s*\(\s*(\S.*?)\s*\
 _METRIC = Check("count, sum(COL) or avg(COL)", lambda given: bool(METRIC.fullmatch(str(given))))
 
 
-def _amount(holdout: object) -> Fraction:
+def _amount(given: object) -> float:
+    """Of a number, or of a text such as 0.2 or 2/9. Anything else is NaN."""
+    numerator, slash, denominator = str(given).partition("/")
     try:
-        return Fraction(str(holdout))
+        return float(numerator) / (float(denominator) if slash else 1)
     except (ValueError, ArithmeticError):
-        return Fraction(0)
+        return math.nan
 
 
+_SUPPORT = Check(
+    "a share above 0 and at most 1 (for a number of transactions, use --min-count)",
+    lambda given: 0 < _amount(given) <= 1,
+)
+_CONFIDENCE = Check("a share from 0 to 1", lambda given: 0 <= _amount(given) <= 1)
 _HOLDOUT = Check(
     "a share such as 1/5 or 0.2, or a whole number of baskets",
-    lambda given: 0 < _amount(given) < 1 or (str(given).isdecimal() and _amount(given) > 0),
+    lambda given: (
+        0 < _amount(given) < 1 or (str(given).isdecimal() and 0 < _amount(given) < math.inf)
+    ),
 )
 
 
@@ -66,11 +70,12 @@ _HOLDOUT = Check(
 class Thresholds(Options):
     where: Where = None
     min_support: Annotated[
-        float | None, Option("The least support, as in 0.01; default chosen.", "SHARE", _SUPPORT)
+        str | float | None,
+        Option("The least support, as in 0.01 or 2/9; default chosen.", "SHARE", _SUPPORT),
     ] = None
     min_count: Annotated[int | None, Option("The same, as a count.", "N", whole(1))] = None
     min_confidence: Annotated[
-        float | None, Option("The least confidence; default chosen.", "SHARE", _CONFIDENCE)
+        str | float | None, Option("The least confidence; default chosen.", "SHARE", _CONFIDENCE)
     ] = None
     min_lift: Annotated[float | None, Option("The least lift.", "LIFT", _LIFT)] = None
     consequent: Annotated[
@@ -90,15 +95,25 @@ class Thresholds(Options):
     ] = None
     sort: Annotated[Measure | None, Option("List the rules by this measure.")] = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.min_support, self.min_confidence = self.support, self.confidence
+
     def _check(self) -> None:
         super()._check()
         refuse_both(self, "min_support", "min_count")
 
+    @property
+    def support(self) -> float | None:
+        return None if self.min_support is None else _amount(self.min_support)
+
+    @property
+    def confidence(self) -> float | None:
+        return None if self.min_confidence is None else _amount(self.min_confidence)
+
     def count_among(self, transactions: int) -> int | None:
         """The least count that is frequent, if a threshold says."""
-        if self.min_support is None:
-            return self.min_count
-        return count_for(self.min_support, transactions)
+        return self.min_count if self.support is None else count_for(self.support, transactions)
 
     @property
     def level(self) -> float | None:
@@ -135,6 +150,7 @@ class AssociateOptions(ItemChoice, Thresholds):
     ] = "all"
     itemsets_only: Annotated[bool, Option("Make no rules.")] = False
     keep_redundant: Annotated[bool, Option("Keep rules that a shorter one is as sure of.")] = False
+    textbook: Annotated[bool, Option("The published Apriori: every strong rule.")] = False
     taxonomy: Annotated[
         Source, Option("A table or file of child and parent items.", "SOURCE", is_private=True)
     ] = None
@@ -149,16 +165,23 @@ class AssociateOptions(ItemChoice, Thresholds):
 
     @property
     def level(self) -> float | None:
-        return None if self.itemsets_only or self.max_length == 1 else super().level
+        is_untested = self.textbook or self.itemsets_only or self.max_length == 1
+        return None if is_untested else super().level
+
+    @property
+    def keeps_redundant(self) -> bool:
+        return self.keep_redundant or self.textbook
 
     def held_out(self, baskets: int) -> int:
-        amount = _amount(self.holdout)
+        amount = exact(_amount(self.holdout))
         return int(amount) if amount >= 1 else round(amount * baskets)
 
     def _check(self) -> None:
         super()._check()
         if self.differences and self.taxonomy is None:
             raise SqlsqError("--differences compares parents with children: it needs --taxonomy.")
+        if self.textbook and self.significance:
+            raise SqlsqError("--textbook keeps every strong rule, so it takes no --significance.")
         about_rules = (
             *("min_confidence", "min_lift", "significance", "antecedent", "sort"),
             *("keep_redundant", "differences", "holdout"),

@@ -34,7 +34,7 @@ class RuleMaker:
 
     def significant(self, confidence: float | None, lift: float | None, level: float) -> str:
         """Like `rules`, with one consequent item, and with no item that chance may have added."""
-        found = self._measured(self._single(self._counted, confidence).name, lift)
+        found = self._measured(self._single(self.counted, confidence).name, lift)
         select = f"FROM {found} WHERE p_value <= {level!r}"
         rules = self.work.create("rules", select, "test the rules")
         if self.keep_redundant:
@@ -42,8 +42,8 @@ class RuleMaker:
         tables = sql(
             "simpler_rules",
             rules=rules,
-            subsets=self.itemsets.subsets(self._counted),
-            antecedents=self._counted,
+            subsets=self.itemsets.subsets(self.counted),
+            antecedents=self.counted,
             itemsets=self.itemsets.keyed,
             tests=tests_of_rule(self.tests),
         )
@@ -78,7 +78,7 @@ class RuleMaker:
         measured = subquery(
             "measured_rules",
             rules=rules,
-            antecedents=self._counted,
+            antecedents=self.counted,
             itemsets=self.itemsets.keyed,
             transactions=transactions,
         )
@@ -102,7 +102,7 @@ class RuleMaker:
         return self.work.create("rules", select, _PURPOSE)
 
     @cached_property
-    def _counted(self) -> Temporary:
+    def counted(self) -> Temporary:
         """Every itemset that may be an antecedent."""
         if not self.baskets.consequents:
             return self.itemsets.keyed
@@ -114,7 +114,7 @@ class RuleMaker:
 
     @cached_property
     def _antecedents(self) -> Temporary:
-        counted = self._counted
+        counted = self.counted
         if self.keep_redundant:
             return counted
         select = sql("generators", itemsets=counted, subsets=self.itemsets.subsets(counted))

@@ -36,7 +36,7 @@ class Sequences:
         work, options = self.work, self.options
         self.timeline = timeline = read_timeline(work, table, options, self.notes)
         support, chains = self._search()
-        confidence = options.min_confidence
+        confidence = options.confidence
         if confidence is None and options.level is None:
             confidence = defaults.choose_confidence(work, self._rules(chains, None))
         rules = self._rules(chains, confidence)
@@ -63,14 +63,13 @@ class Sequences:
         if not stored["rules"]:
             often = plural(support.count, "entity", "entities")
             wanted = f"(FROM {chains.rules} WHERE {timeline.named.is_wanted})"
-            why = no_rule_because(work, wanted, options)
-            details["empty"] = why or f"No rule: no item follows another in {often} or more."
+            details["empty"] = no_rule_because(work, wanted, options, often, options.max_length)
         return Findings(entities, fingerprint(timeline.checksum), details)
 
     def _search(self) -> tuple[Support, Chains]:
         options, entities = self.options, self.timeline.entities
         if given := options.count_among(entities):
-            return Support(given, options.min_support), self._chains(given)
+            return Support(given, options.support), self._chains(given)
         if options.level:
             return defaults.lowest_support(entities, lambda n: self._chains(n, _MOST_TESTED))
         support = defaults.choose_support(entities, self._try)
@@ -86,7 +85,7 @@ class Sequences:
 
     def _try(self, min_count: int) -> Trial:
         chains = self._chains(min_count, defaults.TOO_MANY_ITEMSETS)
-        rules, frequent = self._rules(chains, self.options.min_confidence), chains.rules.rows
+        rules, frequent = self._rules(chains, self.options.confidence), chains.rules.rows
         [count] = self.work.row(f"SELECT count(*) FROM {rules}", "choose a support")
         enough = frequent >= defaults.ENOUGH_ITEMSETS and count >= defaults.ENOUGH_RULES
         return Trial(frequent > 0, enough)

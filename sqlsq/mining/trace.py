@@ -1,16 +1,22 @@
-"""Reports each level of Apriori: its candidates, those pruned, and those found frequent."""
+"""Reports Apriori's steps: each level's candidates, and the rules of each frequent itemset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
-from sqlsq.core.presentation import figure
+from sqlsq.core.presentation import Figure, figure, percent
 from sqlsq.db.scratch import Temporary
+from sqlsq.mining.options import exact
 from sqlsq.mining.statements import sql
 
 if TYPE_CHECKING:
     from sqlsq.mining.apriori import Apriori
+    from sqlsq.mining.rules import RuleMaker
+
+Ids = tuple[int, ...]
 
 SHOWN = 100
 _PURPOSE = "trace the search"
@@ -49,6 +55,51 @@ def _report(search: "Apriori", rows: Sequence[Any], candidates: int, pruned: int
             f"{plural(candidates, 'candidate')}, {pruned:,} pruned, {frequent:,} frequent",
         )
     )
+
+
+def trace_rules(maker: "RuleMaker", confidence: float) -> None:
+    """For each frequent itemset X and each subset Y, the test of the rule X − Y → Y."""
+    baskets, session = maker.baskets, maker.work.session
+    select = f"SELECT list_sort(items) AS ids FROM {maker.itemsets.keyed} ORDER BY len(ids), ids"
+    itemsets = [tuple(ids) for (ids,) in session.rows(f"{select} LIMIT {SHOWN + 1}", _PURPOSE)]
+    rules = [*islice(_splits(itemsets, baskets.consequents), SHOWN + 1)]
+    if not rules:
+        return
+    select = (
+        f"SELECT list_sort(items) AS ids, count FROM (FROM {maker.itemsets.keyed} UNION ALL FROM"
+        f" {maker.counted}) WHERE ids IN (SELECT unnest($sides::INTEGER[][]))"
+    )
+    sides = {"sides": [list(side) for whole, left, _ in rules for side in (whole, left)]}
+    counts = {tuple(ids): count for ids, count in session.rows(select, _PURPOSE, sides)}
+    counts[()] = baskets.transactions
+    [names] = maker.work.row(f"SELECT names FROM {baskets.lookup}", _PURPOSE)
+
+    def line(whole: Ids, left: Ids, right: Ids) -> tuple[str, ...]:
+        x, rest, y = (braces(sorted(names[id - 1] for id in ids)) for ids in (whole, left, right))
+        share = Fraction(counts[whole], counts[left])
+        strong = "strong" if left else "holds, but only restates the itemset"
+        verdict = strong if share >= exact(confidence) else "weak"
+        counted = Figure(f"{counts[whole]}/{counts[left]}")
+        return x, f"{rest} -> {y}", counted, percent(float(share)), verdict
+
+    title = "Rules X - Y -> Y, for each frequent itemset X and each subset Y"
+    maker.work.events.step(
+        Step(
+            title + f" (the first {SHOWN})" * (len(rules) > SHOWN),
+            ("X", "rule", "counts", "confidence", "verdict"),
+            [line(*rule) for rule in rules[:SHOWN]],
+            f"A rule is strong if its confidence is at least {confidence:.4g}",
+        )
+    )
+
+
+def _splits(itemsets: Sequence[Ids], consequents: int) -> Iterator[tuple[Ids, Ids, Ids]]:
+    """An itemset, a left side and a right one. Named consequents have the first ids."""
+    for whole in itemsets:
+        for size in (1,) if consequents else range(1, len(whole) + 1):
+            for right in combinations(whole, size):
+                if not consequents or right[0] <= consequents:
+                    yield whole, tuple(id for id in whole if id not in right), right
 
 
 def braces(items: Sequence[str]) -> str:

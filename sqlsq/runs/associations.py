@@ -197,7 +197,8 @@ class AssociationRun(ItemRulesRun):
 
         total = self.record.details["differences"]
         if not total:
-            none = "No differences: no rule clearly fails for a child of one of its items."
+            rules = plural(self.record.details["rules"], "rule")
+            none = f"No differences: of the run's {rules}, none clearly fails for a child."
             return Section("differences", "Exceptions", [none])
         series = [
             Series("confidence", itemgetter("confidence"), percent, whole=1),

@@ -1,6 +1,7 @@
 """The worked example, awkward inputs, and what a run stores."""
 
 import math
+from fractions import Fraction
 
 import pytest
 
@@ -8,8 +9,9 @@ import sqlsq
 from sqlsq import SqlsqError
 from sqlsq.db.catalog import find_table
 from sqlsq.files import ReadOptions
-from sqlsq.mining import limits
+from sqlsq.mining import associate, limits
 from sqlsq.store.roles import Declaration, declare
+from tests.mining import oracles
 from tests.mining.oracles import arrows, itemsets_of, load_baskets, load_taxonomy
 from tests.support import DATA, execute
 
@@ -48,6 +50,43 @@ def test_the_trace_shows_the_sources_join_and_pruning(db):
         ("{A, C, D, E}", "pruned: {A, D, E} is not frequent"),
     ]
     assert steps[3].outcome == "2 candidates, 1 pruned, 0 frequent"
+
+
+def test_a_note_counts_the_strong_rules_that_are_left_out(db, monkeypatch):
+    table, least = load_baskets(db, NINE), {"min_support": "2/9", "min_confidence": 0.7}
+    run = db.associate(table, **least)
+    assert (len(run.records()), run.record.details["min_count"]) == (4, 2)
+    assert "2 of 6 strong rules" in run.notes[0]
+    assert db.reproduce(run.name)
+    assert db.associate(table, min_count=4, min_confidence="2/3").notes == []
+    monkeypatch.setattr(associate, "_MOST_RULES_COUNTED", 0)
+    assert "Left out any rule" in db.associate(table, **least).notes[0]
+
+
+def test_the_textbook_gives_every_strong_rule_and_traces_each_test(db):
+    table, steps = load_baskets(db, NINE), []
+    options = {"min_support": "2/9", "min_confidence": 0.7, "textbook": True}
+    run = db.associate(table, **options)
+    assert arrows(run) == {"E>A", "E>B", "D>B", "E>AB", "AE>B", "BE>A"}
+    assert run.notes == []
+    db.session.events.on_step = steps.append
+    assert db.associate(table, **options).outcome() == run.outcome()
+
+    def braces(items):
+        return "{" + ", ".join(sorted(items)) + "}"
+
+    counts = oracles.frequent(NINE, 2)
+    sides = counts | {frozenset(): 9}
+    assert {rule: (shown, verdict != "weak") for _, rule, shown, _, verdict in steps[-1].rows} == {
+        f"{braces(x - y)} -> {braces(y)}": (
+            f"{count}/{sides[x - y]}",
+            Fraction(count, sides[x - y]) >= Fraction(7, 10),
+        )
+        for x, count in counts.items()
+        for y in oracles.subsets(x)
+    }
+    assert [row[-1] for row in steps[-1].rows].count("strong") == 6
+    assert db.associate(table, textbook=True).records()
 
 
 def test_seven_of_a_hundred_meets_seven_hundredths(db):
@@ -146,11 +185,19 @@ def test_an_empty_result_says_what_is_within_reach(db):
     assert "best confidence is 0.667" in run.record.details["empty"]
 
 
+def test_no_rule_is_claimed_only_of_what_was_searched(db):
+    table = load_baskets(db, ["ab"] * 2 + ["cd", "c", "d", "e"] * 200)
+    why = db.associate(table, exclude="c", max_length=3).record.details["empty"]
+    assert "of up to 3 items that hold in 5 transactions or more, under --exclude" in why
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"min_support": 10}, "use --min-count"),
         ({"min_support": math.nan}, "--min-support is a share"),
+        ({"min_support": "2/0"}, "--min-support is a share"),
+        ({"textbook": True, "significance": 0.1}, "takes no --significance"),
         ({"min_support": 0.5, "min_count": 2}, "not both"),
         ({"min_count": 0}, "--min-count is a whole number"),
         ({"min_count": "2"}, "--min-count is a whole number"),
