@@ -1,6 +1,7 @@
 -- The query that an export hands out, in SQL that every dialect reads. Takes the lists of @items,
 -- @rules and @ancestors, the source's @lines (basket, item), @item (the name of one of the items as it
 -- is compared), @joins and @holds for the later items of an antecedent, @rank (its name) and @top.
+-- Where several columns name a basket, @key lists them and @keys joins them in.
 /* For each basket, the @top best items that it lacks. An item's points are its own and those of
    the rules that fire, which name items by number. An item of -1 points is not offered. */
 WITH @items,
@@ -41,8 +42,8 @@ sq_scored AS (
   WHERE sq_held.id IS NULL AND sq_items.points >= 0
 )
 SELECT basket, place AS @rank, item, points / 1e6 AS score,
-  CASE WHEN fired = 1 THEN 'rules' ELSE 'bestsellers' END AS method
+  CASE WHEN fired = 1 THEN 'rules' ELSE 'bestsellers' END AS method@key
 FROM (
   SELECT sq_scored.*, ROW_NUMBER() OVER (PARTITION BY basket ORDER BY points DESC, id) AS place FROM sq_scored
-) AS ranked
+) AS ranked@keys
 WHERE place <= @top

@@ -20,9 +20,10 @@ def recommend(shell: SqlShell, options: RecommendWithRun) -> None:
     if not records:
         out.line("No recommendations: the run offers no item that these baskets lack.")
         return
+    key = [name for name in records[0] if name.startswith("basket_")] or ["basket"]
     rows = (
         (
-            *(row[name] for name in ("basket", "rank", "item")),
+            *(row[name] for name in (*key, "rank", "item")),
             figure(row["score"], 3),
             percent(row["confidence"]),
             figure(row["lift"], 2),
@@ -30,4 +31,5 @@ def recommend(shell: SqlShell, options: RecommendWithRun) -> None:
         )
         for row in records
     )
-    out.table(("basket", "rank", "item", "score", "confidence", "lift", "because of"), rows)
+    header = [name.removeprefix("basket_") for name in key]
+    out.table((*header, "rank", "item", "score", "confidence", "lift", "because of"), rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.mining.layouts import BasketLayout, LongLayout, RowLayout
@@ -100,8 +100,7 @@ class Encoder:
         if isinstance(layout, LongLayout):
             checksum = pair_checksum
             if left_out:
-                lacking = f"{layout.transaction} or {layout.item}"
-                self.notes.append(f"Left out {plural(left_out, 'row')} with no {lacking}.")
+                self.notes.append(layout.left_out_note(left_out))
         if not counted:
             raise SqlsqError(f"{self.table.name} has no rows with an item to mine.")
 

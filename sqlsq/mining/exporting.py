@@ -49,6 +49,9 @@ class RecommendingQuery:
         links = [(ids[item], ids[ancestor]) for item, ancestor in ancestors]
         items = [(id, self._text(item), points.get(id, -1)) for item, id in ids.items()]
         conditions = [f"if_{n}" for n in (1, *later)]
+        outputs = layout.key_outputs if isinstance(layout, LongLayout) else []
+        key = "".join(f", {self.dialect.identifier(name)}" for name in outputs)
+        keys = f"\nJOIN (SELECT DISTINCT basket{key} FROM sq_lines) AS sq_keys USING (basket)"
         return sql(
             "exported_recommendations",
             items=self._list("sq_items", ("id", "item", "points"), items),
@@ -65,6 +68,8 @@ class RecommendingQuery:
             holds=" AND ".join(f"(if_{n} = 0 OR h{n}.id IS NOT NULL)" for n in later) or "1 = 1",
             rank=self.dialect.identifier("rank"),
             top=top,
+            key=key,
+            keys=keys if key else "",
         )
 
     def _source(self, table: str | None) -> str:
@@ -100,10 +105,11 @@ class RecommendingQuery:
             )
         name = self.dialect.identifier
         if isinstance(layout, LongLayout):
-            key, item = name(layout.transaction), name(layout.item)
+            item = name(layout.item)
             cell = self._as_text(f"UNNEST({item})" if lists_items else item)
-            known = f"{key} IS NOT NULL AND {item} IS NOT NULL"
-            return f"  SELECT {key} AS basket, {cell} AS item FROM {source} WHERE {known}"
+            basket, source = self._basket(layout, source)
+            known = (f"{name(each)} IS NOT NULL" for each in (*layout.transaction, layout.item))
+            return f"  SELECT {basket}, {cell} AS item FROM {source} WHERE {' AND '.join(known)}"
         if layout.key is None and self.dialect.name != "duckdb":
             raise SqlsqError(
                 "The run's rows have no identifier to name a basket by, and only the dialect duckdb"
@@ -129,6 +135,17 @@ class RecommendingQuery:
             f"  WITH {numbers}\n  SELECT sq_basket AS basket, CASE sq_column{cases}\n  END AS item"
             f"\n  FROM {rows} CROSS JOIN sq_columns"
         )
+
+    def _basket(self, layout: LongLayout, source: str) -> tuple[str, str]:
+        """The columns that name a line's basket, and the FROM clause that they need."""
+        name = self.dialect.identifier
+        if not layout.key_outputs:
+            return f"{name(layout.transaction[0])} AS basket", source
+        # Qualified, as one of them may itself be called basket.
+        key = [f"sq_row.{name(column)}" for column in layout.transaction]
+        outputs = (f"{a} AS {name(b)}" for a, b in zip(key, layout.key_outputs, strict=True))
+        number = f"DENSE_RANK() OVER (ORDER BY {', '.join(key)}) AS basket"
+        return ", ".join([number, *outputs]), f"(SELECT * FROM {source}) AS sq_row"
 
     def _item(self, column: ItemColumn) -> str:
         cell, family = self.dialect.identifier(column.name), family_of(column.type)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlsq.core.errors import SqlsqError
+from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.statements import identifier, literal
 from sqlsq.model.attributes import (
@@ -38,6 +38,10 @@ def item_cell(column: Column) -> str:
     return f"nullif(trim({text_cell(column)}), '')"
 
 
+def item_cells(columns: Sequence[Column]) -> str:
+    return f"[{', '.join(map(item_cell, columns))}]"
+
+
 def is_list(column: Column) -> bool:
     """Of things that can be items, unlike a list of fractions or of structures."""
     element = re.sub(r"\[\d*\]$", "", column.type)
@@ -47,6 +51,14 @@ def is_list(column: Column) -> bool:
 def key_cell(column: Column) -> str:
     """A value that groups as the column does, and that Python can hand back as a bound."""
     return known_cell(column) if family_of(column.type) is Family.INTEGER else text_cell(column)
+
+
+def basket_cell(key: Sequence[Column]) -> str:
+    """The same for a key of any number of columns. It is NULL where one of them is."""
+    if len(key) == 1:
+        return key_cell(key[0])
+    # With its length before each text, no two keys are spelled alike.
+    return " || ".join(f"strlen({cell}) || ':' || {cell}" for cell in map(text_cell, key))
 
 
 def scalar_column(table: Table, name: str, option: str) -> Column:
@@ -63,21 +75,36 @@ def _is_float(column: Column) -> bool:
 
 @dataclass(frozen=True)
 class LongLayout:
-    transaction: str
+    transaction: tuple[str, ...]  # the columns that together name a basket
     item: str
     has_values = False
 
-    def pairs(self, table: Table, rows: str, native_key: bool = False) -> str:
+    @property
+    def key_outputs(self) -> list[str]:
+        """The names under which recommendations list a key of several columns."""
+        return [f"basket_{name}" for name in self.transaction] if len(self.transaction) > 1 else []
+
+    def pairs(self, table: Table, rows: str) -> str:
         """The columns basket and item."""
-        key, item = scalar_column(table, self.transaction, "--transaction"), table.column(self.item)
-        if key == item:
-            raise SqlsqError(f"--transaction and --item are both '{key.name}'.")
-        if is_list(item):
-            cell = f"unnest({identifier(item.name)}::VARCHAR[])"
-        else:
-            cell = text_cell(scalar_column(table, self.item, "--item"))
-        basket = known_cell(key) if native_key else key_cell(key)
-        return f"(SELECT {basket} AS basket, {cell} AS item FROM {rows})"
+        basket = basket_cell(self.key(table))
+        return f"(SELECT {basket} AS basket, {self.item_of(table)} AS item FROM {rows})"
+
+    def key(self, table: Table) -> list[Column]:
+        key = [scalar_column(table, name, "--transaction") for name in self.transaction]
+        if (item := table.column(self.item)) in key:
+            raise SqlsqError(f"--transaction and --item are both '{item.name}'.")
+        return key
+
+    def item_of(self, table: Table) -> str:
+        """SQL for a row's item, or for each of its list."""
+        if is_list(item := table.column(self.item)):
+            return f"unnest({identifier(item.name)}::VARCHAR[])"
+        return text_cell(scalar_column(table, self.item, "--item"))
+
+    def left_out_note(self, rows: int) -> str:
+        return (
+            f"Left out {plural(rows, 'row')} with no {', '.join(self.transaction)} or {self.item}."
+        )
 
 
 @dataclass(frozen=True)
@@ -178,14 +205,17 @@ class RowLayout:
 BasketLayout = LongLayout | RowLayout
 
 
-def named_layout(table: Table, transaction: str | None, item: Sequence[str]) -> BasketLayout | None:
+def named_layout(
+    table: Table, transaction: Sequence[str], item: Sequence[str]
+) -> BasketLayout | None:
     """The named columns, or those of a loaded basket file."""
-    if transaction is None and not item:
+    if not transaction and not item:
         is_loaded = [column.name for column in table.columns] == ["basket", "item"]
-        return LongLayout("basket", "item") if is_loaded else None
-    if transaction is not None and len(item) == 1:
-        return LongLayout(table.column(transaction).name, table.column(item[0]).name)
-    if transaction is None and (len(item) > 1 or is_list(table.column(item[0]))):
+        return LongLayout(("basket",), "item") if is_loaded else None
+    if transaction and len(item) == 1:
+        key = dict.fromkeys(table.column(name).name for name in transaction)
+        return LongLayout(tuple(key), table.column(item[0]).name)
+    if not transaction and (len(item) > 1 or is_list(table.column(item[0]))):
         return cell_layout(table, item)
     raise SqlsqError(
         "--transaction and one --item go together. Without --transaction, give --item for each"
@@ -206,7 +236,7 @@ def cell_layout(table: Table, names: Sequence[str]) -> RowLayout:
 def layout_data(layout: BasketLayout) -> dict[str, Any]:
     """As a run stores it, under `layout` in its details."""
     if isinstance(layout, LongLayout):
-        return {"transaction": layout.transaction, "item": layout.item}
+        return {"transaction": list(layout.transaction), "item": layout.item}
     columns = [
         {"name": c.name, "type": c.type, "form": c.form, "cuts": list(c.cuts)}
         for c in layout.columns
@@ -215,9 +245,10 @@ def layout_data(layout: BasketLayout) -> dict[str, Any]:
 
 
 def stored_layout(data: dict[str, Any]) -> BasketLayout:
-    return (
-        row_layout_of(data) if "columns" in data else LongLayout(data["transaction"], data["item"])
-    )
+    if "columns" in data:
+        return row_layout_of(data)
+    key = data["transaction"]
+    return LongLayout((key,) if isinstance(key, str) else tuple(key), data["item"])
 
 
 def row_layout_of(data: dict[str, Any]) -> RowLayout:

@@ -30,7 +30,9 @@ MOST_BINS = 100
 LONGEST_CHAIN = 20
 
 Measure = Literal["lift", "confidence", "support", "count", "leverage", "conviction", "p_value"]
-Transaction = Annotated[str | None, Option("The basket of a table with one item a row.", "COL")]
+Transaction = Annotated[
+    Sequence[str], Option("What names the basket, in a table with one item a row.", "COL")
+]
 Item = Annotated[
     Sequence[str],
     Option("The items. Without --transaction, a row is a basket of these cells.", "COL"),
@@ -140,7 +142,7 @@ class ItemChoice(ColumnChoice):
 
 @dataclass(kw_only=True)
 class AssociateOptions(ItemChoice, Thresholds):
-    transaction: Transaction = None
+    transaction: Transaction = ()
     item: Item = ()
     max_length: Annotated[
         int | None, Option("The most items in an itemset or a rule.", "N", whole(1))

@@ -1,10 +1,7 @@
 """Finds out how a table holds its baskets, where the options do not say."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from sqlsq.columns.choosing import Choice
 from sqlsq.core.errors import SqlsqError, listing
@@ -14,52 +11,19 @@ from sqlsq.db.session import Session
 from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.layouts import (
     BasketLayout,
-    LongLayout,
     RowLayout,
     cell_layout,
     is_list,
-    item_cell,
+    item_cells,
     key_cell,
     named_layout,
 )
 from sqlsq.mining.options import AssociateOptions, ItemChoice
+from sqlsq.mining.order_lines import OrderLines, either
 from sqlsq.mining.statements import sql, where_sql
-from sqlsq.model.attributes import TEXTS, Family, family_of, may_be_identifier
+from sqlsq.model.attributes import TEXTS, family_of, may_be_identifier
 
-_NUMBERED = r"(id|no|nr|num|number|key|code|ref)"
-# A column such as sales or visits holds an amount, so those words need a number after them.
-_BASKET = re.compile(
-    rf".*(transaction|txn|order|invoice|basket|receipt|ticket|cart|session){_NUMBERED}?"
-    rf"|.*(trans|bill|visit|purchase|sale)s?{_NUMBERED}|tid"
-)
-_OWNER = re.compile(rf"(customer|client|member|user|visitor)|.*{_NUMBERED}")
-_ITEM = re.compile(
-    rf".*(item|product|article|sku|stock|goods)s?({_NUMBERED}|name|desc|description)?|description"
-)
-# In a table of so few columns, the values alone can tell order lines.
-_FEW_COLUMNS = 4
-_SAMPLED_ROWS = 200_000
 _PURPOSE = "recognise the layout"
-
-
-class _Lines(NamedTuple):
-    """What two columns would give as the basket and the item."""
-
-    baskets: int
-    rows: int
-    pairs: int
-    items: int
-
-    @property
-    def are_possible(self) -> bool:
-        """Baskets hold several items, and items come up again."""
-        return self.baskets > 1 and self.pairs >= 1.05 * max(self.baskets, self.items)
-
-    @property
-    def are_evident(self) -> bool:
-        """Unlike an attribute's values, items hardly ever repeat within a basket."""
-        is_varied = self.baskets >= 20 and 5 <= self.items <= self.pairs / 2
-        return is_varied and self.pairs >= max(0.95 * self.rows, 1.5 * self.baskets)
 
 
 @dataclass
@@ -105,9 +69,9 @@ class Recogniser:
     def _list(self) -> BasketLayout | None:
         lists = [column for column in self._columns if is_list(column)]
         if len(lists) > 1:
+            names = either(column.name for column in lists)
             raise SqlsqError(
-                f"The baskets of {self.table.name} could be in {_either(lists)}. Say which"
-                f" with --item."
+                f"The baskets of {self.table.name} could be in {names}. Say which with --item."
             )
         if lists:
             self.notes.append(f"Took each list of {lists[0].name} as a basket.")
@@ -120,7 +84,7 @@ class Recogniser:
             columns = columns[1:]
         if len(columns) < 2 or any(family_of(column.type) not in TEXTS for column in columns):
             return None
-        cells = f"SELECT {_texts(columns)} AS cells FROM {self.rows}"
+        cells = f"SELECT {item_cells(columns)} AS cells FROM {self.rows}"
         lines = f"(SELECT cells, list_count(cells) AS filled FROM ({cells}))"
         if not self._are_packed(lines):
             return None
@@ -152,62 +116,9 @@ class Recogniser:
         return may_be_identifier(self.table, column) and self.session.value(select, _PURPOSE)
 
     def _order_lines(self) -> BasketLayout | None:
-        kinds = {*TEXTS, Family.INTEGER, Family.SYMBOL}
-        codes = [column for column in self._columns if family_of(column.type) in kinds]
-        texts = [column for column in codes if family_of(column.type) is not Family.INTEGER]
-        items, keys = _named(_ITEM, codes), _named(_BASKET, codes)
-        owners = [column for column in _named(_OWNER, codes) if column not in items]
-        is_narrow = len(self._columns) <= _FEW_COLUMNS
-        found = (
-            self._pairs(keys, items)
-            or self._pairs(keys, texts, evident=True)
-            or self._pairs(owners, items, evident=not is_narrow)
-            or (self._pairs(codes, texts, evident=True) if is_narrow else [])
-        )
-        if not found:
-            return None
-        key, item = found[0]
-        options = f"--transaction {key.name} --item {item.name}"
-        if len(found) > 1:
-            raise SqlsqError(
-                f"{self.table.name} seems to have one item a row, with the basket in"
-                f" {_either([key for key, _ in found])} and the item in"
-                f" {_either([item for _, item in found])}. Say which, as in {options},"
-                f" or add --use {item.name} if each row is a transaction."
-            )
-        self.notes.append(
-            f"Took the rows as order lines: {options}."
-            f" If each row is a transaction, add --use {item.name}."
-        )
-        return LongLayout(key.name, item.name)
-
-    def _pairs(
-        self, keys: Sequence[Column], items: Sequence[Column], evident: bool = False
-    ) -> list[tuple[Column, Column]]:
-        """The columns that could be a basket and its item."""
-        found = []
-        for key in keys if items else ():
-            one_in = self._row_count // _SAMPLED_ROWS + 1
-            slots = {"key": key_cell(key), "cells": _texts(items), "one_in": one_in}
-            select = sql("recognise_lines", rows=self.rows, **slots)
-            for position, *counts in sorted(self.session.rows(select, _PURPOSE)):
-                lines = _Lines(*counts)
-                if lines.are_evident if evident else lines.are_possible:
-                    found.append((key, items[position - 1]))
-        return found
+        counted = self.rows, self._row_count
+        return OrderLines(self.session, self.table, *counted, self._columns, self.notes).layout()
 
     @cached_property
     def _row_count(self) -> int:
         return int(self.session.value(f"SELECT count(*) FROM {self.rows}", _PURPOSE))
-
-
-def _named(pattern: re.Pattern[str], columns: Sequence[Column]) -> list[Column]:
-    return [c for c in columns if pattern.fullmatch(re.sub(r"[\W_]", "", c.name.lower()))]
-
-
-def _texts(columns: Sequence[Column]) -> str:
-    return f"[{', '.join(map(item_cell, columns))}]"
-
-
-def _either(columns: Sequence[Column]) -> str:
-    return " or ".join(dict.fromkeys(column.name for column in columns))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlsq.core.errors import SqlsqError, listing, plural
+from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
 from sqlsq.db.statements import identifier, literal
@@ -14,6 +14,7 @@ from sqlsq.mining.layouts import (
     LongLayout,
     RowLayout,
     is_list,
+    known_cell,
     named_layout,
 )
 from sqlsq.mining.statements import sql, subquery
@@ -24,20 +25,21 @@ _RULES_PER_ITEM = 40
 
 
 def fitting_layout(
-    table: Table, learned: BasketLayout, transaction: str | None, item: Sequence[str]
+    table: Table, learned: BasketLayout, transaction: Sequence[str], item: Sequence[str]
 ) -> BasketLayout:
     """The run's layout, as far as the new table has its columns."""
-    if isinstance(learned, LongLayout) and transaction is not None:
+    if isinstance(learned, LongLayout) and transaction:
         item = item or [learned.item]
     elif isinstance(learned, LongLayout) and len(item) == 1 and not is_list(table.column(item[0])):
         transaction = learned.transaction
     if named := named_layout(table, transaction, item):
         return named
     if isinstance(learned, LongLayout):
-        if table.find_column(learned.transaction) and table.find_column(learned.item):
+        if all(map(table.find_column, (*learned.transaction, learned.item))):
             return learned
+        key = listing(learned.transaction)
         raise SqlsqError(
-            f"{table.name} lacks the run's columns {learned.transaction} and {learned.item}."
+            f"{table.name} lacks the run's columns {key} and {learned.item}."
             " Name its own with --transaction and --item, or add --baskets for a basket file."
         )
     present = tuple(column for column in learned.columns if table.find_column(column.name))
@@ -89,6 +91,16 @@ class Recommender:
         assert found
         return found
 
+    def offers_for(self, table: Table, layout: BasketLayout, top: int) -> Temporary:
+        if isinstance(layout, RowLayout):
+            return self.offers(_row_pairs(self.work, table, layout), top)
+        lines = _lines(self.work, table, layout)
+        found = self.offers(f"(SELECT basket, item FROM {lines})", top)
+        if not layout.key_outputs:
+            return found
+        keys = f"(SELECT DISTINCT * EXCLUDE (item) FROM {lines})"
+        return self.work.create("recommended", f"FROM {found} JOIN {keys} USING (basket)", _PURPOSE)
+
     def _held(self, pairs: str) -> Temporary:
         """With the items' ancestors."""
         held = self.work.create("held", f"FROM {pairs}", _PURPOSE)
@@ -101,18 +113,27 @@ class Recommender:
         return held
 
 
-def basket_pairs(work: Scratch, table: Table, layout: BasketLayout) -> str:
+def _row_pairs(work: Scratch, table: Table, layout: RowLayout) -> str:
     """The table as (basket, item) rows. A row with no item is a basket still, of a NULL."""
-    if isinstance(layout, RowLayout):
-        items = f"list_append(list_distinct({layout.items(table)}), NULL)"
-        numbered = f"SELECT {_row_key(work, table, layout)} AS basket, {items} AS items"
-        return f"(SELECT basket, unnest(items) AS item FROM ({numbered} FROM {table.sql}))"
-    pairs = layout.pairs(table, table.sql, native_key=True)
-    select = f"SELECT count(*) FROM {pairs} WHERE basket IS NULL OR item IS NULL"
+    items = f"list_append(list_distinct({layout.items(table)}), NULL)"
+    numbered = f"SELECT {_row_key(work, table, layout)} AS basket, {items} AS items"
+    return f"(SELECT basket, unnest(items) AS item FROM ({numbered} FROM {table.sql}))"
+
+
+def _lines(work: Scratch, table: Table, layout: LongLayout) -> str:
+    """The table as basket, item and the layout's `key_outputs`."""
+    names = [*map(identifier, layout.key_outputs or ["basket"])]
+    key = (f"{known_cell(c)} AS {name}" for c, name in zip(layout.key(table), names, strict=True))
+    lines = f"(SELECT {', '.join(key)}, {layout.item_of(table)} AS item FROM {table.sql})"
+    is_known = " AND ".join(f"{name} IS NOT NULL" for name in (*names, "item"))
+    select = f"SELECT count(*) FROM {lines} WHERE NOT ({is_known})"
     if left_out := work.session.value(select, _PURPOSE):
-        lacking = f"{layout.transaction} or {layout.item}"
-        work.events.note(f"Left out {plural(left_out, 'row')} with no {lacking}.")
-    return f"(FROM {pairs} WHERE basket IS NOT NULL AND item IS NOT NULL)"
+        work.events.note(layout.left_out_note(left_out))
+    if not layout.key_outputs:
+        return f"(FROM {lines} WHERE {is_known})"
+    number = f"dense_rank() OVER (ORDER BY {', '.join(names)})"
+    select = f"SELECT {number} AS basket, * FROM {lines} WHERE {is_known}"
+    return work.create("lines", select, _PURPOSE).name
 
 
 def _row_key(work: Scratch, table: Table, layout: RowLayout) -> str:
@@ -122,6 +143,7 @@ def _row_key(work: Scratch, table: Table, layout: RowLayout) -> str:
         select = f"SELECT count(DISTINCT {key}) = count(*) FROM {table.sql}"
         if work.session.value(select, _PURPOSE):
             return key
+        work.events.note(f"{layout.key} does not tell these rows apart, so they are numbered.")
     return "row_number() OVER ()"
 
 

@@ -19,7 +19,7 @@ from sqlsq.engines.sources import reading_table, source_files
 from sqlsq.files.writing import write_file
 from sqlsq.mining.layouts import LongLayout, stored_layout
 from sqlsq.mining.options import Item, Transaction
-from sqlsq.mining.recommend import Recommender, basket_pairs, fitting_layout
+from sqlsq.mining.recommend import Recommender, fitting_layout
 from sqlsq.model.text import value_text
 from sqlsq.render.summary import MOST_ROWS, Listing, Phrase, Section, Series, Words, words
 from sqlsq.runs.base import OnSource, RunOption, open_run
@@ -38,7 +38,7 @@ USUAL_TOP = 5
 @dataclass(kw_only=True)
 class Recommend(Destination, OnSource):
     top: Annotated[int, Option("The most items for a basket.", "N", whole(1))] = USUAL_TOP
-    transaction: Transaction = None
+    transaction: Transaction = ()
     item: Item = ()
 
 
@@ -55,8 +55,9 @@ class ItemRulesRun(MinedRun):
     def recommend(self, options: Recommend) -> DuckDBPyRelation:
         """For each basket of the source, the `top` likeliest items that it lacks.
 
-        The columns are basket, rank, item, confidence, lift, antecedent, score and method. They
-        are also written to the table `into` or the file `output`.
+        The columns are basket, rank, item, confidence, lift, antecedent, score and method, and
+        then a key of several columns. They are also written to the table `into` or the file
+        `output`.
         """
         if self.record.parameters.get("itemsets_only"):
             raise SqlsqError(f"The run {self.name} has no rules: it was made with --itemsets-only.")
@@ -67,7 +68,7 @@ class ItemRulesRun(MinedRun):
             )
             layout = fitting_layout(table, learned, options.transaction, options.item)
             recommender = Recommender(scratch, self.name, has_values=learned.has_values)
-            found = recommender.offers(basket_pairs(scratch, table, layout), options.top)
+            found = recommender.offers_for(table, layout, options.top)
             query = f"FROM {found} ORDER BY basket, rank"
             if options.into is not None:
                 written = write_table(

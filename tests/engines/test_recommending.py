@@ -20,6 +20,9 @@ def shop():
         limits = {"min_count": 3, "min_confidence": 0.2}
         kinds = load_taxonomy(db, [("i2", "kind"), ("i3", "kind")])
         db.associate("baskets", taxonomy=kinds, name="baskets", **limits)
+        visits = "SELECT basket % 7 AS member, basket // 7 AS trip, item FROM baskets"
+        execute(db, f"CREATE TABLE visits AS {visits}")
+        db.associate("visits", transaction=["member", "trip"], item="item", name="visits", **limits)
         db.associate("flags", name="flags", **limits)
         yield db
 
@@ -28,14 +31,14 @@ def agrees(db, table, dialect, rows):
     def plain(found):
         return sorted(
             (int(basket), int(rank), item, float(score), how)
-            for basket, rank, item, score, how in found
+            for basket, rank, item, score, how, *_ in found
         )
 
     expected = db.recommend(table, run=table).select("basket, rank, item, score, method").fetchall()
     return plain(rows(db.export(table, dialect=dialect).text)) == plain(expected)
 
 
-@pytest.mark.parametrize("table", ["baskets", "flags"])
+@pytest.mark.parametrize("table", ["baskets", "flags", "visits"])
 def test_on_an_engine(shop, backend, table):
     backend.copy(shop.session.connection, table)
     assert agrees(shop, table, backend.dialect, backend.rows)

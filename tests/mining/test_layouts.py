@@ -1,5 +1,6 @@
 """Each way to hold baskets is recognised, and an ordinary table is left as it is."""
 
+import random
 from pathlib import Path
 
 import pandas
@@ -36,6 +37,90 @@ def test_order_lines_under_other_names_and_with_several_candidates(db):
     with pytest.raises(SqlsqError, match="in InvoiceNo and the item in StockCode or Description"):
         db.associate("u")
     assert db.associate("u", ignore="StockCode").record.training_rows == 50
+
+
+def test_a_members_visits_are_the_baskets(cli):
+    result = cli.ok("associate", "shop.db", CASES / "visits.csv")
+    assert "from 480 transactions" in result.stdout
+    assert "tea -> scone" in cli.ok("export", "shop.db", "--format", "text").stdout
+    named = ("--transaction", "Member_number", "--transaction", "Date", "--item", "item")
+    assert " ".join(named) in result.stderr
+    assert (
+        cli.json("associate", "shop.db", "visits", *named)["rules"]
+        == (cli.json("rules", "shop.db", "visits-1")["rules"])
+    )
+    cli.ok("reproduce", "shop.db", "visits-1")
+    Path("new.csv").write_text("who,on,item\n7,2025-04-01,tea\n7,2025-04-02,scone\n7,,jam\n")
+    key = ("--transaction", "who", "--transaction", "on")
+    offers = cli.json("recommend", "shop.db", "new.csv", *key, "--top", 1)["recommendations"]
+    assert [(o["basket"], o["basket_who"], o["basket_on"], o["item"]) for o in offers] == [
+        (1, 7, "2025-04-01", "scone"),
+        (2, 7, "2025-04-02", "tea"),
+    ]
+    assert "Member_number, Date and item" in cli.refused("recommend", "shop.db", "new.csv")
+
+
+def load_visits(db, columns):
+    """300 visits: 20 people, in three shops, on 15 days each."""
+    chance = random.Random(0)
+    lines = [
+        {"visit": visit, "line": line, "what": f"p{what}"}
+        for visit in range(300)
+        for line, what in enumerate(chance.sample(range(30), chance.randint(2, 5)))
+    ]
+    execute(db, "CREATE TABLE lines (visit INT, line INT, what TEXT)")
+    db.session.insert("lines", lines, "load the lines")
+    parts = "*, visit % 20 AS who, visit // 20 AS nth, DATE '2025-01-20' + nth AS day_of"
+    execute(db, f"CREATE TABLE t AS SELECT {columns} FROM (SELECT {parts} FROM lines)")
+    return "t"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "who AS customer, day_of + to_minutes(who) AS seen, what AS product",
+        "who AS customer_id, nth AS visit_no, what AS sku",
+        "who AS user_id, nth AS week, what AS item, line AS quantity, 2.5 AS price",
+        "who AS member, month(day_of) AS month, day(day_of) AS day, what AS item",
+        "who AS klient, day_of AS data, what AS towar",
+        "visit % 3 AS store, visit // 3 AS receipt_no, what AS item",
+        "day_of, who % 4 AS till, who // 4 AS receipt, what AS item",
+        "who % 3 AS store_id, who AS customer_id, day_of, what AS item",
+        "who AS customer, day_of + line % 2 * nth AS shipped, day_of, what AS item",
+        # An order stays whole, whatever else its lines hold.
+        "visit AS order_id, day_of + line % 2 AS ship_date, what AS item",
+        "visit AS order_id, day_of + to_seconds(line) AS scanned, what AS item",
+        "visit AS order_id, hash(what) % 2 AS store_id, what AS item",
+        "visit AS invoice, if(who < 9, who, NULL) AS customer_id, day_of, what AS item",
+    ],
+)
+def test_a_basket_is_named_by_as_many_columns_as_it_needs(db, columns):
+    counts = item_counts(db, load_visits(db, columns))
+    assert db.run().record.training_rows == 300
+    assert counts == dict(execute(db, "SELECT what, count(*) FROM lines GROUP BY what"))
+
+
+def test_a_key_in_doubt_is_named_and_one_that_would_lose_rows_is_asked_for(db):
+    load_visits(db, "who AS member, day_of + to_seconds(line) AS scanned, what AS item")
+    assert "differ in scanned" in db.associate("t", max_length=1).notes[1]
+    lacking = "SELECT member, if(member < 5, NULL, scanned::DATE) AS day, item FROM t"
+    with pytest.raises(SqlsqError, match="member with day, which many rows lack"):
+        db.associate(lacking)
+
+
+def test_keys_that_read_alike_when_joined_stay_apart(db):
+    rows = "('1', '11', 'x'), ('11', '1', 'x'), ('1', NULL, 'x')"
+    execute(db, f"CREATE TABLE t AS FROM (VALUES {rows}) t(a, b, c)")
+    assert item_counts(db, "t", transaction=["a", "b"], item="c") == {"x": 2}
+    assert "Left out 1 row with no a, b or c." in db.run().notes
+
+
+def test_a_grid_of_shops_days_and_departments_is_no_order_lines(db):
+    cells = (
+        "'s' || i % 6 AS shop, 'd' || i // 6 % 5 AS kind, DATE '2025-01-01' + i::INT // 30 AS day"
+    )
+    execute(db, f"CREATE TABLE t AS SELECT {cells} FROM range(600) t(i)")
+    assert item_counts(db, "t")["shop=s0"] == 100
 
 
 def test_a_table_with_one_row_an_order_is_no_order_lines(db):

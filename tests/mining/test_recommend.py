@@ -121,7 +121,7 @@ def in_sqlite(db, table, query):
         return sqlite.execute(query).fetchall()
 
 
-@pytest.mark.parametrize("layout", ["lines", "counts", "cells", "lists"])
+@pytest.mark.parametrize("layout", ["lines", "visits", "counts", "cells", "lists"])
 def test_the_exported_query_recommends_the_same(db, layout):
     planted = [(["i0", "i1"], "it's", 0.9), (["i4"], "i5", 0.7)]
     load_baskets(db, random_baskets(0, count=120, items=6, planted=planted))
@@ -130,6 +130,10 @@ def test_the_exported_query_recommends_the_same(db, layout):
         "lines": (
             "FROM baskets",
             {"taxonomy": load_taxonomy(db, [("i2", "kind"), ("i3", "kind")])},
+        ),
+        "visits": (
+            "SELECT basket % 7 AS basket, 'd' || basket // 7 AS day, item FROM baskets",
+            {"transaction": ["basket", "day"], "item": "item"},
         ),
         "counts": (f"SELECT basket AS id, {counts} FROM baskets GROUP BY 1", {}),
         "cells": (
@@ -140,8 +144,8 @@ def test_the_exported_query_recommends_the_same(db, layout):
     }[layout]
     execute(db, f"CREATE TABLE t AS {select}")
     run = db.associate("t", min_count=3, min_confidence=0.2, **options)
-    expected = run.recommend("t").select("basket, rank, item, score, method").fetchall()
-    assert {row[-1] for row in expected} == {"rules", "bestsellers"}
+    expected = run.recommend("t").select("* EXCLUDE (confidence, lift, antecedent)").fetchall()
+    assert {row[4] for row in expected} == {"rules", "bestsellers"}
     db.export(run.name, view="offers")
     assert sorted(execute(db, "FROM offers")) == expected
     if layout == "lists":
@@ -149,7 +153,7 @@ def test_the_exported_query_recommends_the_same(db, layout):
             run.to_sql("sqlite")
         return
     assert sorted(in_sqlite(db, "t", db.export(run.name, dialect="sqlite").text)) == expected
-    for dialect in DIALECTS if layout == "lines" else ():
+    for dialect in DIALECTS if layout in ("lines", "visits") else ():
         assert sqlglot.parse_one(run.to_sql(dialect), read=dialect).named_selects[:3] == [
             "basket",
             "rank",
