@@ -8,6 +8,7 @@ from sqlsq.core.events import Step
 from sqlsq.core.presentation import Figure, percent
 from sqlsq.db.catalog import Table
 from sqlsq.db.scratch import Scratch, Temporary
+from sqlsq.mining.clock import Clock
 from sqlsq.mining.conditions import ConditionCodes, condition_columns, predicate
 from sqlsq.mining.findings import Findings
 from sqlsq.mining.layouts import RowLayout, layout_data
@@ -34,7 +35,8 @@ class Anomalies:
         """`layout` is an earlier run's, when that is repeated."""
         work, options = self.work, self.options
         periods = Periods(work, table, options, self.notes)
-        layout = layout or condition_columns(table, periods, self.notes)
+        clock = Clock(periods)
+        layout = layout or condition_columns(table, clock, self.notes)
         self.conditions = conditions = ConditionCodes(table, periods, layout)
         rows = periods.recent + periods.baseline
         pairs = pairs_fit(conditions.by_column, rows)
@@ -50,7 +52,8 @@ class Anomalies:
         work.drop(coded)
         found, searched = self._search(patterns, pairs)
         work.session.insert("sq.stored_anomalies", found, "store the run")
-        volume = periods.volume()
+        volume = clock.volume()
+        self.notes += clock.notes
         volume["p_value"] = min(1, volume["p_value"] / _SHARE_OF_THE_VOLUME)
         volume["is_strange"] = volume["p_value"] <= options.significance
         details: dict[str, Any] = {
@@ -63,12 +66,22 @@ class Anomalies:
             "notes": self.notes,
         }
         if not found:
-            details["empty"] = (
-                f"{'No kind of row stands out' if volume['is_strange'] else 'Nothing is strange'}:"
-                f" of {plural(searched, 'rule')}, none is significant at {options.significance:g}"
-                " once the search is allowed for."
-            )
+            details["empty"] = self._no_rule_because(searched, pairs, volume["is_strange"])
         return Findings(rows, conditions.fingerprint(), details)
+
+    def _no_rule_because(self, searched: int, pairs: bool, is_volume_strange: bool) -> str:
+        """The all-clear is given only for what was searched."""
+        if not searched:
+            usual = "" if is_volume_strange else "The number of rows is not strange. "
+            return f"{usual}No kind of row was searched for: no column gives a condition."
+        verdict = "No kind of row stands out" if is_volume_strange else "Nothing is strange"
+        verdict = verdict if pairs else "No single condition stands out"
+        return (
+            f"{verdict} in {self.conditions.column_names}: of {plural(searched, 'rule')}, none is"
+            f" significant at {self.options.significance:g} once the search is allowed for."
+            + " Pairs of conditions were not searched."
+            * (not pairs)
+        )
 
     def _search(self, patterns: Temporary, pairs: bool) -> tuple[list[dict[str, Any]], int]:
         """Takes the best rule, sets its rows aside, and goes on: one change is reported once."""

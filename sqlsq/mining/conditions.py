@@ -12,6 +12,7 @@ from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.mining import limits
 from sqlsq.mining.baskets import coded_rows, fingerprint
+from sqlsq.mining.clock import Clock
 from sqlsq.mining.columns import ColumnChooser
 from sqlsq.mining.layouts import ItemColumn, RowLayout, text_cell
 from sqlsq.mining.periods import Periods
@@ -30,9 +31,10 @@ _SIDES = {"<": Operator.AT_MOST, ">": Operator.ABOVE}
 
 
 def condition_columns(
-    table: Table, periods: Periods, notes: list[str], taken: Collection[str] = ()
+    table: Table, clock: Clock, notes: list[str], taken: Collection[str] = ()
 ) -> RowLayout:
     """All but the time, the `taken` columns, identifiers, and those that are bound to change."""
+    periods = clock.periods
     session, options, time = periods.work.session, periods.options, periods.column.name
     choice = Choice(session, table, options)
     for name in choice.insisted & {time, *taken}:
@@ -48,7 +50,7 @@ def condition_columns(
         if options.metric:
             met += len(form.cuts) or 1
             limits.check(met, _MOST_MET_BY_A_ROW, "conditions met by one row", FEWER_SEGMENTS)
-    bound = restating_columns(periods, [c for c in columns if c.name not in choice.insisted])
+    bound = restating_columns(clock, [c for c in columns if c.name not in choice.insisted])
     if bound:
         notes.append(
             f"Left out as bound to change with {time}, like a key or another date:"
@@ -84,6 +86,18 @@ class ConditionCodes:
         select = f"SELECT count(*) FROM {self.items} WHERE count >= {RAREST} GROUP BY item[:5]"
         # How many conditions each column has that enough rows meet. They have the first ids.
         self.by_column = [count for (count,) in self.work.session.rows(select, _PURPOSE)]
+
+    @property
+    def column_names(self) -> str:
+        return listing(column.name for column in self.layout.columns)
+
+    def sides(self) -> list[list[int]]:
+        """For each side of each number's cuts, the ids of its conditions, the widest first."""
+        select = (
+            f"SELECT list(id ORDER BY count DESC, id) FROM {self.items}"
+            " WHERE item[6] IN ('<', '>') GROUP BY item[:6]"
+        )
+        return [ids for (ids,) in self.work.session.rows(select, _PURPOSE)]
 
     def _spelled(self, at: int, column: ItemColumn, one_sided: bool) -> list[str]:
         number = f"{at:05}"

@@ -9,6 +9,7 @@ from typing import Any
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.statements import identifier
+from sqlsq.mining.clock import Clock
 from sqlsq.mining.options import METRIC
 from sqlsq.mining.periods import Periods
 from sqlsq.model.attributes import FLOATS, NUMBERS, Family, family_of
@@ -98,7 +99,7 @@ def check_values(periods: Periods, metric: Metric, whole: Part, notes: list[str]
         notes.append(f"Left out {plural(missing, 'row')} with no {metric.column.name}.")
 
 
-def contributions(periods: Periods, metric: Metric, parts: Sequence[Part]) -> list[dict[str, Any]]:
+def contributions(clock: Clock, metric: Metric, parts: Sequence[Part]) -> list[dict[str, Any]]:
     """Each part's figures for sq.changes. The last part is the remainder.
 
     A part is its weight times its mean: its rows a unit of time, or for an average its share of the
@@ -110,10 +111,7 @@ def contributions(periods: Periods, metric: Metric, parts: Sequence[Part]) -> li
         # Shares add up to 1, so one that grows counts by how it differs from what it displaces.
         displaced = sum(parts[-1].means) / 2
     else:
-        bases, displaced = (
-            [Fraction(periods.clock.baseline), Fraction(periods.clock.recent)],
-            Fraction(0),
-        )
+        bases, displaced = [Fraction(clock.baseline), Fraction(clock.recent)], Fraction(0)
     records = []
     for part in parts:
         old_weight, new_weight = (rows / base for rows, base in zip(part.rows, bases, strict=True))

@@ -5,15 +5,16 @@ evenly has no segment, and a segment that merely stood still is none either.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlsq.mining import deviations
 
 _FEWEST_FOR_A_MEAN = 3
-_STEADIEST = 0.01
 _CLEARLY = 3  # standard deviations
+
+Node = tuple[int, ...]  # the ids of some conditions
 
 
 class Sums(NamedTuple):
@@ -124,39 +125,36 @@ def _least(found: Sequence[float]) -> float:
     return max(min(found), -max(found), 0)
 
 
-def steadied(mix: float, rate: float, days: Sequence[tuple[Sums, Sums]]) -> tuple[float, float]:
-    """By the baseline's `days`, each with the segment's rows and the others'.
+@dataclass(frozen=True)
+class Candidate:
+    """A segment: a node and one more condition. `mix` and `rate` are in standard deviations."""
 
-    A move counts for less where days differ of themselves, and for more where they hardly do, as in
-    a table with one row for each shop, product and day.
-    """
-    own, others = _total(day[0] for day in days), _total(day[1] for day in days)
-    if not own.rows or not others.rows:
-        return mix, rate
-    share = own.rows / (own.rows + others.rows)
-    sizes = [(a.rows, a.rows + b.rows) for a, b in days]
-    counts = [(rows - share * every) ** 2 / (every * share * (1 - share)) for rows, every in sizes]
-    means = [
-        (a.mean - b.mean - own.mean + others.mean) ** 2
-        / (own.variance / a.rows + others.variance / b.rows)
-        for a, b in days
-        if a.rows and b.rows
-    ]
-    return _allowing_for(mix, counts), _allowing_for(rate, means)
+    node: Node
+    added: int
+    sums: Segment
+    mix: float
+    rate: float
+    log_tests: float
 
+    @property
+    def conditions(self) -> Node:
+        return tuple(sorted((*self.node, self.added)))
 
-def _allowing_for(found: float, squares: Sequence[float]) -> float:
-    degrees = len(squares) - 1
-    if degrees < 1:
-        return found
-    # Independent rows give a dispersion of 1, give or take `play`.
-    dispersion, play = sum(squares) / degrees, 2 * math.sqrt(2 / degrees)
-    if dispersion > 1 + play:
-        return deviations.with_dispersion(found, dispersion, degrees)
-    if dispersion < (1 - play) / 2:
-        return max(found, deviations.with_dispersion(found, max(dispersion, _STEADIEST), degrees))
-    return found
+    @property
+    def log_p(self) -> float:
+        """Of both deviations together, by χ² with two degrees, times the segments of its length."""
+        return self.log_tests - (self.mix**2 + self.rate**2) / 2
+
+    @property
+    def p_value(self) -> float:
+        return math.exp(min(self.log_p, 0))
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Of a segment and its opposite, the one that grew comes first."""
+        return round(self.log_p, 6), -self.sums.after.rows / self.sums.both.rows, self.conditions
 
 
-def _total(parts: Iterable[Sums]) -> Sums:
-    return Sums(*map(sum, zip(*parts, strict=True)))
+def holds(conditions: Node) -> str:
+    """SQL for whether a row's items meet them."""
+    return f"({' AND '.join(f'list_contains(items, {id})' for id in conditions) or 'true'})"

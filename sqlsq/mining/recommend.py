@@ -37,9 +37,9 @@ def fitting_layout(
     if isinstance(learned, LongLayout):
         if all(map(table.find_column, (*learned.transaction, learned.item))):
             return learned
-        key = listing(learned.transaction)
+        names = listing(learned.transaction)
         raise SqlsqError(
-            f"{table.name} lacks the run's columns {key} and {learned.item}."
+            f"{table.name} lacks the run's columns {names} and {learned.item}."
             " Name its own with --transaction and --item, or add --baskets for a basket file."
         )
     present = tuple(column for column in learned.columns if table.find_column(column.name))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlsq.columns.batching import column_batches
 from sqlsq.db.catalog import Column
+from sqlsq.mining.clock import Clock
 from sqlsq.mining.layouts import known_cell
 from sqlsq.mining.periods import Periods
 from sqlsq.mining.statements import sql
@@ -13,16 +14,17 @@ _PURPOSE = "look for keys"
 _RISING = 0.95
 
 
-def restating_columns(periods: Periods, columns: Sequence[Column]) -> list[Column]:
+def restating_columns(clock: Clock, columns: Sequence[Column]) -> list[Column]:
     """Judged by the baseline where that can tell, so that a real and sudden change is not one."""
-    batches = column_batches(columns, periods.work.events, "Looking for keys")
-    return [column for batch in batches for column in _restating(periods, batch)]
+    batches = column_batches(columns, clock.periods.work.events, "Looking for keys")
+    return [column for batch in batches for column in _restating(clock, batch)]
 
 
-def _restating(periods: Periods, columns: Sequence[Column]) -> list[Column]:
+def _restating(clock: Clock, columns: Sequence[Column]) -> list[Column]:
+    periods = clock.periods
     found = {column for column in columns if family_of(column.type) in CALENDAR}
     if others := [column for column in columns if column not in found]:
-        found |= {*_set_by_the_calendar(periods, others), *_rising(periods, others)}
+        found |= {*_set_by_the_calendar(clock, others), *_rising(periods, others)}
     slots = {"position": periods.position, "is_recent": periods.is_recent}
     for column in columns:
         if column not in found and family_of(column.type) not in ORDERED:
@@ -33,11 +35,12 @@ def _restating(periods: Periods, columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column in found]
 
 
-def _set_by_the_calendar(periods: Periods, columns: Sequence[Column]) -> Iterator[Column]:
+def _set_by_the_calendar(clock: Clock, columns: Sequence[Column]) -> Iterator[Column]:
     """Such as a weekday or a month: all rows of a day, an hour or a month have one value."""
+    periods = clock.periods
     time, family = known_cell(periods.column), family_of(periods.column.type)
     earlier = f"NOT {periods.is_recent}"
-    grains = [(periods.clock.bucket, earlier)]
+    grains = [(clock.bucket, earlier)]
     if family not in (*NUMBERS, Family.DATE):
         grains.append((f"hour({time})", earlier))
     if family not in (*NUMBERS, Family.TIME):

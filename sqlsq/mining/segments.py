@@ -1,24 +1,25 @@
-"""Searches for the segments that moved a metric: the clearest, then the clearest of the rows
-left.
-"""
+"""Searches for the segments that moved a metric: the clearest, then that of the rows left."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from sqlsq.db.session import Row
 from sqlsq.mining import limits
+from sqlsq.mining.clock import Clock
 from sqlsq.mining.conditions import FEWER_SEGMENTS, ConditionCodes
 from sqlsq.mining.metric import Metric
-from sqlsq.mining.moves import Judge, Segment, Sums, steadied
+from sqlsq.mining.moves import Candidate, Judge, Node, Segment, Sums, holds
+from sqlsq.mining.scatter import BaselineDays
 from sqlsq.mining.statements import sql
 
 _LONGEST = 3
 _BEAM = 20
-_FEWEST_ROWS = 10
-_LEAST_SHARE_OF_THE_CHANGE = 0.03
-_TRIED_AGAINST_THE_DAYS = 8
+FEWEST_ROWS = 10
+CUT_BACK = 0.001  # the share of the values at each end
+LEAST_SHARE_OF_THE_CHANGE = 0.03
+# Steady days may make a move significant, so a few are tried even if they are not by themselves.
+_ALWAYS_TRIED = 8
 # Up to this many, all pairs of conditions are tried, and not only the best conditions' pairs.
 _AFFORDABLE_PAIRS = 20_000_000
 _MOST_SEGMENTS = 500_000
@@ -28,34 +29,14 @@ _CELLS_A_STATEMENT = 10_000_000
 _JUDGED_AT_ONCE = 10_000
 _LEVELS = 2**15  # so that a fourth power fits a BIGINT
 _POWERS = range(len(Sums._fields))
+_TOTALS = ", ".join(f"sum(power{n}) AS power{n}" for n in _POWERS)
 _PURPOSE = "search for segments"
 
 
-@dataclass(frozen=True)
-class Candidate:
-    conditions: tuple[int, ...]
-    sums: Segment
-    mix: float
-    rate: float
-    log_tests: float
-
-    @property
-    def log_p(self) -> float:
-        """Of both deviations together, by χ² with two degrees, times the segments of its length."""
-        return self.log_tests - (self.mix**2 + self.rate**2) / 2
-
-    @property
-    def p_value(self) -> float:
-        return math.exp(min(self.log_p, 0))
-
-    @property
-    def order(self) -> tuple[object, ...]:
-        """Of a segment and its opposite, the one that grew comes first."""
-        return round(self.log_p, 6), -self.sums.after.rows / self.sums.both.rows, self.conditions
-
-
 class SegmentSearch:
-    def __init__(self, conditions: ConditionCodes, metric: Metric, significance: float) -> None:
+    def __init__(
+        self, conditions: ConditionCodes, clock: Clock, metric: Metric, significance: float
+    ) -> None:
         self.work, periods = conditions.work, conditions.periods
         self.significance, self.choices = significance, sum(conditions.by_column)
         self.width = sum(len(column.cuts) or 1 for column in conditions.layout.columns)
@@ -65,14 +46,20 @@ class SegmentSearch:
         )
         limits.check(self.choices, _MOST_SEGMENTS, "segments", FEWER_SEGMENTS)
         level, zero = self._levels(metric, periods.rows)
-        clock = periods.clock
-        self.coded = conditions.coded(
+        coded = conditions.coded(
             f"{periods.is_recent} AS recent, {level} AS level, {clock.bucket} AS bucket"
         )
-        select = sql("metric_patterns", coded=self.coded, last=self.choices, powers=_powers())
+        # Every row meets the condition 0, which so counts a whole node.
+        items = f"list_prepend(0, list_filter(items, lambda id: id <= {self.choices})) AS items"
+        powers = ", ".join(f"sum({' * '.join(['level'] * n) or 1}) AS power{n}" for n in _POWERS)
+        select = f"SELECT {items}, recent, bucket, {powers} FROM {coded} WHERE level IS NOT NULL"
+        self.days = self.work.create("days", f"{select} GROUP BY ALL", "gather equal rows")
+        self.work.drop(coded)
+        select = f"SELECT items, recent, {_TOTALS} FROM {self.days} GROUP BY ALL"
         self.patterns = self.work.create("patterns", select, "gather equal rows")
         self.judge = Judge(metric.function, zero, (clock.baseline, clock.recent), self._all_left())
-        self._is_left = "level IS NOT NULL"
+        self._sides = conditions.sides()
+        self.exhausted = 0  # up to this length, the last search counted all segments
 
     def _levels(self, metric: Metric, rows: str) -> tuple[str, float]:
         """SQL for a value as a small whole number, and the number that stands for 0.
@@ -82,7 +69,7 @@ class SegmentSearch:
         if metric.column is None:
             return "1::BIGINT", 0
         cell = f"{metric.cell}::DOUBLE"
-        ends = f"quantile_disc({cell}, [0.001, 0.999]) FILTER ({cell} <> 0)"
+        ends = f"quantile_disc({cell}, [{CUT_BACK}, {1 - CUT_BACK}]) FILTER ({cell} <> 0)"
         select = f"SELECT {ends}, bool_or({cell} = 0) FROM {rows}"
         found, has_zeros = self.work.row(select, "find the usual values")
         usual = [*(found or ()), *([0.0] if has_zeros else ())]
@@ -95,33 +82,44 @@ class SegmentSearch:
     def segments(self) -> Iterator[Candidate]:
         while found := self._best():
             yield found
-            holds = f"list_has_all(items, {list(found.conditions)})"
-            self._is_left += f" AND NOT {holds}"
-            select = f"FROM {self.patterns} WHERE NOT {holds}"
-            self.patterns = self.work.create("patterns", select, "set rows aside")
+            others = f"WHERE NOT {holds(found.conditions)}"
+            self.patterns, self.days = (
+                self.work.create("patterns", f"FROM {table} {others}", "set rows aside")
+                for table in (self.patterns, self.days)
+            )
 
     def _best(self) -> Candidate | None:
         left = self._all_left()
-        found: dict[tuple[int, ...], Candidate] = {}
-        nodes: list[tuple[int, ...]] = [()]
-        for length in range(1, _LONGEST + 1):
-            longer = sorted(self._longer(nodes, left), key=lambda candidate: candidate.order)
-            found |= {candidate.conditions: candidate for candidate in longer}
-            pairs = max(self.patterns.rows * self.width**2, len(longer) ** 2 * 100)
-            tries_all = length == 1 and pairs <= _AFFORDABLE_PAIRS
-            nodes = [
-                candidate.conditions for candidate in (longer if tries_all else longer[:_BEAM])
-            ]
-        large = (
+        longest = self._longer([()], left)
+        found, days = [*longest], BaselineDays(self.work, self.days, longest, self._sides)
+        self.exhausted = 1
+        for length in range(1, _LONGEST):
+            pairs = max(self.patterns.rows * self.width**2, len(longest) ** 2 * 100)
+            tries_all = len(longest) <= _BEAM or (length == 1 and pairs <= _AFFORDABLE_PAIRS)
+            self.exhausted += tries_all and self.exhausted == length
+            extended = longest if tries_all else self._beam(longest, days)
+            longest = self._longer([each.conditions for each in extended], left)
+            found += longest
+        large = [
             candidate
-            for candidate in sorted(found.values(), key=lambda candidate: candidate.order)
+            for candidate in sorted(found, key=lambda candidate: candidate.order)
             if self.judge.share_of_the_change(candidate.sums, left.without(candidate.sums))
-            >= _LEAST_SHARE_OF_THE_CHANGE
-        )
-        steady = map(self._against_the_days, islice(large, _TRIED_AGAINST_THE_DAYS))
-        return next((each for each in steady if each.p_value <= self.significance), None)
+            >= LEAST_SHARE_OF_THE_CHANGE
+        ]
+        hopeful = large[: max(sum(map(self._is_significant, large)), _ALWAYS_TRIED)]
+        return next(filter(self._is_significant, days.steadied(hopeful)), None)
 
-    def _longer(self, nodes: Sequence[tuple[int, ...]], left: Segment) -> list[Candidate]:
+    def _beam(self, candidates: Sequence[Candidate], days: BaselineDays) -> list[Candidate]:
+        """The best, and the next best if those move from day to day anyway, as the weather does."""
+        hopeful = [*filter(self._is_significant, candidates)]
+        steady = filter(self._is_significant, days.steadied(hopeful))
+        others = islice(chain(steady, candidates[len(hopeful) :]), _BEAM)
+        return [*{each.conditions: each for each in (*candidates[:_BEAM], *others)}.values()]
+
+    def _is_significant(self, candidate: Candidate) -> bool:
+        return candidate.p_value <= self.significance
+
+    def _longer(self, nodes: Sequence[Node], left: Segment) -> list[Candidate]:
         if not nodes or not self.choices:
             return []
         rows = self._counted(nodes)
@@ -137,17 +135,16 @@ class SegmentSearch:
             if own.both.rows < sizes[node] and conditions not in found:
                 rest = left.without(own)
                 mix, rate = self.judge.mix(own, rest), self.judge.rate(own, rest)
-                found[conditions] = Candidate(conditions, own, mix, rate, log_tests)
-        return list(found.values())
+                found[conditions] = Candidate(nodes[node - 1], id, own, mix, rate, log_tests)
+        return sorted(found.values(), key=lambda candidate: candidate.order)
 
-    def _counted(self, nodes: Sequence[tuple[int, ...]]) -> list[Row]:
+    def _counted(self, nodes: Sequence[Node]) -> list[Row]:
         """A node's number from 1, a further condition, and their sums."""
-        totals = ", ".join(f"sum(power{n}) AS power{n}" for n in _POWERS)
-        slots = {"earlier": _sums("NOT recent"), "later": _sums("recent"), "fewest": _FEWEST_ROWS}
+        slots = {"earlier": _sums("NOT recent"), "later": _sums("recent"), "fewest": FEWEST_ROWS}
         select = sql(
             "count_segments",
             patterns=self.patterns,
-            totals=totals,
+            totals=_TOTALS,
             limit=_MOST_SEGMENTS + 1,
             **slots,
         )
@@ -164,22 +161,6 @@ class SegmentSearch:
     def _all_left(self) -> Segment:
         select = f"SELECT {_sums('NOT recent')}, {_sums('recent')} FROM {self.patterns}"
         return _segment(self.work.row(select, _PURPOSE))
-
-    def _against_the_days(self, candidate: Candidate) -> Candidate:
-        holds = f"list_has_all(items, {list(candidate.conditions)})"
-        rows = f"{self.coded} WHERE NOT recent AND {self._is_left}"
-        counted = f"SELECT bucket, {holds} AS holds, {_powers()} FROM {rows} GROUP BY 1, 2"
-        select = (
-            f"SELECT {_sums('holds')}, {_sums('NOT holds')} FROM ({counted}) GROUP BY bucket"
-            f" ORDER BY bucket"
-        )
-        days = [_segment(row) for row in self.work.session.rows(select, "compare the days")]
-        mix, rate = steadied(candidate.mix, candidate.rate, days)
-        return replace(candidate, mix=mix, rate=rate)
-
-
-def _powers() -> str:
-    return ", ".join(f"sum({' * '.join(['level'] * n) or 1}) AS power{n}" for n in _POWERS)
 
 
 def _sums(test: str) -> str:

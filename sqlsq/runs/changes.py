@@ -57,7 +57,7 @@ class ChangeRun(MinedRun):
         before, after, change = metric["baseline"], metric["recent"], metric["contribution"]
         name = metric["name"] + ("" if metric["function"] == "avg" else f" per {periods['unit']}")
         amount = _amounts([change, *(part["contribution"] for part in parts)], before)
-        relative = f" ({change / abs(before):+.1%})" if before else ""
+        relative = _relative(metric)
         lead = (
             f"{name} went from {amount(before)} to {amount(after)}:"
             f" {_signed(amount, change)}{relative}"
@@ -70,6 +70,9 @@ class ChangeRun(MinedRun):
                 Section("waterfall", "From the baseline to now", [waterfall]),
                 self._parts(parts, amount),
             ]
+        if outliers := details.get("outliers"):
+            text = _outliers_text(outliers, name, amount)
+            sections.insert(0, Section("outliers", "Rows that stand out alone", [text]))
         return Summary(
             headline=[
                 f"Run {self.name}: {plural(details['rules'], 'segment')} moved"
@@ -79,7 +82,7 @@ class ChangeRun(MinedRun):
                 lead,
             ],
             sections=sections,
-            data={"rules": parts, "metric": metric},
+            data={"rules": parts, "metric": metric, "outliers": outliers},
             title=f"What moved {metric['name']} in {record.source}",
             lead=f"The rows from {since} on, against earlier ones: {lead}.",
             tiles=[
@@ -114,6 +117,22 @@ class ChangeRun(MinedRun):
         hint = "A segment's *contribution* is its part of the change." + _HINTS[function]
         footnote = "A row counts in the first segment that holds it, so the contributions add up."
         return Section("rules", "The segments", [Listing(series, parts, footnote=footnote)], hint)
+
+
+def _relative(figures: Mapping[str, Any]) -> str:
+    before = figures["baseline"]
+    return f" ({figures['contribution'] / abs(before):+.1%})" if before else ""
+
+
+def _outliers_text(outliers: Mapping[str, Any], name: str, amount: Callable[[Any], Figure]) -> str:
+    count, rest = outliers["rows"], outliers["without"]
+    noun = {count: "recent row", 0: "earlier row"}.get(outliers["recent_rows"], "row")
+    rows, them = (f"One {noun}", "it") if count == 1 else (plural(count, noun), "them")
+    return (
+        f"{rows}, far from all other values, made {_signed(amount, outliers['contribution'])} of"
+        f" the change. Without {them}, {name} changed by {_signed(amount, rest['contribution'])}"
+        f"{_relative(rest)}."
+    )
 
 
 def _cause(part: Mapping[str, Any], details: Mapping[str, Any]) -> str:

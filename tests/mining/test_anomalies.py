@@ -192,6 +192,19 @@ def test_with_too_many_pairs_single_conditions_are_searched(db):
     assert re.search(r"only rules of one condition.*--ignore", run.notes[-1])
 
 
+def test_nothing_strange_is_claimed_only_of_what_was_searched(db, monkeypatch):
+    def verdict(**options):
+        return db.anomalies("visits", time="day", since=25, **options).record.details["empty"]
+
+    visits(db, 2, rows=300)
+    assert verdict(ignore="age").startswith("Nothing is strange in region, symptom, sex:")
+    assert "No kind of row was searched" in verdict(
+        ignore=["age", "region", "symptom", "sex", "id"]
+    )
+    monkeypatch.setattr(wsare, "_MOST_PAIRS", 0)
+    assert re.fullmatch("No single condition stands out.*Pairs .* not searched.", verdict())
+
+
 def test_single_conditions_are_corrected_as_by_a_plain_permutation_test(db, monkeypatch):
     monkeypatch.setattr(wsare, "_MOST_PAIRS", 0)
     table = visits(db, 2, [{"region": "north"}] * 10, rows=200)

@@ -159,3 +159,89 @@ def test_nodes_counted_a_few_at_a_time_give_the_same_segments(db, monkeypatch):
     assert [(r["text"], r["p_value"]) for r in batched] == [
         (r["text"], r["p_value"]) for r in whole
     ]
+
+
+def flights(seed=0, rows=5000):
+    """The weather sets most delays, and differs from day to day in any case."""
+    chance = numpy.random.default_rng(seed)
+    day = chance.integers(0, 35, rows)
+    weather = {name: chance.random(35)[day] for name in ("fog", "wind", "heat")}
+    frame = pandas.DataFrame(
+        {
+            "day": numpy.datetime64("2025-01-01") + day,
+            "carrier": chance.choice(list("abcdefgh"), rows),
+            "origin": chance.choice(list("xyz"), rows),
+            **{name: level + chance.normal(0, 0.03, rows) for name, level in weather.items()},
+        }
+    )
+    frame["delay"] = 40 * frame.fog**3 + 20 * frame.wind**2 + chance.normal(0, 10, rows)
+    return frame
+
+
+def test_the_weather_neither_hides_a_segment_nor_is_one(db):
+    frame = flights()
+    frame.loc[is_recent(frame) & (frame.carrier == "c") & (frame.origin == "x"), "delay"] += 40
+    found = changes(db, frame, "avg(delay)").records()
+    assert [part["text"] for part in found] == ["carrier = c AND origin = x", "everything else"]
+
+
+def test_only_a_whole_search_gives_the_all_clear(db, monkeypatch):
+    frame = sales(rows=2000)
+    whole = printed(changes(db, frame, "sum(amount)"))
+    assert "up to two conditions on region, device, plan, age" in whole
+    assert "spread evenly" in whole
+    monkeypatch.setattr(segments, "_AFFORDABLE_PAIRS", 0)
+    cut = printed(changes(db, frame, "sum(amount)"))
+    assert "cut short" in cut
+    assert "spread evenly" not in cut
+    assert "No segment was searched for" in printed(changes(db, frame[["day"]], "count"))
+
+
+def test_a_search_that_stops_at_its_most_segments_says_so(db, monkeypatch):
+    monkeypatch.setattr("sqlsq.mining.changes.MOST_SEGMENTS", 1)
+    frame = sales(rows=3000).drop(columns=["age", "plan", "device"])
+    frame["amount"] = (
+        100
+        + frame.index % 10
+        + is_recent(frame) * (80 * (frame.region == "north") - 50 * (frame.region == "east"))
+    )
+    run = changes(db, frame, "avg(amount)")
+    assert len(run.records()) == 2
+    assert "there are more" in run.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("metric", "rows", "recently", "value", "words"),
+    [
+        ("sum", 1, True, 1_234_567, "One recent row"),
+        ("avg", 1, False, 1_234_567, "One earlier row"),
+        ("sum", 3, True, -50_000, "3 recent rows"),
+    ],
+)
+def test_a_few_huge_rows_are_named_as_the_cause(db, metric, rows, recently, value, words):
+    frame = sales(rows=2000)
+    huge = frame.index[is_recent(frame) == recently][:rows]
+    frame.loc[huge, "amount"] = value
+    run = changes(db, frame, f"{metric}(amount)")
+    others = frame.drop(huge)
+    before, after = others.amount[~is_recent(others)], others.amount[is_recent(others)]
+    change = (
+        after.sum() / 7 - before.sum() / 28 if metric == "sum" else after.mean() - before.mean()
+    )
+    assert run.to_dict()["outliers"]["without"]["contribution"] == pytest.approx(change)
+    assert words in printed(run)
+    assert "spread evenly" not in printed(run)
+    assert "234,567" not in db.report(run.name).html
+
+
+def test_no_row_is_blamed_for_chance_or_for_a_much_greater_change(db):
+    frame = sales(rows=2000)
+    [recent] = frame.index[is_recent(frame)][:1]
+    # By chance the mean moves so little that any large value makes much of that.
+    frame.loc[is_recent(frame), "amount"] *= (
+        frame.amount[~is_recent(frame)].mean() / frame.amount[is_recent(frame)].mean()
+    )
+    assert changes(db, frame, "avg(amount)").to_dict()["outliers"] is None
+    frame.loc[is_recent(frame), "amount"] *= 0.1
+    frame.loc[recent, "amount"] = 5000
+    assert changes(db, frame, "avg(amount)").to_dict()["outliers"] is None

@@ -156,6 +156,13 @@ def test_a_list_column_and_a_sparse_frame(db):
     db.associate(frame, min_count=2)
     new = pandas.DataFrame({"id": ["n"], "goods": [["tea"]]})
     assert db.recommend(new, top=1).select("basket, item").fetchall() == [("n", "scone")]
+    notes = []
+    db.session.events.on_note = notes.append
+    assert db.recommend(pandas.concat([new, new]), top=1).select("basket").fetchall() == [
+        (1,),
+        (2,),
+    ]
+    assert "id does not tell these rows apart" in notes[-1]
     flags = pandas.DataFrame([{item: item in basket for item in COUNTS} for basket in BASKETS])
     assert item_counts(db, flags.astype(pandas.SparseDtype(bool, False))) == COUNTS
 
