@@ -157,3 +157,13 @@ def test_days_that_are_empty_by_chance_still_count(chance_of_an_order, lines):
         schedule = Schedule({day: lines * n for day, n in enumerate(orders) if n}, 90, 7)
         mistaken += bool(schedule.closed or schedule.gaps)
     assert mistaken <= 3
+
+
+def test_two_orders_of_one_size_are_no_schedule():
+    assert Schedule({0: 20, 2: 20}, 3, 7).closed == set()
+
+
+def test_weekdays_that_differ_by_chance_are_alike():
+    chance = random.Random(0)
+    months = [{day: chance.randint(50, 150) for day in range(28)} for _ in range(50)]
+    assert sum(bool(Schedule(rows, 28, 7).levels(rows)) for rows in months) <= 1

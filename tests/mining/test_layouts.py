@@ -100,6 +100,14 @@ def test_a_basket_is_named_by_as_many_columns_as_it_needs(db, columns):
     assert counts == dict(execute(db, "SELECT what, count(*) FROM lines GROUP BY what"))
 
 
+def test_an_order_stays_whole_although_an_item_is_sent_again(db):
+    load_visits(db, "visit AS order_id, day_of AS shipped, what AS item")
+    execute(db, "INSERT INTO t SELECT order_id, shipped + 9, item FROM t WHERE order_id < 40")
+    run = db.associate("t", max_length=1)
+    assert run.record.training_rows == 300
+    assert "differ in shipped" in run.notes[1]
+
+
 def test_a_key_in_doubt_is_named_and_one_that_would_lose_rows_is_asked_for(db):
     load_visits(db, "who AS member, day_of + to_seconds(line) AS scanned, what AS item")
     assert "differ in scanned" in db.associate("t", max_length=1).notes[1]
