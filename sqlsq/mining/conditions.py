@@ -91,14 +91,6 @@ class ConditionCodes:
     def column_names(self) -> str:
         return listing(column.name for column in self.layout.columns)
 
-    def sides(self) -> list[list[int]]:
-        """For each side of each number's cuts, the ids of its conditions, the widest first."""
-        select = (
-            f"SELECT list(id ORDER BY count DESC, id) FROM {self.items}"
-            " WHERE item[6] IN ('<', '>') GROUP BY item[:6]"
-        )
-        return [ids for (ids,) in self.work.session.rows(select, _PURPOSE)]
-
     def _spelled(self, at: int, column: ItemColumn, one_sided: bool) -> list[str]:
         number = f"{at:05}"
         if one_sided and column.cuts:

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from sqlsq.db.scratch import Scratch, Temporary
@@ -52,34 +51,18 @@ class Scatter(NamedTuple):
 
 
 def _widest(own: Scatter, inherited: Sequence[Scatter]) -> Scatter:
-    """What the baseline seldom saw, such as great heat, still comes and goes as warmth does."""
+    """What the baseline seldom saw, such as heat with wind, still comes and goes as heat does."""
     wide = (each for each in (own, *inherited) if each.is_wide)
     return max(wide, key=lambda each: each.dispersion, default=own)
 
 
 class BaselineDays:
-    """`days` has each day's distinct rows, and `singles` are the segments of one condition.
+    """`days` has each day's distinct rows, and `singles` are the segments of one condition."""
 
-    Each of the `sides` lists conditions that lie within those before them, as x > 9 does in x > 5.
-    """
-
-    def __init__(
-        self,
-        work: Scratch,
-        days: Temporary,
-        singles: Sequence[Candidate],
-        sides: Sequence[Sequence[int]],
-    ) -> None:
+    def __init__(self, work: Scratch, days: Temporary, singles: Sequence[Candidate]) -> None:
         self.work, self.days = work, days
         self._singles = {each.added: each.sums for each in singles}
         self._of_singles = self._scatters((), [*self._singles])
-        for side in sides:
-            for wider, id in pairwise(id for id in side if id in self._singles):
-                both = zip(
-                    self._of_singles[id], self._inherited(self._singles[id], wider), strict=True
-                )
-                mix, rate = (_widest(own, [inherited]) for own, inherited in both)
-                self._of_singles[id] = mix, rate
 
     def steadied(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         """In their order. All that extend one node are measured when the first of them is due."""

@@ -58,7 +58,6 @@ class SegmentSearch:
         select = f"SELECT items, recent, {_TOTALS} FROM {self.days} GROUP BY ALL"
         self.patterns = self.work.create("patterns", select, "gather equal rows")
         self.judge = Judge(metric.function, zero, (clock.baseline, clock.recent), self._all_left())
-        self._sides = conditions.sides()
         self.exhausted = 0  # up to this length, the last search counted all segments
 
     def _levels(self, metric: Metric, rows: str) -> tuple[str, float]:
@@ -91,7 +90,7 @@ class SegmentSearch:
     def _best(self) -> Candidate | None:
         left = self._all_left()
         longest = self._longer([()], left)
-        found, days = [*longest], BaselineDays(self.work, self.days, longest, self._sides)
+        found, days = [*longest], BaselineDays(self.work, self.days, longest)
         self.exhausted = 1
         for length in range(1, _LONGEST):
             pairs = max(self.patterns.rows * self.width**2, len(longest) ** 2 * 100)

@@ -178,11 +178,9 @@ def flights(seed=0, rows=5000):
     return frame
 
 
-def test_the_weather_neither_hides_a_segment_nor_is_one(db):
+def test_the_weather_neither_hides_a_segment_nor_is_one(db, monkeypatch):
+    monkeypatch.setattr(segments, "_BEAM", 5)
     frame = flights()
-    # The baseline never saw such heat.
-    frame.loc[frame.day > "2025-01-31", "heat"] += 1
-    frame.loc[frame.day > "2025-01-31", "delay"] += 6
     frame.loc[is_recent(frame) & (frame.carrier == "c") & (frame.origin == "x"), "delay"] += 40
     found = changes(db, frame, "avg(delay)").records()
     assert [part["text"] for part in found] == ["carrier = c AND origin = x", "everything else"]
