@@ -179,6 +179,7 @@ def flights(seed=0, rows=5000):
 
 
 def test_the_weather_neither_hides_a_segment_nor_is_one(db, monkeypatch):
+    monkeypatch.setattr(segments, "_AFFORDABLE_PAIRS", 0)
     monkeypatch.setattr(segments, "_BEAM", 5)
     frame = flights()
     frame.loc[is_recent(frame) & (frame.carrier == "c") & (frame.origin == "x"), "delay"] += 40
