@@ -37,7 +37,8 @@ WITH RECURSIVE sq_homes AS (
                  [UNPACK(coalesce('a', COLUMNS(*)::VARCHAR) = 'á')] AS accents
           FROM query_table(source) LIMIT 1)
 ), sq_trained AS (
-    SELECT candidate->>'name' AS attribute, candidate->>'type' AS type
+    SELECT candidate->>'name' AS attribute, candidate->>'type' AS type,
+           candidate->>'$.special[*]' AS special
     FROM (SELECT unnest(details->'$.columns.candidates[*]') AS candidate FROM sq_run)
 ), sq_kinds AS (
     SELECT type, CASE
@@ -49,7 +50,7 @@ WITH RECURSIVE sq_homes AS (
     END AS kind
     FROM (SELECT type FROM sq_columns UNION SELECT type FROM sq_trained)
 ), sq_attributes AS MATERIALIZED (
-    SELECT attribute, name, found.type, ignores_case, ignores_accents,
+    SELECT attribute, name, found.type, special, ignores_case, ignores_accents,
            CASE WHEN slot IS NOT NULL THEN slot
                 ELSE error(format('The source has no column ''{}'', which the rules test.', attribute))
            END AS slot,
@@ -68,19 +69,22 @@ WITH RECURSIVE sq_homes AS (
 -- A clause is a conjunction, numbered as its rule, or one condition of a sum.
 ), sq_conditions AS MATERIALIZED (
     SELECT row_number() OVER (ORDER BY rule ASC, position ASC) AS id, rule, is_sum, slot, type, operator,
-           operands, weight, centre, row_number() OVER (PARTITION BY rule ORDER BY position ASC) AS place,
+           -- A threshold is followed by the special codes, which do not meet it.
+           CASE WHEN operator IN ('<=', '>') THEN operands || special ELSE operands END AS operands,
+           weight, centre, row_number() OVER (PARTITION BY rule ORDER BY position ASC) AS place,
            (CASE WHEN is_sum THEN (SELECT max(rule) FROM sq_rules) + id ELSE rule END)::INTEGER AS clause
     FROM query_table(store || '.stored_conditions') AS c
     JOIN sq_rules USING (rule) JOIN sq_attributes USING (attribute)
     WHERE encode(c.run) = encode(run)
 ), sq_operands AS MATERIALIZED (
     -- A FLOAT stands for its shortest decimal, and so does an operand that names a FLOAT.
-    SELECT id, slot, CASE
-        WHEN type = 'FLOAT' AND (operator NOT IN ('<=', '>') OR single::DOUBLE = try_cast(operand AS DOUBLE))
+    SELECT id, slot, nth, CASE
+        WHEN type = 'FLOAT' AND (operator NOT IN ('<=', '>') OR nth > 1 OR single::DOUBLE = try_cast(operand AS DOUBLE))
         THEN coalesce(single::VARCHAR, operand) ELSE operand
     END AS value
     FROM (SELECT *, try_cast(try_cast(operand AS DOUBLE) AS FLOAT) AS single
-          FROM (SELECT *, unnest(operands) AS operand FROM sq_conditions WHERE operator <> '*'))
+          FROM (SELECT *, unnest(operands) AS operand, generate_subscripts(operands, 1) AS nth
+                FROM sq_conditions WHERE operator <> '*'))
 
 -- Only text can hold a cell of any type without loss.
 ), sq_texts AS NOT MATERIALIZED (
@@ -130,7 +134,7 @@ WITH RECURSIVE sq_homes AS (
 ), sq_tests AS (
     SELECT slot, clause, operator, levels
     FROM sq_conditions LEFT JOIN (
-        SELECT id, list(level) AS levels FROM sq_operands JOIN sq_levels USING (slot, value) GROUP BY id
+        SELECT id, list(level ORDER BY nth ASC) AS levels FROM sq_operands JOIN sq_levels USING (slot, value) GROUP BY id
     ) USING (id)
     WHERE operator <> '*'
 ), sq_none AS MATERIALIZED (
@@ -142,8 +146,8 @@ WITH RECURSIVE sq_homes AS (
     WHERE NOT coalesce(CASE
         WHEN operator = 'IS NULL' THEN level IS NULL
         WHEN operator = 'IS NOT NULL' THEN level IS NOT NULL
-        WHEN operator = '<=' THEN level <= levels[1]
-        WHEN operator = '>' THEN level > levels[1]
+        WHEN operator = '<=' THEN level <= levels[1] AND NOT list_contains(levels[2:], level)
+        WHEN operator = '>' THEN level > levels[1] AND NOT list_contains(levels[2:], level)
         WHEN operator = '<>' THEN level <> levels[1]
         ELSE list_contains(levels, level)
     END, false)
@@ -318,6 +322,10 @@ WITH sq_rows AS MATERIALIZED (
     SELECT fired, CASE
                WHEN NOT is_number THEN classes[winner]
                WHEN resolution = 'first-match' THEN top::VARCHAR::DOUBLE::VARCHAR
+               WHEN resolution = 'multiplied-factors' THEN list_reduce(
+                   list_transform(fired, lambda number: factors[list_position(voters, number)]),
+                   lambda so_far, factor: so_far * factor
+               )::VARCHAR
                -- As everywhere, a sum of amounts is a whole number that is divided once.
                ELSE ((replace(top::VARCHAR, '.', '')::HUGEINT // (10 ** (14 - places))::BIGINT)::DOUBLE / 10 ** places)::VARCHAR
            END AS prediction,
@@ -325,7 +333,9 @@ WITH sq_rows AS MATERIALIZED (
            evidence[event + 1] / list_sum(evidence) AS risk
     FROM sq_patterns LEFT JOIN sq_shares USING (pattern),
          (SELECT list(class ORDER BY position ASC) AS classes, min(position) FILTER (is_event) AS event FROM sq_classes),
-         (SELECT max(length(rtrim(split_part(weight::VARCHAR, '.', 2), '0'))) AS places FROM sq_votes)
+         (SELECT max(length(rtrim(split_part(weight::VARCHAR, '.', 2), '0'))) AS places,
+                 list(voter) AS voters, list(weight::VARCHAR::DOUBLE) AS factors
+          FROM sq_votes)
 )
 SELECT sq_rows.* EXCLUDE ("sq row"), verdict.prediction, verdict.probability, verdict.risk, verdict.fired AS rules
 FROM sq_rows JOIN sq_fired USING ("sq row") JOIN sq_verdicts AS verdict ON verdict.fired = sq_fired.fired

@@ -23,7 +23,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.engines.frame_types import library_of
 from sqlsq.engines.sources import reading_table
 from sqlsq.model.attributes import family_of
-from sqlsq.training.options import Search
+from sqlsq.training.options import Search, Starting
 
 _TARGET_NAMES = {"class": "class", "number": "value"}
 _PREDICTION = slice(1)
@@ -31,7 +31,7 @@ _OWN_PARAMETERS = ("nominal", "random_state", "n_jobs")
 
 
 @dataclass(eq=False, repr=False)
-class _RuleEstimator(BaseEstimator, Search):  # type: ignore[misc]
+class _RuleEstimator(BaseEstimator, Starting, Search):  # type: ignore[misc]
     """Learns if-then rules from an array, a pandas frame or a Polars frame.
 
     Columns may hold numbers, text, categories, dates and missing values. The parameters are the

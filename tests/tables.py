@@ -1,11 +1,14 @@
 """Small tables for tests, and plain recounts of what a run stored."""
 
+from dataclasses import replace
+
 from hypothesis import strategies as st
 
 from sqlsq.db.catalog import find_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.engines.local import LocalEngine
 from sqlsq.learners.registry import with_defaults
+from sqlsq.model.text import rule_text
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import population_of
 from sqlsq.training.options import Settings
@@ -43,6 +46,12 @@ def notes(run):
 
 def texts(run):
     return [rule.text for rule in run.rules]
+
+
+def classes_of(run):
+    """Its rules as if each only named its class."""
+    model = replace(run.model, ranks=False)
+    return [rule_text(model, rule) for rule in model.rules]
 
 
 def predictions(run, source, **options):

@@ -7,7 +7,6 @@ import pytest
 import sqlsq
 from sqlsq import SqlsqError
 from sqlsq.db.side_by_side import side_by_side
-from sqlsq.rows.over_folds import over_folds
 from sqlsq.runs.comparison.standings import Standings
 from sqlsq.store.comparisons import FoldResult
 from tests.support import DATA, execute
@@ -88,7 +87,20 @@ def test_the_choice_is_the_smallest_that_is_not_clearly_worse():
     # This one is so erratic that its own spread would excuse it.
     scores[1] = [0.6, 0.8, 0.1]
     results = [
-        FoldResult("a", fold, "", 9, score, score, 0.5, 1, size, 0, "", parameters={"size": size})
+        FoldResult(
+            algorithm="a",
+            parameters={"size": size},
+            fold=fold,
+            fold_value="",
+            rows=9,
+            accuracy=score,
+            balanced_accuracy=score,
+            baseline=0.5,
+            rules=1,
+            conditions=size,
+            seconds=0,
+            digest="",
+        )
         for size, own in scores.items()
         for fold, score in enumerate(own)
     ]
@@ -111,7 +123,7 @@ def test_folds_side_by_side_give_what_folds_in_turn_give(folding):
     for threads in (1, 2):
         with (
             sqlsq.connect(threads=threads) as db,
-            patch.object(over_folds, "side_by_side", wraps=side_by_side) as spy,
+            patch("sqlsq.rows.over_folds.side_by_side", wraps=side_by_side) as spy,
         ):
             run = db.compare(rows, ["sq-pruned", "scorecard"], **folding)
             found.append(([replace(fold, seconds=0) for fold in run.folds], run.notes))

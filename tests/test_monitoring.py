@@ -71,7 +71,7 @@ def test_a_decayed_rule_is_named_in_its_period(shop):
     rows = changed(
         "CASE WHEN week = 2 AND tickets > 6 AND x1 < 0.5 THEN 'stays' ELSE class END AS class"
     )
-    [alarm] = shop.monitor(rows, "churn", by="week").alarms
+    [alarm] = (a for a in shop.monitor(rows, "churn", by="week").alarms if a.subject != "score")
     assert (alarm.period, alarm.subject, alarm.measure) == ("2", "rule 2", "precision")
 
 
@@ -130,14 +130,15 @@ def test_rows_of_one_group_are_no_independent_evidence(db):
         "SELECT * REPLACE (CASE WHEN who < 20 THEN 9 ELSE x END AS x, who < 20 OR y AS y) FROM t"
     )
     assert not run.monitor(skewed).alarms
-    assert run.monitor(f"SELECT x, y FROM ({skewed})").alarms
+    alone = db.import_rules(run.to_text(), "SELECT x, y FROM t", keep_copies=True)
+    assert alone.monitor(f"SELECT x, y FROM ({skewed})").alarms
 
 
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
 def test_a_number_is_checked_by_each_rules_mean(db, algorithm):
     execute(
         db,
-        "CREATE TABLE t AS SELECT ['a', 'b', 'c'][i % 3 + 1] AS k,"
+        "CREATE TABLE t AS SELECT ['a', 'b', 'b'][i % 3 + 1] AS k,"
         " 1e9 + 100 * (k = 'a')::INT + hash(i) % 4999 / 100 AS y FROM range(1800) r(i)",
     )
     run = db.induce("FROM t LIMIT 900", algorithm=algorithm)

@@ -5,7 +5,7 @@ from tests.support import DATA, execute
 
 
 def test_runs_shows_score_size_options_and_note(cli):
-    options = ("--holdout", "1/3", "--beam", 3, "--max-rules", 2, "--no-negation")
+    options = ("--holdout", "1/3", "--beam", 6, "--max-rules", 2, "--no-negation")
     run = cli.json("induce", "db.duckdb", DATA / "iris.tab", *options, "--note", "a first try")
     [listed] = cli.json("runs", "db.duckdb")["runs"]
     # The beam is the algorithm's default.

@@ -62,7 +62,7 @@ def test_it_predicts_what_classify_does(db, customers, algorithm):
     options = {"algorithm": algorithm, "max_rules": 2}
     model = quick(**options).fit(X, y)
     plain = X.assign(band=X["band"].astype(str))
-    run = db.induce(plain.assign(y=y), nominal="plan", **options)
+    run = db.induce(plain.assign(sq_class=y), nominal="plan", **options)
     expected = run.classify(plain, fallback="majority", probabilities=True)
     assert model.rules_ == run.rules
     assert [*model.predict(X)] == [*expected["prediction"]]

@@ -45,6 +45,7 @@ class Classification:
     rows: exp.Select
     priors: Sequence[float] | None = None
     probabilities: bool = False
+    more: Sequence[str] = ()  # of the columns that an export can add
 
     @cached_property
     def _outputs(self) -> Outputs:
@@ -53,7 +54,10 @@ class Classification:
         classifying = Classifying(
             engine.session, self.run, votes, self.rows, engine.holds_votes, self.priors
         )
-        return target_of(self.model).outputs(classifying, self.probabilities)
+        target = target_of(self.model)
+        rows, columns = target.outputs(classifying, self.probabilities)
+        more = {name: target.exported(name, votes) for name in self.more if name not in columns}
+        return Outputs(rows, columns | more)
 
     @property
     def added(self) -> list[str]:

@@ -1,12 +1,16 @@
 """How a finished model does on labelled rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlsq.applying.tallying import TRAIN, Tallies, Tallying, each_regrouped
-from sqlsq.model.rules import Model, Resolution
+from sqlsq.db.trees import sql_of
+from sqlsq.dialects.predicates import Predicates
+from sqlsq.model.bands import ColumnBand, bands_of
+from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.targets.classes import Classes
-from sqlsq.targets.figures import Counted, Evaluation, Part
+from sqlsq.targets.figures import BandScore, Counted, Evaluation, Part
 from sqlsq.targets.tallies import EVERY_ROW, whole_of
 from sqlsq.voting.flat import FlatVotes
 from sqlsq.voting.joined import verdicts_of
@@ -39,7 +43,20 @@ def evaluations_of(
         )
         for part, name in parts.items()
     )
-    return [target.evaluation(model, rows, guess) for rows in counted]
+    bands = [(band, sql_of(Predicates().body(band.body))) for band in bands_of(model)]
+
+    def score(rows: Counted, band: ColumnBand, predicate: str) -> BandScore:
+        own = target.rule_score(0, Rule(band.body, 0), rows.by_rule[band.body], rows.is_weighted)
+        figures = own.covered, own.observations, own.events, own.mean
+        return BandScore(band.attribute.name, band.text, predicate, list(band.rules), *figures)
+
+    return [
+        replace(
+            target.evaluation(model, rows, guess),
+            band_scores=tuple(score(rows, *each) for each in bands),
+        )
+        for rows in counted
+    ]
 
 
 def _from_the_rules(tallying: Tallying, model: Model, target: Classes) -> Tallies | None:

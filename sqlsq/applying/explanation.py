@@ -1,6 +1,8 @@
 """Why a row got its class: the rules that fired, their votes and the verdict."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import compress
 from typing import Any
@@ -11,9 +13,11 @@ from sqlsq.applying.classification import Classification
 from sqlsq.db.trees import sql_of
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf, AtLeast, Model, Term, WeightedSum, conditions_in
+from sqlsq.model.reasons import MOST_REASONS, Reasons, deciding_reasons, reasons_of
+from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution, Term, WeightedSum, conditions_in
 from sqlsq.model.text import condition_text, rule_text, term_text
 from sqlsq.voting.joined import verdicts
+from sqlsq.voting.reasons import reason_parts
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,20 @@ class RuleExplanation:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """An attribute that raises the risk or the number, by so much over the average row's.
+
+    That is in points, weights or amounts, or it is a factor. `missed` are the credits that the
+    row fails on it: each rule's number, with what missing it cost.
+    """
+
+    attribute: str
+    value: Value
+    raises: float | None = None
+    missed: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Explanation:
     row: dict[str, Any]
     prediction: Value
@@ -50,6 +68,8 @@ class Explanation:
     votes: dict[str, Decimal]
     rules: list[RuleExplanation]
     risk: float | None = None
+    score: float | None = None
+    reasons: list[Reason] = field(default_factory=list)  # largest first
 
 
 @dataclass(frozen=True)
@@ -82,8 +102,12 @@ def explain_rows(classification: Classification) -> list[Explanation]:
     tests = sql_of(exp.Array(expressions=[*map(engine.predicates.condition, conditions)]))
     bodies = [rule.body for rule in model.rules if isinstance(rule.body, WeightedSum)]
     totals = sql_of(exp.Array(expressions=[*map(engine.predicates.weighted_sum, bodies)]))
+    reasons = reasons_of(model) if model.has_one_score else None
+    parts = reason_parts(reasons, engine.predicates).values() if reasons else ()
+    shares = sql_of(exp.Array(expressions=[*parts]))
+    classification = replace(classification, more=["score"] * model.has_one_score)
     rows = engine.session.rows(
-        f"SELECT *, {tests}, {totals} FROM ({classification.sql()})", "classify the rows"
+        f"SELECT *, {shares}, {tests}, {totals} FROM ({classification.sql()})", "classify the rows"
     )
     added = [dict(zip(classification.added, row[len(names) :], strict=False)) for row in rows]
     found = verdicts(engine.session, classification.run, model, [each["rules"] for each in added])
@@ -103,12 +127,45 @@ def explain_rows(classification: Classification) -> list[Explanation]:
         ]
         weights = zip(model.classes, verdict.weights or (), strict=False)
         votes = {spell(value): weight for value, weight in weights if weight}
+        why = (
+            _reasons(model, reasons, row[-3], facts, fired)
+            if reasons
+            else _deciding(model, facts, fired)
+        )
+        verdict_columns = own["prediction"], own.get("probability"), votes, rules
         explanations.append(
-            Explanation(
-                facts.row, own["prediction"], own.get("probability"), votes, rules, own.get("risk")
-            )
+            Explanation(facts.row, *verdict_columns, own.get("risk"), own.get("score"), why)
         )
     return explanations
+
+
+def _deciding(model: Model, facts: _Facts, fired: Sequence[int]) -> list[Reason]:
+    if model.resolution is not Resolution.FIRST_MATCH or not fired:
+        return []
+    return [
+        Reason(a.name, facts.cell(a)) for a in deciding_reasons(model, model.rules[fired[0] - 1])
+    ]
+
+
+def _reasons(
+    model: Model, reasons: Reasons, parts: Sequence[int], facts: _Facts, fired: Sequence[int]
+) -> list[Reason]:
+    def size(part: int) -> float:
+        multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
+        return math.exp(part * reasons.unit) if multiplies else part * reasons.unit
+
+    def missed(attribute: Attribute) -> Iterator[tuple[int, float]]:
+        for each in reasons.influences:
+            failing = [a for a, own in each.conditions.items() if not facts.met.issuperset(own)]
+            if each.number not in fired and attribute in failing and each.if_missed[0] > 0:
+                yield each.number, size(each.if_missed[len(failing) - 1])
+
+    ranked = sorted(zip(reasons.attributes, parts, strict=True), key=lambda each: -each[1])
+    return [
+        Reason(attribute.name, facts.cell(attribute), size(part), dict(missed(attribute)))
+        for attribute, part in ranked[:MOST_REASONS]
+        if part > 0
+    ]
 
 
 def _explain_rule(model: Model, number: int, facts: _Facts, voted: bool) -> RuleExplanation:

@@ -13,6 +13,7 @@ from sqlsq.db.session import Row
 from sqlsq.db.trees import case, column, grouped, named, number, select, total
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Value
+from sqlsq.model.bands import bands_of
 from sqlsq.model.rules import AllOf, Body, Model, Resolution, Rule
 from sqlsq.rows.draws import remainder
 from sqlsq.rows.evidence import independent_rows
@@ -58,25 +59,32 @@ class Tallying:
         self._by_rule: dict[tuple[Body, ...], Tallies] = {}
 
     def by_rule(self, model: Model) -> Tallies:
-        """By the index of each rule that holds, or in a list that decides, and under EVERY_ROW."""
+        """By the index of each rule that holds, or in a list that decides, and under EVERY_ROW.
+
+        A scorecard's bands are there too, by their bodies.
+        """
         bodies = tuple(rule.body for rule in model.rules)
         if bodies not in self._by_rule:
             if model.resolution is Resolution.FIRST_MATCH:
                 found = each_regrouped(self.by_decider(model), lambda at: (at, EVERY_ROW))
             else:
-                found = self.by_test(dict(enumerate(bodies)) | {EVERY_ROW: AllOf()})
+                bands = {band.body: band.body for band in bands_of(model)}
+                found = self.by_test({**dict(enumerate(bodies)), EVERY_ROW: AllOf(), **bands})
             self._by_rule[bodies] = found
         return self._by_rule[bodies]
 
     def by_test(self, bodies: Mapping[Any, Body]) -> Tallies:
         """By the name of each body that holds."""
+        tests = {n: self.predicates.body(body) if len(body) else None for n, body in bodies.items()}
+        return self.by_sql(tests)
+
+    def by_sql(
+        self, tests: Mapping[Any, exp.Expr | None], cells: Mapping[str, exp.Expr] = {}
+    ) -> Tallies:
+        """By the name of each test that holds. They may use the named `cells`."""
         sums = self.weighed(self.population.target.sums(self.predicates))
-        tests = {
-            name: self.predicates.body(body) if len(body) else None for name, body in bodies.items()
-        }
-        return self._tallies(
-            {name: Mark(test, sums) for name, test in tests.items()}, lambda name, _: name
-        )
+        marks = {name: Mark(test, sums) for name, test in tests.items()}
+        return self._tallies(marks, lambda name, _: name, cells=cells)
 
     def by_decider(self, model: Model) -> Tallies:
         """By the index of the rule that decides a row, or None."""
@@ -125,6 +133,10 @@ class Tallying:
             values = (exp.Mul(this=weight.copy(), expression=exp.paren(each)) for each in values)
         return [exp.cast(each, FIXED_POINT) for each in values]
 
+    def _names_of(self, part: Any) -> Sequence[Any]:
+        """Those under which a part's rows are tallied."""
+        return [part]
+
     def _tallies(
         self,
         marks: Mapping[Any, Mark],
@@ -134,7 +146,8 @@ class Tallying:
     ) -> Tallies:
         by_part = defaultdict(list)
         for part, stratum, key, mark, size in self.scan(marks, keys, cells):
-            by_part[part].append((as_key(mark, key), stratum, size))
+            for own in self._names_of(part):
+                by_part[own].append((as_key(mark, key), stratum, size))
         return defaultdict(lambda: tally_of([]), {p: tally_of(own) for p, own in by_part.items()})
 
     def scan(

@@ -56,7 +56,7 @@ def classify(shell: SqlShell, options: Classify, *, run: RunOption = None) -> No
 def _with_short_probabilities(row: tuple[Any, ...], is_number: bool) -> list[Any]:
     """They stand on either side of the last list, which is the column of rules."""
     rules = max(at for at, cell in enumerate(row) if isinstance(cell, list))
-    first = rules + 1 if is_number else rules - 1
+    first = len(row) if is_number else rules - 1
     return [*row[:first], *(figure(c, 3) if isinstance(c, float) else c for c in row[first:])]
 
 
@@ -65,14 +65,14 @@ def explain(shell: SqlShell, options: Explain, *, run: RunOption = None) -> None
         classifier = database.classifier(run)
         explanations = classifier.explain(**vars(options))
         shell.out.document({"run": classifier.name, "rows": explanations})
-        wording = wording_of(classifier.record, classifier.model)
+        wording = wording_of(classifier)
         show_explanations(shell.out, wording, classifier.evaluations[0], explanations)
 
 
 def evaluate(shell: SqlShell, options: Evaluate, *, run: RunOption = None) -> None:
     with _storing_if_possible(shell, run, "evaluation") as classifier:
         evaluation = classifier.evaluate(**vars(options))
-        summary = evaluation_summary(classifier.record, classifier.model, evaluation)
+        summary = evaluation_summary(classifier, evaluation, options.by)
     shell.out.document(summary.data)
     shell.out.summary(summary)
 

@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +14,9 @@ from sqlsq.core.events import Step
 from sqlsq.core.presentation import aligned, plain_data, printable
 from sqlsq.db.script import standalone
 from sqlsq.render.summary import Summary
-from sqlsq.render.terminal import summary_lines
+from sqlsq.render.terminal import summary_lines, wrapped
+
+_PATIENCE = 5  # seconds
 
 
 class Output:
@@ -25,6 +29,8 @@ class Output:
         self.as_json = as_json
         self._margin = "-- " if shows_sql else ""
         self._steps: list[Step] = []
+        self._waiting: list[str] | None = None
+        self._waiting_until = 0.0
         self._bar = ProgressBar(self._margin)
 
     def line(self, text: str = "") -> None:
@@ -53,13 +59,32 @@ class Output:
             print(json.dumps(plain_data(data), indent=2, allow_nan=False))
 
     def note(self, text: str) -> None:
+        if self._waiting is not None and time.monotonic() < self._waiting_until:
+            self._waiting.append(text)
+            return
+        self._release()
         self._bar.hide()
-        print(self._margin + printable(text), file=sys.stderr)
+        sys.stdout.flush()
+        for line in wrapped(printable(text)) if sys.stderr.isatty() else [printable(text)]:
+            print(self._margin + line, file=sys.stderr)
+
+    @contextmanager
+    def notes_last(self) -> Iterator[None]:
+        """They follow the results, unless those take so long that a warning must not wait."""
+        self._waiting, self._waiting_until = [], time.monotonic() + _PATIENCE
+        try:
+            yield
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        notes, self._waiting = self._waiting or [], None
+        for note in notes:
+            self.note(note)
 
     def hint(self, purpose: str, *arguments: str) -> None:
         """Points a person to the next command."""
         if not self.as_json:
-            sys.stdout.flush()
             self.note(f"{purpose}: {typed('sqlsq', *arguments)}")
 
     def step(self, step: Step) -> None:
@@ -79,6 +104,8 @@ class Output:
             print(printable(line), file=sys.stderr if self.as_json else sys.stdout)
 
     def progress(self, label: str, share: float | None) -> None:
+        if time.monotonic() >= self._waiting_until:
+            self._release()
         self._bar.update(printable(label), share)
 
     def end_progress(self) -> None:

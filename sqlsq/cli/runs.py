@@ -26,7 +26,7 @@ def making_a_run(make: Any, finds_many: bool) -> Callable[..., None]:
     group = make.options
 
     def command(shell: TracingShell, options: group, *, top: Top = SHOWN_ROWS) -> None:  # type: ignore[valid-type]
-        with shell.open(write=True) as database:
+        with shell.open(write=True) as database, shell.out.notes_last():
             run = make(database.session, **vars(options))
             database.session.events.on_sql = None
             _show(shell.out, run, top)
@@ -59,7 +59,9 @@ def _show(out: Output, run: Run, top: int) -> None:
 
 def rules(shell: Shell, run: RunArgument = None, *, top: Top = SHOWN_ROWS) -> None:
     with shell.open() as database:
-        _show(shell.out, database.run(run), top)
+        _show(shell.out, found := database.run(run), top)
+        for note in () if shell.out.as_json else found.notes:
+            shell.out.note(note)
 
 
 def reproduce(shell: SqlShell, run: RunArgument = None, *, engine: EngineOption = None) -> None:

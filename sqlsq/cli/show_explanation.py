@@ -4,12 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sqlsq.applying.explanation import Explanation, PartExplanation, RuleExplanation
+from sqlsq.applying.explanation import Explanation, PartExplanation, Reason, RuleExplanation
 from sqlsq.cli.output import Output
 from sqlsq.core.errors import plural
-from sqlsq.core.presentation import Figure, cell_text, percent
+from sqlsq.core.presentation import Figure, amount, cell_text, percent
 from sqlsq.model.rules import AtLeast, Model, Resolution, WeightedSum
-from sqlsq.model.text import RESOLUTION_TEXT, conclusion_text, name_text, number_text
+from sqlsq.model.text import (
+    conclusion_text,
+    name_text,
+    number_text,
+    resolution_text,
+    rule_text,
+)
 from sqlsq.runs.classifier.wording.base import Wording
 from sqlsq.targets.figures import Evaluation
 
@@ -24,10 +30,11 @@ def show_explanations(
         out.line("No row meets --where.")
         return
     model = wording.model
-    out.line(RESOLUTION_TEXT[model.resolution])
+    out.line(resolution_text(model))
     for explanation in explanations:
         out.line()
         _show_row(out, model, explanation)
+        _show_reasons(out, model, explanation.reasons)
         if model.resolution is Resolution.LARGEST_MARGIN:
             _show_contest(out, wording, explanation.rules)
         else:
@@ -49,6 +56,29 @@ def _show_row(out: Output, model: Model, explanation: Explanation) -> None:
     hidden = len(explanation.row) - len(cells)
     more = f" (and {plural(hidden, 'more column')})" if hidden else ""
     out.line(f"Row: {', '.join(cells)}{more}")
+
+
+def _show_reasons(out: Output, model: Model, reasons: Sequence[Reason]) -> None:
+    cells = [f"{name_text(each.attribute)} = {cell_text(each.value)}" for each in reasons]
+    if cells and not model.has_one_score:
+        out.line(f"  Reasons: {', '.join(cells)}")
+    elif cells:
+        out.line("  Reasons, beside the average row:")
+    for cell, reason in zip(cells, reasons, strict=True):
+        if reason.raises:
+            out.line(f"    {cell}: {_raising(model, reason.raises)}")
+        for number, cost in reason.missed.items():
+            credit = rule_text(model, model.rules[number - 1])
+            out.line(f"      {_raising(model, cost)} for missing rule {number}: {credit}")
+
+
+def _raising(model: Model, size: float) -> str:
+    if model.resolution is Resolution.MULTIPLIED_FACTORS:
+        return f"× {size:.3g}"
+    if model.target.ordered:
+        return f"+{amount(size)}"
+    sign = "+" if model.base_score is None else "-"
+    return f"{sign}{size:.1f} points" if model.has_points else f"+{size:.2f} in log-odds"
 
 
 def _show_contest(out: Output, wording: Wording[Any], rules: Sequence[RuleExplanation]) -> None:

@@ -29,7 +29,9 @@ from sqlsq.model.scanner import Mistake
 from sqlsq.store.roles import Role, declarations
 
 MOST_ATTRIBUTES = 2000
-_OF_CLASSIFY = re.compile(r"(?s)(?:sq_)*(prediction|probability(?:_.*)?|rules|risk|part)")
+_OF_CLASSIFY = re.compile(
+    r"(?s)(?:sq_)*(prediction|probability(?:_.*)?|rules|risk|score|reasons|part)"
+)
 
 
 class Choice:

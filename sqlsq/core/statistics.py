@@ -64,3 +64,7 @@ def _tail(statistic: float, degrees: int) -> float:
     powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
     terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
     return sum(terms) + (math.erfc(math.sqrt(half)) if degrees % 2 else 0)
+
+
+def log_odds(risk: float) -> float:
+    return math.log(risk / (1 - risk))

@@ -17,6 +17,7 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.core.moments import OddMoment
 from sqlsq.db.trees import balanced, call, case, lookup, number, quoted, sql_of, verbatim
 from sqlsq.dialects import Names
+from sqlsq.dialects.layout import SqlLayout, between, from_template, laid_out
 from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, spell
 from sqlsq.model.conditions import Condition
 from sqlsq.model.text import UNPRINTABLE, number_text
@@ -58,6 +59,14 @@ class Dialect:
     plain_timestamp = "TIMESTAMP"  # the type without a time zone
     infinity_word = "Infinity"
     array_brackets = ("[", "]")
+    # Of `names_of_largest`: the whole, an entry in it, and what stands between two entries.
+    ranking = (
+        "COALESCE((SELECT STRING_AGG(sq_name, ',' ORDER BY sq_part DESC, sq_place) FROM (\n"
+        "  SELECT * FROM (VALUES\n    {entries}\n  ) AS parts (sq_place, sq_name, sq_part)\n"
+        "  WHERE sq_part > 0 ORDER BY sq_part DESC, sq_place LIMIT {most}\n) AS largest), '')",
+        "({place}, {name},\n  {part})",
+        ",",
+    )
 
     def __init__(
         self, names: Names | None = None, exported_to: Sequence[str] | None = None
@@ -67,6 +76,10 @@ class Dialect:
 
     def sql(self, tree: exp.Expr) -> str:
         return sql_of(tree, self.name)
+
+    def lines(self, tree: exp.Expr) -> list[str]:
+        """Laid out for a reader."""
+        return SqlLayout(self.name, self.array_brackets).lines(tree)
 
     def identifier(self, name: str) -> str:
         is_plain = _PLAIN_NAME.fullmatch(name) and name.upper() not in self.reserved_words
@@ -234,6 +247,17 @@ class Dialect:
         """The result that stands beside the first of the largest values."""
         ifs = [exp.If(this=v.copy(), true=end) for v, end in zip(values, results, strict=True)]
         return exp.Case(this=self.greatest(values), ifs=ifs)
+
+    def names_of_largest(self, parts: Sequence[tuple[str, exp.Expr]], most: int) -> exp.Expr:
+        """Of the whole numbers above 0, with commas between. Of equal ones the earlier is first."""
+        (whole, entry, joint), entries, names = self.ranking, list[str](), []
+        for at, (name, part) in enumerate(parts, start=1):
+            text = self.sql(self.text(name))
+            own = from_template(entry, place=at, name=text, part=self.lines(part))
+            entries += between("", own, joint * (at < len(parts)))
+            names.append(f"SELECT {at} AS sq_place, {text} AS sq_name")
+        table = " UNION ALL ".join(names)
+        return laid_out(from_template(whole, entries=entries, names=table, most=most))
 
     def joined(self, texts: Sequence[exp.Expr]) -> exp.Expr:
         return balanced(exp.DPipe, texts)

@@ -14,6 +14,12 @@ from sqlsq.model.conditions import Condition
 
 class BigQuery(Dialect):
     name = "bigquery"
+    ranking = (
+        "COALESCE((SELECT STRING_AGG(own.name, ',' ORDER BY own.part DESC, own.place LIMIT {most})"
+        " FROM UNNEST([\n  {entries}\n]) AS own WHERE own.part > 0), '')",
+        "STRUCT({place} AS place, {name} AS name,\n  {part} AS part)",
+        ",",
+    )
     has_values_lists = False
     has_unicode_escapes = True
     infinity_word = "inf"

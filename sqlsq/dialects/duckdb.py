@@ -11,6 +11,12 @@ from sqlsq.model.attributes import Attribute, Family
 
 class DuckDB(CopyingCase):
     name = "duckdb"
+    ranking = (
+        "array_to_string(list_transform(list_filter(list_sort([\n  {entries}\n"
+        "], 'DESC')[:{most}], lambda own: own.part > 0), lambda own: own.name), ',')",
+        "{{'part':\n  {part},\n  'place': -{place}, 'name': {name}}}",
+        ",",
+    )
     has_odd_dates = True
     nanosecond_timestamp = "TIMESTAMP_NS"
     element_function, position_function = "LIST_EXTRACT", "LIST_POSITION"

@@ -14,6 +14,15 @@ from sqlsq.model.text import UNPRINTABLE
 
 class MySQL(Dialect):
     name = "mysql"
+    # In MariaDB, a table in a subquery cannot see the outer row.
+    ranking = (
+        "COALESCE((SELECT REPLACE(SUBSTRING_INDEX(GROUP_CONCAT(sq_name\n"
+        "  ORDER BY CASE sq_place\n    {entries}\n  END DESC, sq_place SEPARATOR '|~|'"
+        "), '|~|', {most}), '|~|', ',')\n  FROM ({names}) AS parts\n"
+        "  WHERE CASE sq_place\n    {entries}\n  END > 0), '')",
+        "WHEN {place} THEN\n  {part}",
+        "",
+    )
     has_values_lists = False
     nan_families = frozenset()
 

@@ -9,6 +9,12 @@ _OWN_WORDS = """ALTER BETWEEN BY CONNECT CURRENT DELETE DROP EXISTS FOLLOWING IN
 
 class Snowflake(Dialect):
     name = "snowflake"
+    ranking = (
+        "ARRAY_TO_STRING(TRANSFORM(FILTER(ARRAY_SLICE(ARRAY_SORT(ARRAY_CONSTRUCT(\n  {entries}\n"
+        "), FALSE), 0, {most}), own -> own[0] > 0), own -> own[2]), ',')",
+        "ARRAY_CONSTRUCT(\n  {part},\n  -{place}, {name})",
+        ",",
+    )
     # It keeps an unquoted name in capitals, so a quoted "score" would rarely be found.
     usual_names = "plain"
     reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())

@@ -12,6 +12,12 @@ from sqlsq.model.attributes import Attribute
 
 class Spark(CopyingCase):
     name = "spark"
+    ranking = (
+        "ARRAY_JOIN(TRANSFORM(FILTER(SLICE(SORT_ARRAY(ARRAY(\n  {entries}\n"
+        "), FALSE), 1, {most}), own -> own.part > 0), own -> own.name), ',')",
+        "NAMED_STRUCT('part',\n  {part},\n  'place', -{place}, 'name', {name})",
+        ",",
+    )
     has_unicode_escapes = True
     plain_timestamp = "TIMESTAMPNTZ"
     array_brackets = ("ARRAY(", ")")

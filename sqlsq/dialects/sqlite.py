@@ -40,6 +40,12 @@ _MOST_ARGUMENTS = 100
 
 class SQLite(Dialect):
     name = "sqlite"
+    ranking = (
+        "COALESCE((SELECT GROUP_CONCAT(column2, ',') FROM (\n"
+        "  SELECT * FROM (VALUES\n    {entries}\n"
+        "  ) WHERE column3 > 0 ORDER BY column3 DESC, column1 LIMIT {most}\n)), '')",
+        *Dialect.ranking[1:],
+    )
     nan_families = frozenset()
     character_function = "CHAR"
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, InvalidOperation
+from typing import Literal, NamedTuple
 
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.catalog import Table
@@ -22,6 +23,8 @@ from sqlsq.model.text import condition_text, name_text, value_text
 MOST_RULES = 100_000
 _LARGEST_VOTE = 10**24
 _LARGEST_SCALE = 100
+# What a rule may end in without naming a class.
+Effect = Literal["risk", "points", "factor"]
 _WIDE = Context(prec=120)
 
 
@@ -33,6 +36,15 @@ class DraftRule:
     body: Body
     conclusion: str | None  # None where the votes alone say it
     votes: list[tuple[str, Decimal]] | None = None
+    effect: tuple[Effect, Decimal] | None = None
+
+
+class DraftScale(NamedTuple):
+    """So many points have these log-odds, and so many more double the odds."""
+
+    points: float
+    log_odds: float
+    doubling: float
 
 
 @dataclass
@@ -61,6 +73,10 @@ class Draft:
     event: str | None = None
     scale: float = 1.0
     has_points: bool = False
+    ranks: bool = False
+    base_score: float | None = None
+    points_scale: DraftScale | None = None
+    cut_off: tuple[str, Decimal] | None = None  # with the word before it
     shifts: list[tuple[str, float]] = field(default_factory=list)
     # Values typed without the quotes that they need. Each is a mistake unless the source has it.
     guesses: list[tuple[int, Attribute, str]] = field(default_factory=list)
@@ -94,8 +110,17 @@ class Draft:
                 raise Mistake(f"{self.table.name} has no column '{excerpt(name)}'.{hint}")
             if family_of(column.type) is None:
                 raise Mistake(f"no rule can test '{column.name}', which is a {column.type}.")
-            self._attributes[name] = attribute_of(self.table, column)
+            return self._attributes.setdefault(column.name, attribute_of(self.table, column))
         return self._attributes[name]
+
+    def set_special(self, name: str, texts: Sequence[str]) -> None:
+        attribute = self.attribute(name)
+        if attribute.family not in NUMBERS:
+            raise Mistake(f"only numbers have special codes, and '{attribute.name}' is none.")
+        if self.rules:
+            raise Mistake("special codes are named before the rules.")
+        codes = tuple(sorted({value_of(attribute, text) for text in texts}))
+        self._attributes[attribute.name] = replace(attribute, special=codes)
 
     def number_attribute(self, name: str) -> Attribute:
         attribute = self.attribute(name)
@@ -161,3 +186,9 @@ def scale_of(text: str) -> float:
             f"a vote is worth log-odds above 0 and at most {_LARGEST_SCALE}, not {excerpt(text)}."
         )
     return scale
+
+
+def factor_of(text: str) -> Decimal:
+    if (factor := vote_of(text)) <= 0:
+        raise Mistake(f"a factor is above 0, not {excerpt(text)}.")
+    return factor

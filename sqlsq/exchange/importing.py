@@ -4,8 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
+from sqlsq.applying.audit import audited
+from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
@@ -46,7 +48,7 @@ def count_imported(
     split followed from those alone, as in 0.1.0.
     """
     tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
-    options = replace(options, target=options.target or _stated_target(draft), use=sorted(tested))
+    options = replace(options, target=options.target or stated_target(draft), use=sorted(tested))
     population, _ = population_of(engine, draft.table, options)
     if split_by:
         known = {attribute.name for attribute in split_by.candidates}
@@ -56,14 +58,11 @@ def count_imported(
                 " of them. Give --holdout to hold out other rows."
             )
         population = replace(population, columns=split_by, split=Split())
-    voted = {name.lower() for rule in draft.rules for name, _ in rule.votes or ()}
-    if (
-        draft.states_a_number or voted == {population.columns.target.name.lower()}
-    ) and not draft.classes:
-        population = replace(
-            population, options=replace(options, target_kind=options.target_kind or "number")
-        )
-    population, notes = with_target_kind(population, is_class=bool(draft.classes or voted))
+    kind = stated_kind(draft, population.columns.target.name)
+    if kind == "number":
+        as_number = replace(options, target_kind=options.target_kind or kind)
+        population = replace(population, options=as_number)
+    population, notes = with_target_kind(population, is_class=kind == "class")
     if like:
         own = replace(population.split, copies=like.copies, is_coarse=like.is_coarse)
         population = replace(population, split=own)
@@ -71,11 +70,32 @@ def count_imported(
         population = with_copies_known(population)
     population, profile, stated, on_rows = _stated_model(population, draft)
     unseen = _unseen_values(population, draft)
-    fit = _count(population, profile, stated)
-    fit.details["notes"] = notes + on_rows + _notes(draft, fit.model, unseen)
+    fit = with_audit(_count(population, profile, stated))
+    findings = fit.evaluations[0].findings
+    fit.details["notes"] = [*notes, *on_rows, *_notes(draft, fit.model, unseen), *findings]
     for note in fit.details["notes"]:
         engine.session.events.note(note)
     return stated, fit
+
+
+def stated_model(population: Population, draft: Draft) -> Model:
+    """As the file states it, over the population's columns and classes."""
+    with population.engine.session.events.collecting([]):
+        return _stated_model(population, draft)[2]
+
+
+def with_audit(fit: Fit) -> Fit:
+    parts = dict(zip((TRAIN, HOLDOUT), fit.evaluations, strict=False))
+    return replace(fit, evaluations=audited(Tallying(fit.population), fit.model, parts))
+
+
+def with_codes_of(model: Model, population: Population) -> Population:
+    """With the special codes that the model's attributes have."""
+    codes = {each.name: each.special for each in model.attributes if each.special}
+    candidates = (
+        replace(a, special=codes.get(a.name, a.special)) for a in population.columns.candidates
+    )
+    return replace(population, columns=replace(population.columns, candidates=tuple(candidates)))
 
 
 def repeat_import(population: Population, parameters: Mapping[str, Any]) -> Fit:
@@ -85,11 +105,20 @@ def repeat_import(population: Population, parameters: Mapping[str, Any]) -> Fit:
     return _count(population, profile, stated)
 
 
-def _stated_target(draft: Draft) -> str | None:
+def stated_target(draft: Draft) -> str | None:
     try:
         return None if draft.target is None else draft.attribute(draft.target).name
     except Mistake as mistake:
         raise draft.refusal(draft.target_line, f"{mistake} --target names the class.") from None
+
+
+def stated_kind(draft: Draft, target: str) -> Literal["class", "number"] | None:
+    voted = {name.lower() for rule in draft.rules for name, _ in rule.votes or ()}
+    effects = {rule.effect[0] for rule in draft.rules if rule.effect}
+    multiplies = "factor" in effects or draft.resolution is Resolution.MULTIPLIED_FACTORS
+    if (draft.states_a_number or multiplies or voted == {target.lower()}) and not draft.classes:
+        return "number"
+    return "class" if draft.classes or voted or effects else None
 
 
 def _stated_model(
@@ -105,6 +134,7 @@ def _stated_model(
 def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     """Counts are fresh. Votes that the file states are kept, so that predictions stay the same."""
     known = population.target.of(stated)
+    population = with_codes_of(stated, population)
     population = with_split(population.predicting(known), profile)
     tallying = tallying_of(population, profile)
     fresh = counted(stated, tallying)
@@ -116,6 +146,7 @@ def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     details: dict[str, Any] = {
         "attributes": [attribute.name for attribute in model.attributes],
         "notes": [],
+        "ranks": model.ranks,
     }
     details |= population.target.details()
     name = population.engine.scratch.name("sample")

@@ -118,6 +118,12 @@ class _JsonReader:
             draft.has_points = draft.scale != 1
             shifts = _field(odds, "shifts", dict).items()
             draft.shifts = [(name, finite_number(_typed(s, str, "a shift"))) for name, s in shifts]
+        draft.has_points = document.get("points", draft.has_points) is True
+        draft.ranks = document.get("ranks") is True
+        if "base_score" in document:
+            draft.base_score = finite_number(_field(document, "base_score", str))
+        for line in _typed(document.get("definitions", []), list, '"definitions"'):
+            read_text(_typed(line, str, "a definition"), draft, self.line)
         for rule in _field(document, "rules", list):
             if isinstance(self._enter(rule, "a rule").get("text"), str):
                 self._rule_as_text(rule)

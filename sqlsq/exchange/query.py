@@ -11,10 +11,10 @@ from sqlsq.applying.classification import free_names
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.layout import between, indented
 from sqlsq.dialects.predicates import Predicates
-from sqlsq.exchange.layout import SqlLayout, between, indented
 from sqlsq.model.rules import Model
-from sqlsq.model.text import RESOLUTION_TEXT
+from sqlsq.model.text import resolution_text
 from sqlsq.targets import target_of
 from sqlsq.voting.flat import FlatVotes
 
@@ -37,12 +37,12 @@ def _select_list(model: Model, table: Table, dialect: Dialect, more: Sequence[st
     target = target_of(model)
     prediction = target.prediction(votes)
     # Some clients split a script at every semicolon, even inside a comment.
-    remarks = [RESOLUTION_TEXT[model.resolution], *votes.remarks]
+    remarks = [resolution_text(model), *votes.remarks]
     lines = [f"/* {remark.replace(';', ',')} */" for remark in remarks]
     values = [prediction, *(target.exported(name, votes) for name in more)]
     # The names stay bare so that they follow the engine's own letter case.
     for value, name in zip(values, free_names(table, ["prediction", *more]), strict=True):
-        lines += between("", SqlLayout(dialect).lines(value), f" AS {name},")
+        lines += between("", dialect.lines(value), f" AS {name},")
     return "\n".join(["SELECT *,", *indented(lines)]).removesuffix(",")
 
 

@@ -2,14 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
+from typing import cast
 
+from sqlsq.core.statistics import log_odds
 from sqlsq.exchange.disjunctions import DisjunctionReader
 from sqlsq.exchange.drafts import (
     Draft,
     DraftCombination,
     DraftRule,
+    DraftScale,
+    Effect,
     at_least,
+    factor_of,
     finite_number,
     scale_of,
     single,
@@ -17,10 +23,12 @@ from sqlsq.exchange.drafts import (
 )
 from sqlsq.exchange.printout import rule_lines
 from sqlsq.model.attributes import TEXTS, Attribute
+from sqlsq.model.bands import MISSING_TEXT, OTHER_TEXT, ColumnBand, steps_of
 from sqlsq.model.conditions import Condition
-from sqlsq.model.parsing import OPERATOR, OR, SPELLINGS, Written, check_size
-from sqlsq.model.rules import AllOf, Body, Term, WeightedSum, all_of
+from sqlsq.model.parsing import OPERATOR, OR, SPELLINGS, Written, check_size, value_of
+from sqlsq.model.rules import ZERO, AllOf, Body, Term, WeightedSum, all_of
 from sqlsq.model.scanner import ARROW, NUMBER, VOTE, Mistake, keyword
+from sqlsq.model.text import CUT_OFF_WORDS
 
 _THEN = f"{keyword('then')}|{ARROW}"
 _COALESCE = r"coalesce\s*+\("
@@ -29,6 +37,10 @@ _DEFAULT = keyword("else|otherwise|always|default")
 _LINE_END = r";?[^\S\n]*+(?:(?:#|--)[^\n]*+)?(?:\n|\Z)"
 # As in THEN play = yes. It stops short of an ELSE IF in the same line.
 _NAMED_TARGET = r"""(?:E?"(?:[^"\n]|"")*+"|\w(?:(?!\s(?:else\s|--))[^\n=<>'"#]){0,200}+)"""
+_FACTOR_TARGET = _NAMED_TARGET.replace("=<>", "=<>×*")
+_SIGNED = rf"[-+]?[^\S\n]*+{NUMBER}"
+_RISK = rf"risk\s++(?:of\s++)?{NUMBER}\s?%"
+_LEAST_DOUBLING = 0.01
 _RULE_NUMBER = rf"(?:rule\s)?\d++(?:[.):](?=\s)|(?=\s++{keyword('if|else|always')}))"
 
 
@@ -58,10 +70,21 @@ class _TextReader(DisjunctionReader):
             draft.event = self.value("a class", in_line=True)[0]
         elif self.take(r"log-odds\s*+:"):
             draft.scale = scale_of(self.expect(NUMBER, "a number", in_line=True))
-            draft.has_points = draft.scale != 1
-            self.expect(r"\*\s*+votes", "* votes", in_line=True)
+            unit = self.expect(r"\*\s*+(?:weights|points|votes)", "* weights", in_line=True)
+            draft.has_points |= "points" in unit or ("votes" in unit and draft.scale != 1)
             if self.take(",", in_line=True):
                 draft.shifts = [(c, float(v)) for c, v in self._votes(self.value("a class")[0])]
+        elif self.take(r"scale\s*+:"):
+            self._scale()
+        elif self.take(r"cut-off\s*+:"):
+            self.take("flagged")
+            side = self.expect("|".join(CUT_OFF_WORDS.values()), "above, from, below or up to")
+            draft.cut_off = side.lower(), vote_of(self._points())
+        elif self.take(r"special\s*+:"):
+            name, _ = self.name("="), self.expect("=", "=")
+            draft.set_special(name, self.values())
+        elif self.take(r"bands\s++of\s"):
+            self._block(line)
         elif self.take(r"classes\s*+:"):
             draft.classes, draft.classes_line = [self.value("a class", in_line=True)[0]], line
             while self.take(",", in_line=True):
@@ -77,6 +100,59 @@ class _TextReader(DisjunctionReader):
                 return
         self.expect(_LINE_END, "the end of the line", in_line=True)
 
+    def _points(self) -> str:
+        number = self.expect(_SIGNED, "a number of points", in_line=True)
+        self.expect("points?", "'points'", in_line=True)
+        return "".join(number.split())
+
+    def _scale(self) -> None:
+        points, _ = finite_number(self._points()), self.expect("=", "=")
+        is_credit = self.take(r"odds\s++of")
+        if not is_credit:
+            self.expect(r"a\s++risk\s++of", "'a risk of' or 'odds of'")
+        chance = finite_number(self.expect(NUMBER, "a number"))
+        self.expect(r"to\s++1\s++against" if is_credit else "%", "'to 1 against' or %")
+        self.expect(r",\s*+and", "', and'")
+        doubling = finite_number(self.expect(NUMBER, "a number"))
+        self.expect(r"more\s++double\s++(?:them|the\s++odds)", "'more double the odds'")
+        if not (chance > 0 and doubling >= _LEAST_DOUBLING and (is_credit or chance < 100)):
+            raise Mistake("odds and points are above 0, and a risk lies between 0% and 100%.")
+        odds = -math.log(chance) if is_credit else log_odds(chance / 100)
+        self.draft.points_scale = DraftScale(points, odds, doubling)
+        self.draft.base_score = points if is_credit else None
+
+    def _block(self, line: int) -> None:
+        """An attribute's bands, as `printout` passes them on: up to 3 = -2; over 3 = 0; …"""
+        attribute, unit = self.draft.attribute(self.name(r"\[")), self.expect(r"\[\w+\]", "a unit")
+        bands, effects = [], []
+        while not self.take(r"\[end\]"):
+            is_ruled = self.take(r"\[\d+\]")
+            bands.append(replace(self._band(attribute), own_rule=1 if is_ruled else None))
+            effect = self.expect(r"\[[^\]\n]*+\]", "the band's points")[1:-1].replace(",", "")
+            effects.append((factor_of if unit == "[factor]" else vote_of)(effect))
+        _check_block(bands)
+        for body, step in steps_of(bands, effects, multiplies=unit == "[factor]"):
+            if unit == "[amount]":
+                self.draft.add(DraftRule(line, body, None, [(self.draft.target or "", step)]))
+            else:
+                self.draft.add(DraftRule(line, body, None, effect=(cast(Effect, unit[1:-1]), step)))
+
+    def _band(self, attribute: Attribute) -> ColumnBand:
+        if self.take(keyword(MISSING_TEXT) + r"(?=\s*+\[)"):
+            return ColumnBand(attribute, is_missing=True)
+        if self.take(keyword(OTHER_TEXT) + r"(?:\s\(.*\))?"):
+            return ColumnBand(attribute)
+        low, high = (
+            value_of(attribute, self.quoted() or self.expect(r"[^\s\[]++", "a bound"))
+            if attribute.ordered and self.take(keyword(word))
+            else None
+            for word in ("over", "up to")
+        )
+        if low is None and high is None:
+            values = {value_of(attribute, text) for text in self.values()}
+            return ColumnBand(attribute, values=tuple(sorted(values)))
+        return ColumnBand(attribute, low, high)
+
     def _rule(self, line: int) -> None:
         """With OR, it is several rules."""
         self.take(_RULE_NUMBER)
@@ -90,11 +166,12 @@ class _TextReader(DisjunctionReader):
             bodies = self._bodies(line)
         else:
             raise self.unexpected("a rule such as IF age > 30 THEN yes")
-        conclusion, votes = self._conclusion()
-        if votes is not None and len(bodies) > 1:
+        rule = self._conclusion(DraftRule(line, AllOf(), None))
+        adds = rule.votes is not None or (rule.effect and rule.effect[0] != "risk")
+        if adds and len(bodies) > 1:
             raise Mistake("each side of an OR is a rule with votes of its own. Write them apart.")
         for start, body in bodies:
-            self.draft.add(DraftRule(start, body, conclusion, votes))
+            self.draft.add(replace(rule, line=start, body=body))
 
     def _sees_default(self) -> bool:
         """A rule without IF may start with a column named default."""
@@ -195,18 +272,29 @@ class _TextReader(DisjunctionReader):
             self.draft.guesses.append((self.line, attribute, text))
         return text
 
-    def _conclusion(self) -> tuple[str | None, list[tuple[str, Decimal]] | None]:
+    def _conclusion(self, rule: DraftRule) -> DraftRule:
+        if self.take(_RISK, in_line=True):
+            return replace(rule, effect=("risk", ZERO))
+        if self.sees(rf"{_SIGNED}\s++points?(?![\w'])", in_line=True):
+            return replace(rule, effect=("points", vote_of(self._points())))
+        if self.sees(rf"{_FACTOR_TARGET}[^\S\n]*+[×*][^\S\n]*+{NUMBER}", in_line=True):
+            self._name_target(self.quoted() or self.expect(_FACTOR_TARGET, "a column").strip())
+            self.take("[×*]")
+            return replace(rule, effect=("factor", factor_of(self.expect(NUMBER, "a factor"))))
         if self.sees(rf"{_NAMED_TARGET}[^\S\n]*+=", in_line=True):
             self._name_target(self.quoted() or self.expect(_NAMED_TARGET, "a column").strip())
             self.expect("==?", "=")
         label = self.value("a class", in_line=True)[0]
+        if self.take(rf",\s*+{_RISK}", in_line=True):
+            self.draft.event = self.draft.event or label
+            return replace(rule, conclusion=label, effect=("risk", ZERO))
         if self.sees(VOTE, in_line=True):
-            return None, self._votes(label)
+            return replace(rule, votes=self._votes(label))
         if not self.take(r"\(\s*+votes(?:\s|:)", in_line=True):
-            return label, None
+            return replace(rule, conclusion=label)
         votes = self._votes(self.value("a class")[0])
         self.expect(r"\)", "a closing parenthesis")
-        return label, votes
+        return replace(rule, conclusion=label, votes=votes)
 
     def _votes(self, label: str) -> list[tuple[str, Decimal]]:
         votes = []
@@ -225,3 +313,15 @@ class _TextReader(DisjunctionReader):
             raise Mistake(
                 f"the target is '{draft.target}' on line {draft.target_line}, not '{name}'."
             )
+
+
+def _check_block(bands: Sequence[ColumnBand]) -> None:
+    ranges = [band for band in bands if not (band.values or band.is_missing)]
+    ends = [None, *(end for band in ranges for end in (band.low, band.high)), None]
+    named = [value for band in bands for value in band.values]
+    is_rising = all(band.low < band.high for band in ranges if len(band.bounds) == 2)
+    if not ranges or ends[::2] != ends[1::2] or not is_rising or len({*named}) < len(named):
+        raise Mistake(
+            f"the bands of '{bands[0].attribute.name if bands else ''}' leave a gap, or overlap."
+            " To strike one, give it its neighbour's points."
+        )

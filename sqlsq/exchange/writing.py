@@ -22,12 +22,14 @@ from sqlsq.model.rules import (
     Term,
 )
 from sqlsq.model.text import (
-    RESOLUTION_TEXT,
     UNPRINTABLE,
-    log_odds_text,
+    cuts_text,
+    definition_lines,
     name_text,
     outcome_of,
+    resolution_text,
     rule_text,
+    scale_lines,
     value_text,
     votes_text,
 )
@@ -40,7 +42,7 @@ FORMAT, VERSION = "sqlsq rules", 1
 def states_votes(model: Model, rule: Rule) -> bool:
     """Whether the votes are written out. Counted on other rows, they would come out otherwise."""
     if target_of(model).has_learned_votes(model):
-        return model.resolution is Resolution.SUMMED_WEIGHTS
+        return model.resolution.is_cumulative
     is_counted = model.resolution is Resolution.SUMMED_COUNTS and not rule.is_default
     return bool(rule.weights) and (is_counted or rule.weights != {rule.label: ONE})
 
@@ -51,7 +53,7 @@ def model_text(model: Model, record: RunRecord) -> str:
 
 def _lines(model: Model, record: RunRecord) -> Iterator[str]:
     yield printable(f"# Run {record.run}: {record.algorithm} on {record.source}")
-    yield f"# {RESOLUTION_TEXT[model.resolution]}"
+    yield f"# {resolution_text(model)}"
     if model.resolution is Resolution.SUMMED_COUNTS:
         yield "# If you change a rule, delete its votes: import then counts them afresh."
     if model.resolution is Resolution.COVERED_ROWS:
@@ -61,20 +63,20 @@ def _lines(model: Model, record: RunRecord) -> Iterator[str]:
     for key, said in target_of(model).header().items():
         values = said if isinstance(said, list) else [said]
         yield f"{key.removeprefix('target_')}: {', '.join(map(value_text, values))}"
-    if odds := log_odds_text(model):
-        yield odds
+    yield from definition_lines(model)
+    yield from scale_lines(model)
     yield ""
     as_covers = has_covers(model, record.algorithm)
     for at, rule in enumerate(model.rules):
         text = cover_line(model, at) if as_covers else rule_text(model, rule)
-        if states_votes(model, rule) and model.resolution is not Resolution.SUMMED_WEIGHTS:
+        if states_votes(model, rule) and not model.resolution.is_cumulative:
             text += f" (votes {votes_text(model, rule.weights)})"
         figures = ", ".join(
             f"{name} {value:.10g}"
             for name, value in _figures(model, rule).items()
             if value is not None
         )
-        yield f"{text}  # {figures}"
+        yield f"{text}  # {'; '.join(filter(None, [figures, cuts_text(rule)]))}"
     if combinations := _voting_combinations(model):
         yield ""
         yield "# The training rows on which just these rules hold. Each side of an OR is a rule."
@@ -108,6 +110,14 @@ def bare_document(model: Model) -> dict[str, Any]:
     """Only what decides the predictions."""
     shifts = {spell(model.classes[label]): shift for label, shift in model.shifts.items()}
 
+    is_scaled = model.scale != 1 or shifts
+    about = {
+        "points": model.has_points if is_scaled or model.has_points else None,
+        "base_score": model.base_score,
+        "ranks": model.ranks or None,
+        "definitions": definition_lines(model) or None,
+    }
+
     def votes(voter: Rule | Combination) -> dict[str, Any]:
         return {spell(model.classes[label]): _plain(v) for label, v in voter.weights.items()}
 
@@ -124,7 +134,8 @@ def bare_document(model: Model) -> dict[str, Any]:
         "target": model.target.name,
         "resolution": model.resolution.value,
         **{key: _plain(said) for key, said in target_of(model).header().items()},
-        **({"log_odds": {"scale": model.scale, "shifts": shifts}} if log_odds_text(model) else {}),
+        **({"log_odds": {"scale": model.scale, "shifts": shifts}} if is_scaled else {}),
+        **{key: said for key, said in about.items() if said is not None},
         "rules": [written(number, rule) for number, rule in enumerate(model.rules, start=1)],
         **({"combinations": combinations} if combinations else {}),
     }

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from sqlsq.core.advice import typed
+from sqlsq.core.errors import plural
+from sqlsq.core.presentation import fine_percent
 from sqlsq.db.statements import listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import NUMBERS, is_named_like_an_id, work_name
-from sqlsq.model.rules import Model
+from sqlsq.model.rules import Model, Resolution
 from sqlsq.model.text import condition_text
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
@@ -22,16 +24,15 @@ _MANY_VALUES, _MUCH_ALIKE = 50, 0.3
 _NOTABLE_SHARE, _CLEAR_DEVIATIONS = 0.05, 5
 
 
-def doubts(
-    training: Training, model: Model, train: Evaluation, ranks: bool, can_balance: bool
-) -> Iterator[str]:
+def doubts(training: Training, model: Model, train: Evaluation, can_balance: bool) -> Iterator[str]:
     if training.target.is_constant:
         return
     if isinstance(train, ClassEvaluation):
-        yield from _on_guessing(training, model, train, ranks, can_balance)
+        yield from _on_guessing(training, model, train, can_balance)
     elif not model.rule_count:
         yield f"No rule tells more about {model.target.name} than chance would."
     yield from _on_many_values(training, model)
+    yield from _on_the_start(training, model)
     if train.size >= _ROWS_OF_A_LEAK and (leak := _leak(training, model, train)):
         name, finding = leak
         yield (
@@ -41,15 +42,15 @@ def doubts(
 
 
 def _on_guessing(
-    training: Training, model: Model, train: ClassEvaluation, ranks: bool, can_balance: bool
+    training: Training, model: Model, train: ClassEvaluation, can_balance: bool
 ) -> Iterator[str]:
     settings, said = training.settings, [score.name for score in train.classes if score.predicted]
     has_point = settings.is_judged or settings.budget
     if not model.rules:
         yield "No rule was found, so every row stays unclassified."
-    elif said != [train.majority_class] or (has_point and model.rule_count):
+    elif said != [train.majority_class] or train.unclassified or (has_point and model.rule_count):
         return
-    elif ranks and model.rule_count:
+    elif model.ranks and model.rule_count:
         yield (
             f"No row is likelier {train.event} than not, so none is flagged. To flag the riskiest,"
             " add --budget 10%, --min-precision or --cost."
@@ -58,9 +59,24 @@ def _on_guessing(
         advice = ""
         if model.target.family in NUMBERS and len(model.classes) > 2 and model.event is None:
             advice = f" If {model.target.name} is a count or an amount, add --target-kind number."
-        elif can_balance and not ranks and not settings.class_weight:
+        elif can_balance and not model.ranks and not settings.class_weight:
             advice = " To find rules for a rare class, add --class-weight balanced."
         yield f"No rule beats always guessing the majority, {train.majority_class}.{advice}"
+
+
+def _on_the_start(training: Training, model: Model) -> Iterator[str]:
+    given, budget = training.start.rules, training.settings.budget
+    if dropped := len(given) - sum(rule.origin in ("kept", "tuned") for rule in model.rules):
+        yield f"Dropped {plural(dropped, 'starting rule')} for not earning a place."
+    flagging = [r for r in given if r.label == model.event and r.origin == "kept"]
+    if budget and flagging and model.resolution is Resolution.FIRST_MATCH:
+        holds = " OR ".join(f"({training.where(rule.conditions)})" for rule in flagging)
+        query = f"SELECT sum(if({holds}, amount, 0)) / sum(amount) FROM {training.table}"
+        if (flagged := training.session.value(query, "count the kept rules")) > budget:
+            yield (
+                f"The kept rules alone hold for {fine_percent(flagged)} of the rows, which exceeds"
+                f" the budget of {budget * 100:g}%. Only the riskiest tiers are flagged."
+            )
 
 
 def _on_many_values(training: Training, model: Model) -> Iterator[str]:

@@ -3,7 +3,7 @@ counts and votes, its risks, and where flagging ends. Nothing changes it afterwa
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Decimal
 from itertools import accumulate, takewhile
@@ -13,9 +13,12 @@ from sqlglot import exp
 
 from sqlsq.applying.tallying import TRAIN, Tallying
 from sqlsq.core.presentation import fine_percent
+from sqlsq.core.statistics import log_odds, logistic, share
 from sqlsq.db.trees import number, sql_of
 from sqlsq.dialects.predicates import WORK, Predicates
 from sqlsq.learners.covered_rows import with_combinations
+from sqlsq.learners.naming_values import as_it_reads
+from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import AMOUNT_PLACES, ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
 from sqlsq.search.quadratic import first_best
 from sqlsq.targets.base import VerdictKey
@@ -33,10 +36,11 @@ _LOG_ODDS_STEP = Decimal("0.01")
 
 
 def finished(
-    draft: Model, training: Training, tallying: Tallying, ranks: bool, judge: Training | None
+    draft: Model, training: Training, tallying: Tallying, is_modern: bool, judge: Training | None
 ) -> Model:
-    """A draft that `ranks` is made to rank the event's risk. `judge` has the held-back rows."""
-    event, model = training.target, _as_it_reads(draft, training)
+    """A modern learner's draft is made to rank an event's risk. `judge` has the held-back rows."""
+    event, ranks = training.target, is_modern and training.target.event is not None
+    model = replace(as_it_reads(draft, training, is_modern), ranks=ranks)
     ranking = (
         _Ranking(training, tallying, event, judge) if ranks and isinstance(event, Event) else None
     )
@@ -46,23 +50,21 @@ def finished(
         model = counted(model, tallying, training.class_weights)
         # Only now is a rule's coverage known for certain: the search may have seen a sample.
         fewest = training.settings.min_coverage or 0
-        kept = [r for r in model.rules if r.is_default or sum(r.counts.values()) >= fewest]
+        kept = [
+            r
+            for r in model.rules
+            if r.is_default or r.origin == "kept" or sum(r.counts.values()) >= fewest
+        ]
         if len(kept) == len(model.rules):
             break
         model = replace(model, rules=tuple(kept))
     if ranking and is_list:
-        return _with_falling_risk(model, ranking.event)
+        return model if training.start.rules else _with_falling_risk(model, ranking.event)
     if ranking:
         return counted(ranking.calibrated(model), tallying, training.class_weights)
     if isinstance(training.target, Number):
         return _with_exact_amounts(model, training, training.target, tallying)
     return model
-
-
-def _as_it_reads(draft: Model, training: Training) -> Model:
-    """Over the run's own columns, and not their twins."""
-    columns = {each.name: each for each in training.population.columns.candidates}
-    return draft.over(lambda attribute: columns[attribute.name] if attribute.special else attribute)
 
 
 def counted(model: Model, tallying: Tallying, class_weights: Sequence[float] = ()) -> Model:
@@ -93,36 +95,43 @@ def counted(model: Model, tallying: Tallying, class_weights: Sequence[float] = (
 
 
 def falling_order(
-    patterns: Mapping[int, tuple[float, float]], rules: Iterable[int], taken: int = 0
+    patterns: Mapping[int, tuple[float, float]], rules: Mapping[int, Rule], taken: int = 0
 ) -> list[int]:
     """Each next rule is the riskiest in the rows that are left. One with no rows is left out.
 
     `patterns` gives the events and the size of the rows on which just those rules hold, as bits.
-    The rules of `taken` come before all these.
+    The rules of `taken` come before all these. Starting rules all stay, and in their order.
 
-    >>> falling_order({0b01: (1, 10), 0b10: (5, 10), 0b11: (4, 5)}, [0, 1])
+    >>> rules = dict.fromkeys([0, 1], Rule(AllOf(), 0))
+    >>> falling_order({0b01: (1, 10), 0b10: (5, 10), 0b11: (4, 5)}, rules)
     [1, 0]
     """
     bits, sums = (
         np.array([*patterns], dtype=np.int64),
         np.array([*patterns.values()]).reshape(-1, 2),
     )
-    numbers, order = np.array([*rules], dtype=np.int64), []
+    numbers, order = np.array([*rules], dtype=np.int64), list[int]()
     holds = (bits >> numbers[:, None] & 1).astype(bool) & (bits & taken == 0)
-    while (holds @ sums[:, 1]).any():
+    given = [
+        place for place, (at, r) in enumerate(rules.items()) if r.origin and not taken >> at & 1
+    ]
+    while True:
         events, sizes = (holds @ sums).T
-        best = first_best(
-            np.divide(events, sizes, out=np.full(len(sizes), -np.inf), where=sizes > 0)
-        )
-        order.append(int(numbers[best]))
+        rates = np.divide(events, sizes, out=np.full(len(sizes), -np.inf), where=sizes > 0)
+        rates[given[1:]] = -np.inf
+        if given and not sizes[given[0]]:
+            rates[given[0]] = np.finfo(float).max
+        if not np.isfinite(rates).any():
+            return order
+        order.append(int(numbers[best := first_best(rates)]))
         holds &= ~holds[best]
-    return order
+        given = given[best in given :]
 
 
-def flagged_from_the_top(event: Event, rules: Sequence[Rule], flagged: int) -> list[Rule]:
-    """So many rules conclude the event. The rest get the default rule's class, or another."""
+def with_flags(event: Event, rules: Sequence[Rule], flagged: Collection[int]) -> list[Rule]:
+    """Those rules conclude the event. The rest get the default rule's class, or another."""
     other = rules[-1].label if rules[-1].label != event.label else event.other
-    return [replace(r, label=event.label if at < flagged else other) for at, r in enumerate(rules)]
+    return [replace(r, label=event.label if at in flagged else other) for at, r in enumerate(rules)]
 
 
 @dataclass(frozen=True)
@@ -138,24 +147,35 @@ class _Ranking:
         by_pattern = self.tallying.by_pattern(model.rules)[TRAIN]
         patterns = {bits: self._weights(strata) for bits, strata in by_pattern.items()}
         # The rules that were chosen to fill a budget stay first.
-        first = [
-            at for at, r in enumerate(rules) if settings.budget and r.label == self.event.label
-        ]
+        first = {
+            at: r for at, r in enumerate(rules) if settings.budget and r.label == self.event.label
+        }
         order = falling_order(patterns, first)
-        order += falling_order(patterns, range(len(rules)), sum(1 << at for at in order))
+        order += falling_order(patterns, dict(enumerate(rules)), sum(1 << at for at in order))
         model = replace(model, rules=(*(rules[at] for at in order), default))
         by_rule = self.tallying.by_rule(model)[TRAIN]
-        tiers = [by_rule[at] for at in range(len(model.rules))]
+        ranking = list(range(len(model.rules)))
+        if self.training.start.rules:
+            # They keep their places whatever their risks, as an exception must.
+            ranking.sort(key=lambda at: -(share(*self._weights(by_rule[at])) or 0))
+        tiers = [by_rule[at] for at in ranking]
         if settings.budget:
             flagged = _within_budget(tiers, settings.budget)
         elif self.judge:
-            place = FlatVotes(model, WORK).deciding_rule(lambda at: number(-at))
+            place = FlatVotes(model, WORK).deciding_rule(
+                lambda at: number(-1 - ranking.index(at - 1))
+            )
             flagged = -int(self._least_judged(self.judge, place) or 0)
         else:
             likelier = (2 * events > size for events, size in map(self._weights, tiers))
             flagged = len([*takewhile(bool, likelier)])
-        *rules, default = flagged_from_the_top(self.event, model.rules, flagged)
-        return replace(model, rules=(*(rules if settings.tiers else rules[:flagged]), default))
+        *rules, default = with_flags(self.event, model.rules, ranking[:flagged])
+        if not settings.tiers:
+            needed = (
+                at for at, r in enumerate(rules, start=1) if r.label == self.event.label or r.origin
+            )
+            rules = rules[: max(needed, default=0)]
+        return replace(model, rules=(*rules, default))
 
     def calibrated(self, model: Model) -> Model:
         """Summed votes whose mean risk is the event's rate, and whose default rule's vote flags."""
@@ -186,10 +206,33 @@ class _Ranking:
             # Points are all the event's, but a weight reads better as one for the other class.
             default = Rule(AllOf(), other, {other: -vote})
         model = replace(model, rules=(*rules, default))
+        if model.has_points and len(model.classes) == 2:
+            return self._on_a_round_scale(model, bias)
         is_plain = not (budget or self.judge or is_weighted)
         if is_plain and not model.has_points and len(model.classes) == 2:
             return model  # The votes themselves are the log-odds, to their last digit.
         return replace(model, shifts=self._shifts(model, bias))
+
+    def _on_a_round_scale(self, model: Model, bias: float) -> Model:
+        """`bias` is the log-odds of a row for which no rule holds."""
+        card, settings = Scorecard(model, self.event.label), self.training.settings
+        if not settings.credit_scale:
+            least = min(logistic(bias), logistic(-bias))
+            risk = round(logistic(bias), 2 - math.floor(math.log10(least)))
+            return card.with_scale(float(card.base), log_odds(risk), card.doubling)
+        pdo, score, odds = settings.credit_scale
+        base, other = (
+            Decimal(round(score - (bias + math.log(odds)) / model.scale)),
+            self.event.other,
+        )
+        votes = [{other: -card.points(rule)} for rule in model.rules[:-1]]
+        votes.append({other: base, self.event.label: base + card.base})
+        rules = (
+            replace(rule, label=other, weights={at: vote for at, vote in own.items() if vote})
+            for rule, own in zip(model.rules, votes, strict=True)
+        )
+        card = replace(card, model=replace(model, rules=tuple(rules), base_score=score))
+        return card.with_scale(score, -math.log(odds), pdo)
 
     def _lead(self, model: Model, predicates: Predicates) -> tuple[exp.Expr, int]:
         """The event's votes less the other class's, as a whole number, and what made it whole."""

@@ -22,6 +22,7 @@ from sqlsq.rows.sampling import Sample
 from sqlsq.targets.figures import Evaluation, Part
 from sqlsq.training.options import Settings
 from sqlsq.training.preparing import prepare
+from sqlsq.training.start import Start
 from sqlsq.training.workspace import Training
 
 # Of the sample. With more, the rules are worse; with fewer, the end of flagging is less sure.
@@ -41,30 +42,36 @@ class Fit:
 
 
 def fit(
-    population: Population, algorithm: str, settings: Settings, lasting: Scratch | None = None
+    population: Population,
+    algorithm: str,
+    settings: Settings,
+    lasting: Scratch | None = None,
+    start: Start | None = None,
 ) -> Fit:
     """`settings` must have the algorithm's defaults filled in. `lasting` keeps the sample."""
     engine, learner = population.engine, learner_of(algorithm, settings)
     with engine.at_work_on(population.table), ExitStack() as stack:
         scratch = lasting or stack.enter_context(Scratch(engine.session))
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
+        if start:
+            training.start = start.among(training.classes, training.population.columns.candidates)
         searched, judge = _searched_and_judged(training)
         draft = _search(searched, algorithm)
-        ranks = learner.is_modern and training.target.event is not None
         tallying = tallying_of(training.population, training.profile)
-        model = finished(draft, training, tallying, ranks, judge)
+        model = finished(draft, training, tallying, learner.is_modern, judge)
+        model = training.start.marked(model)
         if settings.stability:
             model = with_stability(model, training, partial(_search, algorithm=algorithm))
         evaluations = evaluated(tallying, model)
         can_balance = "class_weight" in learner.defaults
-        for note in doubts(training, model, evaluations[0], ranks, can_balance):
+        for note in doubts(training, model, evaluations[0], can_balance):
             training.note(note)
     details = {
         "attributes": list(dict.fromkeys(each.name for each in training.attributes)),
         "searched_rows": training.sample.rows,
         "is_sampled": not training.sample.is_complete,
         "notes": training.notes,
-        "ranks": ranks,
+        "ranks": model.ranks,
         **training.target.details(),
         **training.details,
     }

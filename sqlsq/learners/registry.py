@@ -77,8 +77,16 @@ def _bounded(
     return Learner(function, {**defaults, "force": False}, bins, gatherer, largest=largest)
 
 
-def _added(function: str, max_conditions: int, sample: int, largest: float, bins: int) -> Learner:
-    own = {"sample": sample, "beam": 4, "max_conditions": max_conditions, "effects": None}
+def _added(
+    function: str,
+    max_conditions: int,
+    sample: int,
+    largest: float,
+    bins: int,
+    also: Collection[str] = (),
+) -> Learner:
+    own: dict[str, Any] = {"sample": sample, "beam": 4, "max_conditions": max_conditions}
+    own |= dict.fromkeys(("effects", *also))
     return replace(_bounded(function, _AIMED | own, largest, bins), is_modern=True, nodes_a_class=2)
 
 
@@ -94,7 +102,12 @@ LEARNERS = {
     ),
     "abcn2": _bounded("classic.abcn2:learn", _ARGUED, 5e6, 32, "classic.abcn2:gather"),
     "scorecard": _added(
-        "additive:scorecard", max_conditions=3, sample=20_000, largest=2e7, bins=32
+        "additive:scorecard",
+        max_conditions=3,
+        sample=20_000,
+        largest=2e7,
+        bins=32,
+        also=("pdo", "base_score", "base_odds"),
     ),
     "boost": _added("additive:boost", max_conditions=5, sample=50_000, largest=1e7, bins=64),
     "hct": _bounded("classic.criteria:hct", _CONCEPT | {"beam": 5}, 2e7, 128),
@@ -129,6 +142,7 @@ def learner_of(algorithm: str, settings: Settings) -> Learner:
 
 
 def choose_algorithm(name: str | None, settings: Settings) -> str:
+    name = name or ("scorecard" if settings.credit_scale else None)
     name = name or ("sq" if settings.approximation or settings.textbook else DEFAULT)
     if name not in LEARNERS:
         raise SqlsqError(f"There is no algorithm '{name}'. There are: {_names()}.")

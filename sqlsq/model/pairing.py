@@ -74,6 +74,8 @@ def _traits(model: Model, number: int, rule: Rule) -> _Traits:
     # Its stored votes decide, and may have been edited.
     winner = replace(rule, label=rule.winning_label)
     label = value_text(model.classes[winner.label])
+    # A tier whose risk has moved a little is the same rule.
+    model = replace(model, ranks=False)
     conclusion = conclusion_text(model, winner if model.resolution.one_rule_decides else rule)
     return _Traits(number, body_text(rule.body), conclusion, label, frozenset(tests), thresholds)
 

@@ -116,6 +116,13 @@ class ConditionReader(Scanner):
         self.expect(r"[)\]]", "a comma or a closing parenthesis")
         return tuple(values)
 
+    def values(self) -> list[str]:
+        """With commas between them."""
+        values = [self.value()[0]]
+        while self.take(","):
+            values.append(self.value()[0])
+        return values
+
     def operand(self, name: str, in_list: bool = False) -> str:
         return self.value()[0]
 

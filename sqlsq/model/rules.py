@@ -16,6 +16,7 @@ AMOUNT_PLACES = 14  # of what a rule adds to a number
 ZERO, ONE = Decimal(0), Decimal(1)
 # A probability is smoothed by this many imagined rows, spread evenly over the classes.
 SMOOTHING_ROWS = 2
+Origin = Literal["kept", "tuned", "new"]
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,7 @@ class Rule:
     precision: float | None = None  # the share of their observations that have its class
     cuts: frozenset[Condition] = frozenset()  # its conditions that only cut it to a budget
     stability: float | None = None  # the share of resampled runs that have a rule like it
+    origin: Origin | None = None  # in a run that started from other rules
 
     def over(self, swap: Callable[[Attribute], Attribute]) -> "Rule":
         cuts = frozenset(replace(each, attribute=swap(each.attribute)) for each in self.cuts)
@@ -211,6 +213,17 @@ class Model:
     shifts: Mapping[int, float] = field(default_factory=dict)
     has_points: bool = False  # whether its votes are points or amounts
     has_bands: bool = False  # whether it is read as a block of bands for each attribute
+    ranks: bool = False  # whether it was made to rank the event's risk
+    base_score: float | None = None  # on a credit scale, whose points count against the event
+
+    @property
+    def has_tiers(self) -> bool:
+        return self.ranks and self.resolution is Resolution.FIRST_MATCH
+
+    @property
+    def has_one_score(self) -> bool:
+        """Whether each rule raises or lowers one risk or number."""
+        return self.resolution.is_cumulative and (self.event is not None or self.target.ordered)
 
     def over(self, swap: Callable[[Attribute], Attribute]) -> "Model":
         """The same rules over other columns."""

@@ -1,14 +1,17 @@
 """Rules as a person reads them. Names and values are quoted only where they could be misread."""
 
 import hashlib
+import math
 import re
 from collections.abc import Mapping
 from decimal import Context, Decimal
 from typing import Any
 
-from sqlsq.core.presentation import printable
+from sqlsq.core.presentation import fine_percent, printable
+from sqlsq.core.statistics import log_odds
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.points import Scorecard, shortest
 from sqlsq.model.rules import ZERO, AllOf, AtLeast, Body, Model, Resolution, Rule, Term
 
 KEYWORDS = frozenset(
@@ -19,6 +22,8 @@ PLAIN_VALUE = re.compile(r"\w+([-./]\w+)*")
 # Controls, line separators, and the marks that reorder text on screen.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _WIDE = Context(prec=40)
+# By the sign of a scorecard's points, and by whether the cut-off itself is flagged.
+CUT_OFF_WORDS = {(1, False): "above", (1, True): "from", (-1, False): "below", (-1, True): "up to"}
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -103,8 +108,34 @@ def outcome_of(model: Model, rule: Rule) -> Value:
     )
 
 
+def effect_of(model: Model, rule: Rule) -> Decimal:
+    """A rule's points, amount or factor."""
+    card = Scorecard.of(model)
+    return card.points(rule) if card else sum(rule.weights.values(), ZERO)
+
+
+def points_text(points: Decimal | float, signed: bool = False) -> str:
+    """
+    >>> points_text(Decimal("4.00"), signed=True), points_text(-1)
+    ('+4 points', '-1 point')
+    """
+    exact = Decimal(str(points)).normalize(_WIDE) + 0
+    return f"{exact:{'+' * signed}f} point{'s' * (abs(exact) != 1)}"
+
+
+def event_text(model: Model) -> str:
+    """The event with its column, or else the target."""
+    name = name_text(model.target.name)
+    return name if model.event is None else f"{name} = {value_text(model.classes[model.event])}"
+
+
 def conclusion_text(model: Model, rule: Rule) -> str:
-    """That, or under summed weights what it adds to each class."""
+    """That, a tier's risk, or what a rule adds or multiplies by."""
+    if model.has_tiers and model.event is not None:
+        risk = f"risk {fine_percent(model.chance(rule, model.event))}"
+        return f"{event_text(model)}, {risk}" if rule.label == model.event else risk
+    if card := Scorecard.of(model):
+        return points_text(card.points(rule), signed=not rule.is_default)
     if model.resolution is Resolution.SUMMED_WEIGHTS:
         return votes_text(model, rule.weights or {rule.label: ZERO})
     if model.resolution is Resolution.MULTIPLIED_FACTORS:
@@ -122,15 +153,53 @@ def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:
     )
 
 
-def log_odds_text(model: Model) -> str:
-    """How summed votes become probabilities; nothing where they are the log-odds themselves."""
-    if model.scale == 1 and not model.shifts:
-        return ""
-    shifts = (
+def definition_lines(model: Model) -> list[str]:
+    """What a reader must know before the rules."""
+    coded = (each for each in model.attributes if each.special)
+    return [
+        f"special: {name_text(each.name)} = {', '.join(map(value_text, each.special))}"
+        for each in coded
+    ]
+
+
+def scale_lines(model: Model) -> list[str]:
+    """How a sum becomes a risk and a flag. Nothing where the weights are the log-odds."""
+    card = Scorecard.of(model)
+    if card and len(model.classes) == 2:
+        return [_scale_text(card), _cut_off_text(card)]
+    shifts = "".join(
         f", {value_text(model.classes[at])} {Decimal(repr(shift)):+f}"
         for at, shift in model.shifts.items()
     )
-    return f"log-odds: {number_text(model.scale)} * votes{''.join(shifts)}"
+    unit = "points" if model.has_points else "weights"
+    odds = [f"log-odds: {number_text(model.scale)} * {unit}{shifts}"]
+    return [*odds * bool(model.scale != 1 or shifts), *([_cut_off_text(card)] if card else [])]
+
+
+def _scale_text(card: Scorecard) -> str:
+    doubling, score = number_text(card.doubling), card.model.base_score
+    if score is not None:
+        odds = number_text(shortest(math.exp(-card.log_odds(score)), math.log))
+        at_odds = f"{points_text(score)} = odds of {odds} to 1 against"
+        return f"scale: {at_odds}, and {doubling} more double them"
+    risk = shortest(100 * card.risk(float(card.base)), lambda percent: log_odds(percent / 100))
+    at_risk = f"{points_text(card.base)} = a risk of {number_text(risk)}%"
+    return f"scale: {at_risk}, and {doubling} more double the odds"
+
+
+def _cut_off_text(card: Scorecard) -> str:
+    side = CUT_OFF_WORDS[card.sign, card.flags_a_tie]
+    return f"cut-off: flagged {side} {points_text(card.cut_off)}"
+
+
+def resolution_text(model: Model) -> str:
+    unit = "amounts" if model.target.ordered else "points" if model.has_points else "weights"
+    return RESOLUTION_TEXT[model.resolution].replace("weights", unit)
+
+
+def cuts_text(rule: Rule) -> str:
+    cuts = " AND ".join(condition_text(each) for each in rule.conditions if each in rule.cuts)
+    return cuts and f"only to fit the budget: {cuts}"
 
 
 def opening_word(model: Model, rule: Rule) -> str:

@@ -80,7 +80,7 @@ class Baseline:
     def outcome(self, rule: Rule) -> tuple[Measure, int]:
         """How a rule is judged where there are labels, and the class that counts as a hit."""
         event, is_flagging = self.target.event, self.is_list and rule.label == self.target.event
-        if self.details.get("ranks") and event is not None and not is_flagging:
+        if self.model.ranks and event is not None and not is_flagging:
             return "rate", event
         return "precision" if self.train.class_sizes else "mean", rule.label
 

@@ -2,9 +2,10 @@
 
 import html
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
-from sqlsq.render.summary import Listing, Summary
+from sqlsq.render.summary import Lines, Listing, Summary
 from sqlsq.render.terminal import text_blocks
 
 # These classes keep a notebook from reading the text between two $ signs as mathematics.
@@ -13,7 +14,8 @@ _NO_MATHEMATICS = 'class="tex2jax_ignore mathjax_ignore"'
 
 def summary_html(summary: Summary) -> str:
     blocks = [*summary.headline, *text_blocks(summary)]
-    return "".join(_text(b) if isinstance(b, str) else listing_html(b) for b in blocks)
+    plain = (each for b in blocks for each in (b.lines if isinstance(b, Lines) else [b]))
+    return "".join(listing_html(b) if isinstance(b, Listing) else _text(b) for b in plain)
 
 
 def listing_html(listing: Listing) -> str:
@@ -25,10 +27,12 @@ def listing_html(listing: Listing) -> str:
         )
 
     head = row("th", (each.title for each in listing.series))
-    body = "".join(
-        f"<tr>{row('td', (each.cell(record) for each in listing.series))}</tr>"
-        for record in listing.records
-    )
+    body = ""
+    for heading, records in groupby(listing.records, listing.group or (lambda _: "")):
+        titles = (heading if each.kind == "words" else "" for each in listing.series)
+        body += f"<tr>{row('th', titles)}</tr>" if heading else ""
+        cells = ((each.cell(record) for each in listing.series) for record in records)
+        body += "".join(f"<tr>{row('td', own)}</tr>" for own in cells)
     table = f"<table {_NO_MATHEMATICS}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     return _text(listing.caption) + table + _text(listing.footnote)
 

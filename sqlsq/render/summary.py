@@ -45,7 +45,7 @@ class Series:
     value: Callable[[Any], Any]
     format: Callable[[Any], Any] = figure
     whole: float | None = None
-    kind: Literal["number", "words", "figure"] = "figure"
+    kind: Literal["number", "words", "figure", "label"] = "figure"
 
     def cell(self, record: Any) -> Any:
         value = self.value(record)
@@ -68,6 +68,7 @@ class Listing:
     anchor: str | None = None  # a plot's points name its rows as anchor-1, anchor-2, …
     colour: Callable[[Any], str] | None = None
     items: Callable[[Any], Sequence[str]] | None = None  # by which a page filters
+    group: Callable[[Any], str] | None = None  # the heading under which a record stands
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,14 @@ class Code(Drawing):
     text: str
 
 
-Block = str | Listing | Matrix | Drawing
+@dataclass(frozen=True)
+class Lines:
+    """Statements that `import` reads, and that are never wrapped."""
+
+    lines: Sequence[str]
+
+
+Block = str | Lines | Listing | Matrix | Drawing
 
 
 @dataclass(frozen=True)
@@ -119,6 +127,7 @@ class Section:
     blocks: Sequence[Block]
     hint: str = ""
     is_narrow: bool = False  # a page puts two of these side by side
+    is_brief: bool = False  # a brief summary shows it too
 
 
 @dataclass(frozen=True)
@@ -134,3 +143,4 @@ class Summary:
     title: str = ""
     lead: str = ""
     tiles: Sequence[tuple[str, str]] = ()
+    is_brief: bool = False  # whether a terminal and a notebook show only the brief sections

@@ -2,34 +2,55 @@
 
 import math
 import shutil
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from rich.cells import cell_len
+
 from sqlsq.core.presentation import aligned
-from sqlsq.render.summary import Listing, Matrix, Series, Summary, Words, words
+from sqlsq.render.summary import Lines, Listing, Matrix, Series, Summary, Words, words
 
 _MOST_CLASSES_IN_A_MATRIX = 12
 _COMMONEST_MISTAKES = 10
-_NARROWEST_RULE = 44
-_WIDTH_OF_A_FIGURE = 10
+_NARROWEST_RULE, _WIDTH = 40, 100
 _INDENT = "    "
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    yield from summary.headline
+    title, *sentences = summary.headline or [""]
+    yield from [title] * bool(summary.headline)
+    for sentence in sentences:
+        yield from wrapped(sentence)
     for block in text_blocks(summary):
         yield ""
-        yield from [block] if isinstance(block, str) else listing_lines(block)
+        if isinstance(block, Lines):
+            yield from block.lines
+        else:
+            yield from wrapped(block) if isinstance(block, str) else listing_lines(block)
 
 
-def text_blocks(summary: Summary) -> Iterator[str | Listing]:
+def wrapped(text: str) -> list[str]:
+    """A command in it stays whole, so that it can be pasted."""
+    prose, opening, command = text.partition(": sqlsq ")
+    joined = (prose + opening[:1]).replace(" = ", "\0=\0")
+    lines = textwrap.wrap(joined, _width(), break_long_words=False, break_on_hyphens=False)
+    lines = [line.replace("\0=\0", " = ") for line in lines]
+    return [*lines, *([f"  sqlsq {command}"] if command else [])] or [""]
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size((_WIDTH, 24)).columns, _WIDTH)
+
+
+def text_blocks(summary: Summary) -> Iterator[str | Lines | Listing]:
     """The blocks that need no drawing."""
     for section in summary.sections:
-        for block in section.blocks:
+        for block in section.blocks if section.is_brief or not summary.is_brief else ():
             if isinstance(block, Matrix):
                 yield _as_listing(block)
-            elif isinstance(block, str) or (isinstance(block, Listing) and block.records):
+            elif isinstance(block, str | Lines) or (isinstance(block, Listing) and block.records):
                 yield block
             elif isinstance(block, Listing) and block.footnote:
                 yield block.footnote
@@ -37,21 +58,30 @@ def text_blocks(summary: Summary) -> Iterator[str | Listing]:
 
 def listing_lines(listing: Listing) -> Iterator[str]:
     """A rule wraps if figures follow it, so that they stay in view."""
-    series, width = listing.series, math.inf
+    series, width, titles = listing.series, math.inf, [each.title for each in listing.series]
+    cells = [[each.cell(record) for each in series] for record in listing.records]
+    margin = "  " if listing.group else ""
     if series[-1].kind != "words":
-        figures = sum(each.kind == "figure" for each in series)
-        room = shutil.get_terminal_size((140, 24)).columns - _WIDTH_OF_A_FIGURE * figures - 6
-        width = max(_NARROWEST_RULE, room)
+        figures = aligned(
+            titles, ([c if not isinstance(c, Words) else "" for c in row] for row in cells)
+        )
+        taken = max(map(cell_len, figures)) - sum(
+            len(each.title) for each in series if each.kind == "words"
+        )
+        width = max(_NARROWEST_RULE, _width() - taken - len(margin))
     rows: list[Sequence[Any]] = []
-    for record in listing.records:
-        cells = (each.cell(record) for each in series)
-        columns = (_wrapped(cell, width) if isinstance(cell, Words) else [cell] for cell in cells)
+    heading = None
+    for record, row in zip(listing.records, cells, strict=True):
+        if listing.group and heading != (heading := listing.group(record)):
+            rows.append([heading if each.kind == "words" else "" for each in series])
+        columns = (
+            [margin + line for line in _wrapped(cell, width)] if isinstance(cell, Words) else [cell]
+            for cell in row
+        )
         rows += zip_longest(*columns, fillvalue="")
-    if listing.caption:
-        yield listing.caption
-    yield from aligned([each.title for each in series], rows)
-    if listing.footnote:
-        yield from ("", listing.footnote)
+    yield from wrapped(listing.caption) if listing.caption else ()
+    yield from aligned(titles, rows)
+    yield from ("", *wrapped(listing.footnote)) if listing.footnote else ()
 
 
 def _wrapped(words: Words, width: float) -> Iterator[str]:

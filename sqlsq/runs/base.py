@@ -30,7 +30,11 @@ from sqlsq.store.runs import (
 )
 
 SHOWN_ROWS = 20
-_MORE_COLUMNS = ("probability", "risk", "rules")
+_MORE_COLUMNS = ("probability", "risk", "rules", "score", "reasons")
+With = Annotated[
+    Sequence[str],
+    Option(f"Add these columns: {','.join(_MORE_COLUMNS)}.", "COLUMNS", flag="--with"),
+]
 RunArgument = Annotated[str | None, Option("A run; default the latest.", "RUN")]
 RunOption = Annotated[str | None, Option("The run to use; default the latest.", "RUN")]
 DialectOption = Annotated[str | None, Option(f"{', '.join(DIALECTS)}. Default duckdb.", "NAME")]
@@ -62,10 +66,7 @@ class Exporting(Options):
     names: Annotated[
         Names | None, Option("plain leaves simple names unquoted, as is usual for snowflake.")
     ] = None
-    with_: Annotated[
-        Sequence[str],
-        Option(f"Add these columns: {','.join(_MORE_COLUMNS)}.", "COLUMNS", flag="--with"),
-    ] = ()
+    with_: With = ()
     view: Annotated[str | None, Option("Store the query in DB, as a view.", "NAME")] = None
     output: Annotated[str | os.PathLike[str] | None, Option("Write to this file.", "FILE")] = None
     replace: Replace = False
@@ -201,8 +202,8 @@ class NewRun:
 
     def __init__(self, session: Session, kind: Kind, table: Table, naming: Naming) -> None:
         self._session, self._kind, self._table = session, kind, table
-        self._name = claim_name(session, naming.name, table.stem, naming.replace)
-        self.draft = unique_name("draft") if naming.replace else self._name
+        self.name = claim_name(session, naming.name, table.stem, naming.replace)
+        self.draft = unique_name("draft") if naming.replace else self.name
         self._note = naming.note or None
         self._began = time.perf_counter()
 
@@ -229,7 +230,7 @@ class NewRun:
             outputs = [column.name for column in table.columns]
             details = details | {"query": table.query, "folder": table.folder, "outputs": outputs}
         record = RunRecord(
-            run=self._name,
+            run=self.name,
             kind=self._kind,
             algorithm=algorithm,
             source=table.name,
@@ -242,8 +243,8 @@ class NewRun:
             note=self._note,
             **more,
         )
-        if self.draft != self._name:
-            drop_run(self._session, self._name)
-            rename_run(self._session, self.draft, self._name)
+        if self.draft != self.name:
+            drop_run(self._session, self.name)
+            rename_run(self._session, self.draft, self.name)
         add_run(self._session, record)
         return record

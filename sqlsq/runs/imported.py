@@ -4,6 +4,7 @@ import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
+from sqlsq.applying.audit import CLEARLY, refit_advice
 from sqlsq.columns.choosing import columns_now
 from sqlsq.columns.options import Labels
 from sqlsq.core.errors import SqlsqError
@@ -74,6 +75,10 @@ def import_rules(session: Session, options: Import) -> ClassifierRun:
             stated, fitted = _counted_like(earlier, engine, draft, data)
         else:
             stated, fitted = count_imported(engine, draft, data, None)
+        if off := fitted.evaluations[0].miscalibration(CLEARLY):
+            advice = refit_advice(session, new.name, table.name)
+            fitted.details["notes"].append(note := f"On these rows {off}. {advice}")
+            session.events.note(note)
         return store_fit(new, IMPORT, {"rules": bare_document(stated)}, fitted)
 
 
@@ -106,10 +111,10 @@ def _counted_like(
     data = DataOptions(**taken | given_in(data))
     is_by_columns = split.cut is not None and not split.is_tables
     split_by = columns_now(run.columns, draft.table) if is_by_columns else None
-    stated, fitted = count_imported(engine, draft, data, split, split_by)
     # So that both runs show the same figures for each rule.
-    has_event = fitted.population.target.event is not None
-    fitted.details["ranks"] = bool(run.record.details.get("ranks")) and has_event
+    draft.ranks |= bool(run.record.details.get("ranks"))
+    stated, fitted = count_imported(engine, draft, data, split, split_by)
+    fitted.details["like"] = run.name
     for held in (each for each in run.evaluations if each.part == "holdout"):
         if fitted.population.split == split and has_own_data(run, engine, draft.table):
             note = f"Tested on the held-out rows of '{run.name}', where that had {held.in_brief}."

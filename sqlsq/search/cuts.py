@@ -24,6 +24,8 @@ from sqlsq.training.workspace import Training
 _FEWEST_ROWS = 3000
 # A place may trail the best by this share of what chance gives, for the sake of a round number.
 SLACK = 0.3
+# Each threshold moves as if the others stayed, so tuning takes some rounds.
+TUNING_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,25 @@ def cuts_of(training: Training, bodies: Sequence[Conditions], between_bins: bool
     return cuts
 
 
+def free_cuts(bodies: Sequence[Conditions]) -> list[Cut]:
+    """Every threshold, open to all of its attribute's values."""
+
+    def near(condition: Condition, conditions: Conditions) -> Conditions:
+        codes = (
+            Condition(condition.attribute, Operator.NOT_EQUAL, v)
+            for v in condition.attribute.special
+        )
+        others = (each for each in conditions if each != condition)
+        return Condition(condition.attribute, Operator.KNOWN), *codes, *others
+
+    return [
+        Cut(at, condition, near(condition, conditions))
+        for at, conditions in enumerate(bodies)
+        for condition in conditions
+        if condition.is_threshold
+    ]
+
+
 def value_name(attribute: Attribute) -> str:
     return f"v{attribute.position}"
 
@@ -95,9 +116,9 @@ def moved(
     for at, *values in fetch(query, "settle the thresholds"):
         old = cuts[at].condition
         low, high = values[attributes.index(old.attribute) :: len(attributes)]
-        new[cuts[at].rule, old] = replace(
-            old, value=threshold_between(low, high, old.attribute.family)
-        )
+        if not (training.start.tune and low <= old.value < high):
+            between = threshold_between(low, high, old.attribute.family)
+            new[cuts[at].rule, old] = replace(old, value=between)
     changes = sorted(
         (at + 1, condition_text(was), condition_text(now))
         for (at, was), now in new.items()
@@ -116,11 +137,13 @@ def settled_on_sample(
     gain: str,
     constants: Mapping[int, Mapping[str, float]],
     given: Parameters,
+    anywhere: bool = False,
 ) -> list[Conditions]:
     """Only for the rules whose index has `constants`. `gain` is SQL for what a row gains if such a
     rule takes it, and may use them and `is_taken`: 1 if it does now. `given` are its parameters.
     """
-    cuts = [cut for cut in cuts_of(rows, bodies, between_bins=False) if cut.rule in constants]
+    every = free_cuts(bodies) if anywhere else cuts_of(rows, bodies, between_bins=False)
+    cuts = [cut for cut in every if cut.rule in constants]
     if not cuts:
         return list(bodies)
     nodes = [

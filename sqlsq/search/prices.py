@@ -9,6 +9,11 @@ from sqlsq.model.conditions import Condition
 from sqlsq.search.premises import by_attribute
 from sqlsq.training.workspace import Training
 
+# Beyond its own bits, what first shows a table to be more than noise must pay so many.
+SURE_BITS = 4
+# However few the attributes, a condition of a risk or a number pays as if among so many.
+FEWEST_ATTRIBUTES = 12
+
 
 @dataclass(frozen=True)
 class Price:
@@ -28,11 +33,15 @@ class Bits:
     """
 
     def __init__(
-        self, training: Training, shares: Mapping[Attribute, float] = {}, a_rule: float = 0
+        self,
+        training: Training,
+        shares: Mapping[Attribute, float] = {},
+        a_rule: float = 0,
+        among: int = FEWEST_ATTRIBUTES,
     ) -> None:
         """Some attributes may pay only `shares` of their bits. `a_rule` is for being one more."""
         self._a_rule = a_rule
-        naming = math.log2(max(1, len(training.attributes)))
+        naming = math.log2(max(among, len(training.attributes)))
 
         def dear(attribute: Attribute) -> float:
             return training.dearness(attribute) * shares.get(attribute, 1)
@@ -53,8 +62,11 @@ class Bits:
         return training.codebook.varieties[attribute].distinct_values
 
     def of_condition(self, condition: Condition) -> float:
-        attribute = condition.attribute
-        return self.first[attribute] + max(0, len(condition.values) - 1) * self.further[attribute]
+        """A starting rule may test an attribute that is not searched."""
+        attribute, more = condition.attribute, max(0, len(condition.values) - 1)
+        return self.first.get(attribute, self.cheapest_premise) + more * self.further.get(
+            attribute, 1
+        )
 
     def of_rule(self, conditions: Iterable[Condition]) -> float:
         return self._a_rule + sum(map(self.of_condition, conditions))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from sqlsq.core.errors import SqlsqError
@@ -11,6 +12,7 @@ from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, spell
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import (
     ZERO,
     AllOf,
@@ -47,6 +49,8 @@ def rule_records(model: Model) -> list[Record]:
             **dict.fromkeys(("correct", "mean")) | target.rule_figures(rule),
             "precision": rule.precision,
             "argument": rule.argument,
+            "stability": rule.stability,
+            "origin": rule.origin,
         }
         for number, rule in enumerate(model.rules, start=1)
     ]
@@ -74,6 +78,7 @@ def _condition_records(model: Model) -> Iterator[Record]:
                 "operands": [spell(value) for value in (test.values if test else typical)],
                 "weight": part.weight if isinstance(part, Term) else None,
                 "centre": part.centre if isinstance(part, Term) else None,
+                "cuts_to_budget": test in rule.cuts,
             }
 
 
@@ -89,13 +94,16 @@ def _vote_records(model: Model) -> Iterator[Record]:
 
 
 def store_model(session: Session, run: str, model: Model) -> None:
+    card = Scorecard.of(model)
     classes = (
         {
             "position": at,
             "class": spell(value),
             "is_event": at == model.event,
             "scale": model.scale,
-            "has_points": model.has_points,
+            "has_points": at == card.label if card else model.has_points,
+            "has_bands": model.has_bands,
+            "base_score": model.base_score,
             "shift": model.shifts.get(at, 0),
         }
         for at, value in enumerate(model.classes)
@@ -145,6 +153,9 @@ def _load_model(session: Session, record: RunRecord) -> Model:
             row["argument"],
             row["mean"],
             row["precision"],
+            frozenset(_condition(p, attributes) for p in parts[row["rule"]] if p["cuts_to_budget"]),
+            row["stability"],
+            row["origin"],
         )
         for row in rows_of_run(session, "stored_rules", run, "rule")
     )
@@ -157,16 +168,22 @@ def _load_model(session: Session, record: RunRecord) -> Model:
         next((at for at, row in enumerate(stored) if row["is_event"]), None),
         stored[0]["scale"],
         {at: row["shift"] for at, row in enumerate(stored) if row["shift"]},
-        stored[0]["has_points"],
+        any(row["has_points"] for row in stored),
+        stored[0]["has_bands"],
+        bool(record.details.get("ranks")),
+        stored[0]["base_score"],
     )
 
 
+def _condition(part: Record, attributes: dict[str, Attribute]) -> Condition:
+    attribute, operator = attributes[part["attribute"]], Operator(part["operator"])
+    values = tuple(map(attribute.parse, part["operands"]))
+    value = values if operator is Operator.IN else next(iter(values), None)
+    return Condition(attribute, operator, value)
+
+
 def _body(rule: Record, parts: list[Record], attributes: dict[str, Attribute]) -> Body:
-    def condition(part: Record) -> Condition:
-        attribute, operator = attributes[part["attribute"]], Operator(part["operator"])
-        values = tuple(map(attribute.parse, part["operands"]))
-        value = values if operator is Operator.IN else next(iter(values), None)
-        return Condition(attribute, operator, value)
+    condition = partial(_condition, attributes=attributes)
 
     def term(part: Record) -> Term:
         if part["operator"] != _NUMBER_TERM:

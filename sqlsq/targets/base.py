@@ -13,13 +13,14 @@ from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.rules import Model, Rule
-from sqlsq.targets.figures import Counted, Evaluation, StoredEvaluation
+from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
 from sqlsq.targets.losses import Loss
 from sqlsq.targets.tallies import Strata
 from sqlsq.targets.values import Work
 from sqlsq.voting.classifying import Classifying
-from sqlsq.voting.columns import rules_text
+from sqlsq.voting.columns import rules_text, score
 from sqlsq.voting.flat import FlatVotes
+from sqlsq.voting.reasons import reasons_text
 
 
 class Moments(NamedTuple):
@@ -169,6 +170,17 @@ class Target(ABC):
     ) -> Evaluation: ...
 
     @abstractmethod
+    def rule_score(
+        self, number: int, rule: Rule, strata: Strata, is_weighted: bool
+    ) -> RuleScore: ...
+
+    def rule_scores(self, model: Model, rows: Counted) -> tuple[RuleScore, ...]:
+        return tuple(
+            self.rule_score(at + 1, rule, rows.by_rule[at], rows.is_weighted)
+            for at, rule in enumerate(model.rules)
+        )
+
+    @abstractmethod
     def restored(self, stored: StoredEvaluation) -> Evaluation: ...
 
     # Predicting
@@ -198,8 +210,8 @@ class Target(ABC):
 
     def exported(self, name: str, votes: FlatVotes) -> exp.Expr:
         """Another of those columns, as one plain expression."""
-        if name == "rules":
-            return rules_text(votes)
+        if of_any := {"rules": rules_text, "score": score, "reasons": reasons_text}.get(name):
+            return of_any(votes)
         raise SqlsqError(
             f"These rules predict a {self.noun} and have no {name}. A risk is that of an event:"
             " the rarer of two classes, or the one that --class names."

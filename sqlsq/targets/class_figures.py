@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from operator import eq
 from typing import Any, cast
 
-from sqlsq.core.presentation import figure, percent
-from sqlsq.core.statistics import interval, share
-from sqlsq.targets.figures import Evaluation, StoredEvaluation
-from sqlsq.targets.gains import Gains
+from sqlsq.core.presentation import figure, fine_percent, percent
+from sqlsq.core.statistics import Z, interval, share
+from sqlsq.targets.figures import Estimate, Evaluation, StoredEvaluation
+from sqlsq.targets.gains import Gains, score_moments
 
+# Beyond chance: of the rate, and in times what that rate would have flagged among all rows.
+_NOTABLY_OFF, _FAR_MORE = 0.08, 1.25
 _OF_AN_EVENT = ("auc", "auc_low", "auc_high", "ks", "flagged", "precision", "recall")
 
 
@@ -66,14 +68,16 @@ class ClassEvaluation(Evaluation):
         """Of the observations, by their actual and their predicted class."""
         return share(sum(size for cell, size in self.sizes.items() if wanted(*cell)), self.size)
 
-    def interval(self, value: float | None, among: float, evidence: str) -> tuple[float, float]:
+    def interval(
+        self, value: float | None, among: float, evidence: str, z: float = Z
+    ) -> tuple[float, float]:
         """Of a share `among` so many observations, which are a part of those behind `evidence`."""
         flags = self.flags
         whole = {"events": flags.events, "others": flags.rows - flags.events}.get(
             evidence, flags.rows
         )
         rows = among * self.evidence.get(evidence, whole) / whole if whole else 0
-        return interval((value or 0) * rows, rows)
+        return interval((value or 0) * rows, rows, z)
 
     @property
     def auc_interval(self) -> tuple[float, float] | None:
@@ -173,6 +177,55 @@ class ClassEvaluation(Evaluation):
         return [*map(score, (*self.known_classes, *sorted(actual.keys() - self.known_classes)))]
 
     @property
+    def means(self) -> tuple[float | None, float | None]:
+        if not self.gains:
+            return None, None
+        return self.gains.events / self.gains.rows, score_moments(self.gains.bands)[0]
+
+    def estimates(self, z: float = Z) -> dict[str, Estimate]:
+        def of(value: float | None, among: float, evidence: str) -> Estimate:
+            if value is None:
+                return Estimate(None)
+            return Estimate(value, *self.interval(value, among, evidence, z))
+
+        if self.event is None:
+            return {"right": of(self.accuracy, self.size, "accuracy")}
+        flags, (rate, risk) = self.flags, self.means
+        return {
+            "rate": of(rate, flags.rows, "rate"),
+            "flagged": of(self.flagged, flags.rows, "flagged"),
+            "caught": of(self.recall, flags.events, "events"),
+            "precision": of(self.precision, flags.flagged, "rate"),
+            "AUC": Estimate(self.auc, self.auc_low, self.auc_high),
+            "mean risk": Estimate(risk),
+        }
+
+    def miscalibration(self, z: float) -> str | None:
+        rate, risk = self.means
+        if rate is None or risk is None:
+            return None
+        low, high = self.interval(rate, self.size, "rate", z)
+        if low <= risk <= high or abs(risk - rate) <= _NOTABLY_OFF * min(rate, 1 - rate):
+            return None
+        return f"the mean risk is {fine_percent(risk)}, where the rate is {fine_percent(rate)}"
+
+    def unfairness(self, whole: Evaluation, z: float) -> str | None:
+        if self.event is None:
+            return None
+        (rate, flagged), (usual, share) = (
+            (own["rate"], own["flagged"]) for own in (self.estimates(z), whole.estimates(z))
+        )
+        if (flagged.low or 0) * (usual.value or 0) <= _FAR_MORE * (share.value or 0) * (
+            rate.high or 1
+        ):
+            return None
+        return (
+            f"{fine_percent(flagged.value)} are flagged"
+            f" at a rate of {fine_percent(rate.value)}, far"
+            f" more than the {fine_percent(share.value)} of all rows at {fine_percent(usual.value)}"
+        )
+
+    @property
     def class_sizes(self) -> dict[str, float]:
         actual, _ = _margins(self.sizes)
         return {name: actual[name] for name in self.known_classes}
@@ -217,6 +270,7 @@ class ClassEvaluation(Evaluation):
         of_event = ("event", *_OF_AN_EVENT, "gini")
         weighted = self.weighted
         return {name: getattr(self, name) for name in (*figures, *more, *of_event)} | {
+            **dict(zip(("rate", "mean_risk"), self.means, strict=True)),
             "caught_in_riskiest_tenth": self.gains.caught() if self.gains else None,
             "weighted_accuracy": weighted and weighted.accuracy,
             "weighted_balanced_accuracy": weighted and weighted.balanced_accuracy,

@@ -168,12 +168,11 @@ class Classes(Target):
             for actual, size in strata.items()
         }
         cells = sorted(found.items(), key=lambda cell: (cell[0][0], cell[0][1] or ""))
-        scores = (self._score(at, rule, rows) for at, rule in enumerate(model.rules))
         return ClassEvaluation(
             source=rows.source,
             part=rows.part,
             is_seen=rows.part == "train",
-            rules=tuple(scores),
+            rules=self.rule_scores(model, rows),
             evidence=rows.evidence,
             confusion={cell: size.rows for cell, size in cells},
             known_classes=known,
@@ -183,13 +182,12 @@ class Classes(Target):
             else None,
         )
 
-    def _score(self, at: int, rule: Rule, rows: Counted) -> RuleScore:
-        strata = rows.by_rule[at]
+    def rule_score(self, number: int, rule: Rule, strata: Strata, is_weighted: bool) -> RuleScore:
         every, own = whole_of(strata), strata.get(self.classes[rule.label], Size())
-        weighted = share(float(own.weight), float(every.weight)) if rows.is_weighted else None
+        weighted = share(float(own.weight), float(every.weight)) if is_weighted else None
         precision = _precision(strata, self.classes[rule.label])
         return RuleScore(
-            at + 1,
+            number,
             every.rows,
             own.rows,
             float(every.observations),
@@ -303,9 +301,9 @@ class Event(Classes):
         )
         return self._with_gains(super().evaluation(model, rows, trained), bands)
 
-    def _score(self, at: int, rule: Rule, rows: Counted) -> RuleScore:
-        events = float(self.events_in(rows.by_rule[at]).observations)
-        return replace(super()._score(at, rule, rows), events=events)
+    def rule_score(self, number: int, rule: Rule, strata: Strata, is_weighted: bool) -> RuleScore:
+        events = float(self.events_in(strata).observations)
+        return replace(super().rule_score(number, rule, strata, is_weighted), events=events)
 
     def restored(self, stored: StoredEvaluation) -> ClassEvaluation:
         return self._with_gains(super().restored(stored), stored.as_bands())

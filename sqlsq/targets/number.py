@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self, cast
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.core.presentation import figure
+from sqlsq.core.presentation import amount, figure
+from sqlsq.core.statistics import Z
 from sqlsq.db.statements import double
 from sqlsq.db.trees import call, case, filled, number
 from sqlsq.dialects.base import Dialect
@@ -18,7 +19,7 @@ from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.rules import VOTE_PLACES, ZERO, Model, Rule
 from sqlsq.targets.base import Mean, Moments, Outputs, Target, VerdictKey
 from sqlsq.targets.classes import OPERATING_POINTS
-from sqlsq.targets.figures import Counted, Evaluation, RuleScore, StoredEvaluation
+from sqlsq.targets.figures import Counted, Estimate, Evaluation, RuleScore, StoredEvaluation
 from sqlsq.targets.gains import Band, score_moments
 from sqlsq.targets.losses import Loss, Poisson, Squares
 from sqlsq.targets.tallies import Size, Strata, whole_of
@@ -34,6 +35,7 @@ _FARTHEST = 1e9
 _BANDS_A_SPREAD = 10
 # The mean of fewer rows says nothing.
 _ROWS_OF_A_MEAN = 10
+_NOTABLY_OFF = 0.1  # of the mean's own error
 _STORED = ("r2", "mae", "rmse", "baseline_mae", "baseline_rmse")
 
 
@@ -66,6 +68,34 @@ class NumberEvaluation(Evaluation):
         return sum(band.total for band in self.bands) / sum(band.rows for band in self.bands)
 
     @property
+    def means(self) -> tuple[float | None, float | None]:
+        return (self.mean, score_moments(self.bands)[0]) if self.bands else (None, None)
+
+    def estimates(self, z: float = Z) -> dict[str, Estimate]:
+        (mean, predicted), r2 = self.means, self.r2 or 0
+        reach = z * self._error_of_the_mean / math.sqrt(max(1 - r2, 1e-12))
+        return {
+            "mean": Estimate(mean) if mean is None else Estimate(mean, mean - reach, mean + reach),
+            "mean prediction": Estimate(predicted),
+            "MAE": Estimate(self.mae),
+            "R²": Estimate(self.r2),
+        }
+
+    @property
+    def _error_of_the_mean(self) -> float:
+        return self.rmse / math.sqrt(self.evidence.get("mean", self.size) or 1)
+
+    def miscalibration(self, z: float) -> str | None:
+        mean, predicted = self.means
+        if mean is None or predicted is None:
+            return None
+        if abs(mean - predicted) <= max(
+            z * self._error_of_the_mean, _NOTABLY_OFF * self.baseline_mae
+        ):
+            return None
+        return f"the mean prediction is {amount(predicted)}, where the mean is {amount(mean)}"
+
+    @property
     def score(self) -> tuple[str, float | None]:
         return "r2", self.r2
 
@@ -77,9 +107,11 @@ class NumberEvaluation(Evaluation):
         return {"baseline": self.baseline_mae, "r2": self.r2, "mae": self.mae}
 
     def to_dict(self) -> dict[str, Any]:
-        rules = [{"rule": s.rule, "covered": s.covered, "mean": s.mean} for s in self.rules]
+        of_a_rule = ("rule", "covered", "mean", "only_covered")
+        rules = [{name: getattr(score, name) for name in of_a_rule} for score in self.rules]
         return {n: getattr(self, n) for n in ("source", "part", "rows", *_STORED)} | {
-            "rules": rules
+            **dict(zip(("mean", "mean_prediction"), self.means, strict=True)),
+            "rules": rules,
         }
 
     def stored(self) -> StoredEvaluation:
@@ -161,7 +193,15 @@ class Number(Target):
         return self.among(model.classes, None)
 
     def check_options(self, flags: Mapping[str, str]) -> None:
-        of_classes = ("only_class", "class_weight", "tiers", *OPERATING_POINTS)
+        of_classes = (
+            "only_class",
+            "class_weight",
+            "tiers",
+            "pdo",
+            "base_score",
+            "base_odds",
+            *OPERATING_POINTS,
+        )
         for option in filter(flags.__contains__, of_classes):
             raise SqlsqError(
                 f"{flags[option]} is for a class, and {self.attribute.name} is a number."
@@ -253,15 +293,11 @@ class Number(Target):
             predicted = centre + spread * own.predicted / weight
             return Band(predicted, weight, centre * weight + spread * own.value)
 
-        def score(at: int) -> RuleScore:
-            own, mean = whole_of(rows.by_rule[at]), self.mean_of(rows.by_rule[at])
-            return RuleScore(at + 1, own.rows, None, float(own.observations), mean=mean)
-
         return NumberEvaluation(
             source=rows.source,
             part=rows.part,
             is_seen=rows.part == "train",
-            rules=tuple(map(score, range(len(model.rules)))),
+            rules=self.rule_scores(model, rows),
             evidence=rows.evidence,
             counted_rows=size.rows,
             observations=float(size.observations),
@@ -272,6 +308,10 @@ class Number(Target):
             baseline_rmse=spread * math.sqrt(every.plain_square / weight),
             bands=tuple(band(each) for each in sizes if each.weight),
         )
+
+    def rule_score(self, number: int, rule: Rule, strata: Strata, is_weighted: bool) -> RuleScore:
+        own = whole_of(strata)
+        return RuleScore(number, own.rows, None, float(own.observations), mean=self.mean_of(strata))
 
     def restored(self, stored: StoredEvaluation) -> NumberEvaluation:
         return NumberEvaluation(

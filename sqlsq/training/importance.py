@@ -49,7 +49,9 @@ def importance_details(population: Population, model: Model, sample: Sample) -> 
     rows = Population(engine, table, columns, target, DataOptions())
     variants: dict[int, Part] = dict.fromkeys(range(1 + len(model.attributes)), "train")
     whole, *others = evaluations_of(
-        Tallying(rows, parts=column("variant")), model.over(in_it), variants
+        Tallying(rows, parts=column("variant")),
+        replace(model.over(in_it), has_bands=False),
+        variants,
     )
     measure, score = whole.score
     if score is None:

@@ -1,11 +1,13 @@
 """The options that steer a learner."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, Literal
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Check, Option, Options, real, refuse_both, whole
 from sqlsq.targets.classes import OPERATING_POINTS
 
@@ -26,6 +28,8 @@ def _is_text_or_numbers(given: Any) -> bool:
 _SHARE = Check("a share such as 10% or 0.1", lambda given: 0 < _share(given) <= 1)
 _COST = real("a number from 0.0001 to 10000", lambda cost: 1e-4 <= cost <= 1e4)
 _LEVEL = real("above 0 and at most 1", lambda level: 0 < level <= 1)
+_ABOVE_0 = real("a number from 0.01 to 1000000", lambda n: 0.01 <= n <= 1e6)
+_CREDIT_SCALE = {"pdo": 20, "base_score": 600, "base_odds": 50}
 _FINITE = real("a number from 0 up", lambda m: 0 <= m < math.inf)
 
 
@@ -80,6 +84,17 @@ class Search(Options):
             "N",
             whole(1, 1000),
         ),
+    ] = None
+    pdo: Annotated[
+        float | None,
+        Option("A credit scale: the points that double the odds; default 20.", "N", _ABOVE_0),
+    ] = None
+    base_score: Annotated[
+        float | None, Option("A credit scale: the score at --base-odds; default 600.", "N", _FINITE)
+    ] = None
+    base_odds: Annotated[
+        float | None,
+        Option("A credit scale: the odds against the event there; default 50.", "N", _ABOVE_0),
     ] = None
     class_weight: Annotated[
         Literal["balanced"] | None, Option("Make every class count the same.")
@@ -138,7 +153,33 @@ class Settings(Search):
         """Whether held-back rows say where flagging ends."""
         return bool(self.min_precision or self.cost)
 
+    @property
+    def credit_scale(self) -> tuple[float, ...]:
+        """--pdo, --base-score and --base-odds, if any of them is given."""
+        given = {name: n for name in _CREDIT_SCALE if (n := getattr(self, name)) is not None}
+        return tuple(map(float, (_CREDIT_SCALE | given).values())) if given else ()
+
     def _check(self) -> None:
         super()._check()
         for first, second in combinations((*OPERATING_POINTS, "class_weight"), 2):
             refuse_both(self, first, second)
+
+
+@dataclass(kw_only=True)
+class Starting(Options):
+    from_: Annotated[
+        str | os.PathLike[str] | None,
+        Option(
+            "Start from this run's rules, or a rule file's.", "RUN", flag="--from", is_private=True
+        ),
+    ] = None
+    add: Annotated[
+        int | None, Option("With --from: the most new rules. 0 only refits.", "N", whole(0))
+    ] = None
+    tune: Annotated[bool, Option("With --from: move thresholds, and drop what is useless.")] = False
+
+    def _check(self) -> None:
+        super()._check()
+        if self.from_ is None and (self.tune or self.add is not None):
+            raise SqlsqError(f"{'--tune' if self.tune else '--add'} needs --from.")
+        self.from_ = self.from_ and os.fspath(self.from_)

@@ -25,6 +25,7 @@ from sqlsq.targets.classes import Classes
 from sqlsq.training.codebook import Codebook, slot_of
 from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.options import Settings
+from sqlsq.training.start import Start
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Training:
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     # Where rows belong together: the observations that tell as much about an attribute as one.
     design_effects: Mapping[Attribute, float] = field(default_factory=dict)
+    start: Start = field(default_factory=Start)
     is_whole: bool = True  # or else a part of the sample, which the source does not know
     parts: int = 1  # in which threads read the table
     _layers: tuple[str, ...] = ()

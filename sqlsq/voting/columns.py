@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import call, case, number, total
+from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import Rule
 from sqlsq.voting.flat import FlatVotes
 
@@ -62,3 +64,22 @@ def _share(
     bodies = (votes.predicates.body(rule.body) for _, rule in model.voting_rules)
     fired = total([case([(body, number(1))], number(0)) for body in bodies])
     return case([(exp.GT(this=fired, expression=number(0)), share)], unvoted)
+
+
+def score(votes: FlatVotes) -> exp.Expr:
+    """The total of the points, the log-odds that the weights add up to, or the number."""
+    model = votes.model
+    if not model.has_one_score:
+        raise SqlsqError(
+            "Only a scorecard or boost for an event or a number has a score."
+            + (" A list ranks by its risk." if model.event is not None else "")
+        )
+    if model.event is None:
+        return votes.amount()
+    card, event = Scorecard.of(model), model.event
+    signs = (
+        {card.label: 1}
+        if card
+        else {at: 1 if at == event else -1 for at in range(len(model.classes))}
+    )
+    return votes.signed_sum(signs)

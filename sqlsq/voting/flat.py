@@ -90,6 +90,15 @@ class FlatVotes:
         """Where several rules vote: each class's sum of whole votes."""
         return self._sums(self._votes)
 
+    def signed_sum(self, signs: Mapping[int, int]) -> exp.Expr:
+        """Of the votes for some classes, each times its sign. It is whole if they are."""
+        votes = {
+            at: sum(sign * self._votes[label].get(at, 0) for label, sign in signs.items())
+            for at, _ in self.model.voters
+        }
+        whole = self._sum(votes, self._whole_type(self._votes))
+        return whole if self.scale == 1 else _divided(whole, self.scale)
+
     def shares(self, sums: list[exp.Expr]) -> list[exp.Expr]:
         """Each class's probability, in one expression. `sums` hold the `class_sums`."""
         evidence = self.evidence(sums)

@@ -2,14 +2,14 @@ import pytest
 
 from sqlsq import SqlsqError
 from tests.support import DATA, execute
-from tests.tables import create, predictions, texts
+from tests.tables import classes_of, create, predictions
 
 
 @pytest.fixture
 def colours(db):
     rows = [("red", 1, "p"), ("blue", 1, "n"), ("green", 2, "n")] * 8
     run = db.induce(create(db, "c VARCHAR, other INT, y VARCHAR", rows))
-    assert texts(run) == ["IF c = red THEN p", "ELSE n"]
+    assert classes_of(run) == ["IF c = red THEN p", "ELSE n"]
     return run
 
 

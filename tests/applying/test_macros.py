@@ -15,7 +15,7 @@ from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Resolution
 from tests.exchange.engines import nearly
-from tests.exchange.models import create_awkward, models, stored
+from tests.exchange.models import OF_CLASSES, create_awkward, models, stored
 from tests.support import DATA, ROOT, execute
 
 
@@ -53,7 +53,7 @@ def awkward():
         yield db
 
 
-@pytest.mark.parametrize("resolution", Resolution)
+@pytest.mark.parametrize("resolution", OF_CLASSES)
 @settings(max_examples=settings().max_examples // 10)
 @given(st.data())
 def test_any_model_on_any_type(awkward, resolution, data):
@@ -151,7 +151,7 @@ def test_text_is_compared_by_its_collation(db, collation, equal):
     assert "".join(agreed(db.import_rules("IF c = e THEN 1\nELSE 0", "t"), "t")) == equal
 
 
-@pytest.mark.parametrize("resolution", Resolution)
+@pytest.mark.parametrize("resolution", OF_CLASSES)
 def test_a_default_rule_and_no_rule_at_all(db, resolution):
     execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n'), (6, 'n')) v(x, y)")
     two, one = (" +2", " +1") if resolution is Resolution.SUMMED_WEIGHTS else ("", "")

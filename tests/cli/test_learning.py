@@ -10,8 +10,11 @@ IRIS, FLU, DB = DATA / "iris.tab", DATA / "flu.csv", "db.duckdb"
 
 def test_from_a_file_to_classified_rows(cli, tmp_path):
     learned = cli.ok("induce", DB, IRIS, "--holdout", "1/3", "--name", "first")
-    for expected in ("covered", "precision", "unclassified", "baseline", "Confusion (holdout)"):
+    for expected in ("Of the 50 held-out rows, it is right", "covered", "precision"):
         assert expected in learned.stdout
+    assert "Confusion" not in learned.stdout
+    evaluated = cli.ok("evaluate", DB, "iris").stdout
+    assert all(expected in evaluated for expected in ("unclassified", "baseline", "Confusion"))
     assert "sqlsq classify db.duckdb iris --run first" in learned.stderr
     assert cli.ok("rules", DB).stdout == learned.stdout
     assert "first" in cli.ok("runs", DB).stdout

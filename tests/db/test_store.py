@@ -5,6 +5,7 @@ import pytest
 
 import sqlsq
 from sqlsq.db import migrations
+from sqlsq.db.plans import Parameters
 from tests.support import DATA, execute
 
 FLU = DATA / "flu.csv"
@@ -117,6 +118,6 @@ def test_a_failed_search_leaves_the_settings_as_they_were(failing):
     with sqlsq.connect(threads=2) as db:
         session = db.session
         with pytest.raises(sqlsq.SqlsqError), session.transaction(), session.light_work():
-            session.repeated(failing, "fail")
+            session.repeated(failing, "fail", Parameters())
         settings = "SELECT current_setting('enable_optimizer'), current_setting('threads')"
         assert session.connection.execute(settings).fetchall() == [(True, 2)]

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import sqlsq
 from sqlsq.model.attributes import spell
-from sqlsq.model.rules import Resolution
 from tests.exchange.engines import classified, more_by_classify
-from tests.exchange.models import create_awkward, models, stored
+from tests.exchange.models import OF_CLASSES, create_awkward, models, stored
 from tests.servers import mysql_server
 from tests.support import execute
 
@@ -50,7 +49,7 @@ def awkward(mysql):
         yield db, table
 
 
-@pytest.mark.parametrize("resolution", [r for r in Resolution if r.value != "covered-rows"])
+@pytest.mark.parametrize("resolution", [r for r in OF_CLASSES if r.value != "covered-rows"])
 @settings(max_examples=math.ceil(settings().max_examples / 3))
 @given(st.data())
 def test_any_model_predicts_as_classify_does(mysql, awkward, resolution, data):

@@ -43,6 +43,7 @@ VALUES = {
     Attribute(name, kind.replace("TZ", " WITH TIME ZONE"), position): values
     for position, (name, kind, values) in enumerate(COLUMNS, start=1)
 }
+OF_CLASSES = [each for each in Resolution if each is not Resolution.MULTIPLIED_FACTORS]
 
 
 def create_awkward(db, name="odd table", rows=80, classes=CLASSES[:2], seed=0):

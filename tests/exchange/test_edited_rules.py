@@ -49,7 +49,8 @@ def test_every_form_of_the_rules_names_their_run(cli):
         with open("rules", "w") as file:
             file.write(cli.ok(command[0], "a.duckdb", "a: b", *command[1:]).stdout)
         again = cli.json("import", "a.duckdb", "rules")
-        assert [e["rules"] for e in again["evaluations"]] == [
+        unaudited = {"only_covered": None, "only_correct": None}
+        assert [[rule | unaudited for rule in e["rules"]] for e in again["evaluations"]] == [
             e["rules"] for e in first["evaluations"]
         ]
 

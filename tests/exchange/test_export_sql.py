@@ -16,7 +16,7 @@ from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import UNPRINTABLE
 from tests.exchange.engines import Engines, classified, more_by_classify
-from tests.exchange.models import CLASSES, create_awkward, models, stored
+from tests.exchange.models import CLASSES, OF_CLASSES, create_awkward, models, stored
 from tests.support import DATA, execute
 
 pytestmark = pytest.mark.slow
@@ -47,7 +47,7 @@ def assert_one_select(sql, dialect):
     assert not UNPRINTABLE.search(sql.replace("\n", ""))
 
 
-@pytest.mark.parametrize("resolution", Resolution)
+@pytest.mark.parametrize("resolution", OF_CLASSES)
 @FEW
 @given(st.data())
 def test_any_model_predicts_alike_everywhere_and_after_a_round_trip(awkward, resolution, data):
@@ -142,7 +142,7 @@ def test_a_sum_near_its_boundary_rounds_as_python_does(db, postgres):
     assert engines.agreed(run) == [int(0.1 * a + 0.7 * b >= 0.8) for a, b in pairs]
 
 
-@pytest.mark.parametrize("resolution", Resolution)
+@pytest.mark.parametrize("resolution", OF_CLASSES)
 def test_a_model_of_only_a_default_or_of_nothing(db, postgres, resolution):
     engines = engines_of(db, postgres, "FROM (VALUES (1, 'p'), (2, 'p'), (3, 'n')) v(a, y)")
     is_weighted = resolution is Resolution.SUMMED_WEIGHTS
@@ -180,7 +180,7 @@ def many_rules(resolution, count, classes):
     return "\n".join([f"resolution: {resolution}", *rules])
 
 
-@pytest.mark.parametrize("resolution", [resolution.value for resolution in Resolution])
+@pytest.mark.parametrize("resolution", [resolution.value for resolution in OF_CLASSES])
 def test_ten_times_the_rules_are_ten_times_the_text(db, postgres, resolution):
     engines = engines_of(db, postgres, "SELECT i AS a, i % 3 AS y FROM range(210) r(i)")
     few, many = (db.import_rules(many_rules(resolution, n, 3), "t") for n in (20, 200))

@@ -22,6 +22,7 @@ from sqlsq.model.text import model_digest
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split
 from sqlsq.store.runs import RunRecord
+from sqlsq.targets import target_on
 from tests.exchange.engines import classified
 from tests.exchange.models import CLASSES, TARGET, create_awkward, models
 from tests.support import execute
@@ -153,6 +154,7 @@ def test_an_import_can_be_repeated_from_what_is_stored(people):
         LocalEngine(Scratch(people.session)),
         table,
         run.columns,
+        target_on(run.columns.target),
         picked(DataOptions, run.record.parameters),
         Split(is_tables=True),
     )

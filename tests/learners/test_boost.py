@@ -6,6 +6,7 @@ import pytest
 from sqlsq.learners.additive.gradients import Gradients
 from sqlsq.learners.additive.score import Score
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.targets.losses import Softmax
 from tests.support import DATA, execute
 from tests.tables import recount, stored_counts, training_on
 
@@ -40,22 +41,21 @@ def test_probabilities_are_calibrated_after_a_search_on_a_sample(db):
 
 
 def test_the_sums_for_two_rules_are_those_of_their_shared_rows(db):
-    """With more rules than a word has bits, numbers that are used again, and broad rules."""
+    """With more rules than a word has bits, and numbers that are used again."""
     draw = random.Random(3)
     rows = [(*(draw.randrange(8) for _ in "abc"), draw.choice("pqn")) for _ in range(300)]
     training = training_on(db, "a INT, b INT, c INT, y VARCHAR", rows, 32)
-    loss, sides = Gradients(training, training.loss), (Operator.AT_MOST, Operator.ABOVE)
-    scores = [Score(label, {(): 0.25}) for label in loss.labels]
+    loss, sides = (
+        Gradients(training, Softmax(training, range(3))),
+        (Operator.AT_MOST, Operator.ABOVE),
+    )
+    scores = [Score(label, {}) for label in range(3)]
     conditions = [Condition(a, o, n) for a in training.attributes for o in sides for n in range(7)]
     for _ in range(2):
         for score in scores:
-            for body in list(score.numbers)[::3]:
-                del score.numbers[body], score.weights[body]
-            bodies = {tuple(draw.sample(conditions, 2)): None for _ in range(45)}
-            new = [body for body in bodies if body not in score.weights]
-            numbered = {score.add(body, draw.randrange(-8, 9) / 64): body for body in new}
-            loss.firing.enrol({score.label: numbered})
-            score.broad = set(list(score.numbers.values())[::2])
+            kept = {body: w for at, (body, w) in enumerate(score.weights.items()) if at % 3}
+            new = {tuple(draw.sample(conditions, 2)): draw.randrange(-8, 9) / 64 for _ in range(45)}
+            loss.firing.enrol({score.label: score.take({(): 0.25} | new | kept)})
 
     def fires(body, row):
         return all(each.holds(row[each.attribute.position]) for each in body)
@@ -63,13 +63,14 @@ def test_the_sums_for_two_rules_are_those_of_their_shared_rows(db):
     def odds(score, row):
         return math.exp(sum(weight for body, weight in score.weights.items() if fires(body, row)))
 
+    loss.rescore(scores)
     score, value = scores[1], training.classes[1]
     assert max(score.numbers.values()) > 62
     risks = [odds(score, row) / sum(odds(each, row) for each in scores) for row in rows]
     errors = [(row[-1] == value) - risk for row, risk in zip(rows, risks, strict=True)]
     bends = [max(p * (1 - p), abs(error) / 5) for p, error in zip(risks, errors, strict=True)]
     covered = [{at for at, row in enumerate(rows) if fires(body, row)} for body in score.weights]
-    found = loss.products(scores, loss.rescore(scores))[1]
+    found = loss.products(scores)[1]
     for own, gradient, shared in zip(covered, found.gradients, found.curvatures, strict=True):
         assert gradient == pytest.approx(sum(errors[at] for at in own), abs=1e-3)
         expected = [sum(bends[at] for at in own & other) for other in covered]

@@ -151,7 +151,7 @@ def test_explain_shows_the_criteria_that_a_row_met(cli, tmp_path):
     assert "IF at least 2 of" in cli.ok("induce", "d.duckdb", "t.csv", "--algorithm", "hct").stdout
     where = "fever = 'y' AND cough = 'n' AND ache = 'n'"
     lines = cli.ok("explain", "d.duckdb", "t", "--where", where).stdout.splitlines()
-    assert [" ".join(line.split()) for line in lines[4:10]] == [
+    assert [" ".join(line.split()) for line in lines[3:9]] == [
         "Rule 1, for flu, does not decide (right on 4 of 4 training rows)",
         "condition this row met",
         "fever = y y yes",

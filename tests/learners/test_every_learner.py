@@ -120,7 +120,7 @@ def test_very_many_classes_are_refused_where_they_would_take_minutes(db, monkeyp
         (Shape(1000, 2000, 2), {"sq", "aq", "iwp", "sphere"}),
         (Shape(9000, 12, 300), {*honouring("force")} - {"trg", "trs"}),
     ],
-    ids=str,
+    ids=lambda given: "refused" if isinstance(given, set) else str(given),
 )
 def test_the_limits_refuse_the_shapes_of_the_benchmarks(shape, refused):
     assert {name for name in honouring("force") if shape.exceeds(LEARNERS[name].largest)} == refused

@@ -149,6 +149,7 @@ def test_explain_shows_each_terms_share(cli, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(lines))
     cli.ok("induce", "d.duckdb", "t.csv", "--algorithm", "iwp")
     text = cli.ok("explain", "d.duckdb", "t", "--where", "true", "--limit", 1).stdout
-    shares = [float(line.split()[-1][:-1]) for line in text.splitlines() if line.endswith("%")]
+    terms = (line for line in text.splitlines() if line.endswith("%") and " * " in line)
+    shares = [float(line.split()[-1][:-1]) for line in terms]
     assert sum(map(abs, shares)) == pytest.approx(100, abs=0.11)
     assert "The sum must be at least" in text

@@ -6,13 +6,14 @@ from functools import partial
 
 import pytest
 
-from sqlsq.learners.lists.ledger import WHOLE_RULE, ledger_of
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Objective, ledger_of
 from sqlsq.learners.lists.revising import revise
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.parsing import conditions_of, read_conjunction
 from sqlsq.model.rules import AllOf, Rule, all_of
 from sqlsq.model.text import body_text
-from sqlsq.search.prices import Bits
+from sqlsq.search.constraints import Constraints
+from sqlsq.search.prices import Bits, Price
 from sqlsq.targets.losses import Errors
 from tests.tables import training_on
 
@@ -35,8 +36,13 @@ def typed(training, *texts):
     return [*(Rule(body(text), 1) for text in texts), Rule(AllOf(), 0)]
 
 
+def by_errors(training):
+    loss, bits = Errors(len(training.classes)), Bits(training, among=1)
+    return Objective(loss, Price(1), bits, Constraints.of(training))
+
+
 def revised(training, *texts):
-    rules = revise(training, Bits(training), ledger_of(training, Errors(), typed(training, *texts)))
+    rules = revise(training, ledger_of(training, by_errors(training), typed(training, *texts)))
     return [body_text(rule.body) for rule in rules[:-1]]
 
 
@@ -71,7 +77,7 @@ def test_a_long_lists_ledger_says_what_each_drop_would_cost(training_of):
 
         return sum(label_of(row) != row[-1] for row in rows)
 
-    ledger = ledger_of(training, Errors(), rules)
+    ledger = ledger_of(training, by_errors(training), rules)
     assert ledger.loss == errors(rules)
     for at, rule in enumerate(rules[:-1]):
         before, after, conditions = rules[:at], rules[at + 1 :], rule.body.conditions
@@ -119,7 +125,7 @@ def test_settling_finds_the_best_threshold_between_two_bins(training_of, side):
             ((value <= cut) == (side == "<=")) != label for value, label in enumerate(labels)
         )
 
-    [rule, _] = settle(training, Errors(), typed(training, f"x {side} {start}"))
+    [rule, _] = settle(training, Errors(2), typed(training, f"x {side} {start}"))
     [condition] = rule.body.conditions
     assert (
         errors(condition.value) == min(map(errors, range(start - 150, start + 150))) < errors(start)

@@ -7,6 +7,7 @@ import sqlsq
 from tests.support import execute
 from tests.tables import (
     MIXED_COLUMNS,
+    classes_of,
     create,
     create_planted,
     mixed_rows,
@@ -75,7 +76,7 @@ def test_weak_rules_for_a_rare_class_are_tiers_and_flag_only_with_balanced_weigh
     assert attributes_by_rule(plain) == [{"a", "b"}]
     assert [rule.label for rule in plain.rules] == ["n", "n"]
     assert any("none is flagged" in note and "--budget" in note for note in plain.notes)
-    assert texts(db.induce("t", tiers=False)) == ["ALWAYS n"]
+    assert classes_of(db.induce("t", tiers=False)) == ["ALWAYS n"]
     balanced = db.induce("t", class_weight="balanced")
     assert attributes_by_rule(balanced) == [{"a", "b"}]
     assert balanced.rules[0].precision == pytest.approx(0.3, abs=0.04)
@@ -98,7 +99,7 @@ def test_a_column_of_very_many_texts_is_not_memorised_but_its_common_value_count
 def test_noise_gets_no_rule(db, seed):
     draw = random.Random(seed)
     rows = [(draw.random(), draw.choice("abcde"), draw.choice("ppn")) for _ in range(600)]
-    assert texts(db.induce(create(db, "x DOUBLE, c VARCHAR, y VARCHAR", rows))) == ["ALWAYS p"]
+    assert classes_of(db.induce(create(db, "x DOUBLE, c VARCHAR, y VARCHAR", rows))) == ["ALWAYS p"]
 
 
 def test_of_many_noisy_classes_a_rule_needs_only_the_largest_share(db):

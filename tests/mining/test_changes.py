@@ -189,7 +189,7 @@ def test_the_weather_neither_hides_a_segment_nor_is_one(db, monkeypatch):
 
 def test_only_a_whole_search_gives_the_all_clear(db, monkeypatch):
     frame = sales(rows=2000)
-    whole = printed(changes(db, frame, "sum(amount)"))
+    whole = " ".join(printed(changes(db, frame, "sum(amount)")).split())
     assert "up to two conditions on region, device, plan, age" in whole
     assert "spread evenly" in whole
     monkeypatch.setattr(segments, "_AFFORDABLE_PAIRS", 0)

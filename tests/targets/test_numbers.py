@@ -27,7 +27,7 @@ def effects(run):
 
 
 def test_planted_effects_are_recovered_with_their_sizes(db, prices):
-    run = db.induce(prices)
+    run = db.induce(prices, effects="add")
     assert run.record.algorithm == "scorecard"
     assert "--target-kind" in notes(run)
     found = effects(run)
@@ -72,7 +72,9 @@ def test_noise_heavy_tails_and_wild_values_get_no_rule(db, algorithm, target):
 
 def test_wild_values_do_not_hide_the_effects(db):
     create_drawn(db, f"{COLUMNS}, if(i % 700 = 3, 1e9, {PRICE}) AS price", 2000)
-    assert sorted(map(abs, effects(db.induce("t")).values())) == pytest.approx([25, 40], abs=3)
+    assert sorted(map(abs, effects(db.induce("t", effects="add")).values())) == pytest.approx(
+        [25, 40], abs=3
+    )
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

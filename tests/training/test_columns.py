@@ -8,7 +8,7 @@ import pytest
 
 from sqlsq import SqlsqError
 from tests.support import execute
-from tests.tables import create, predictions, recount, stored_counts, texts
+from tests.tables import classes_of, create, predictions, recount, stored_counts, texts
 
 ODD_NAMES = ["order", "width (cm)", "a=b", "2nd", 'say "hi"', "rowid", "prediction", "y", "w", "@x"]
 ODD_VALUES = [
@@ -85,7 +85,7 @@ def test_columns_that_cannot_help_are_left_out_by_name(db):
 
 def test_the_only_candidate_is_no_identifier(db):
     execute(db, "CREATE TABLE t AS SELECT i AS id, i > 19 AS y FROM range(30) r(i)")
-    assert texts(db.induce("t")) == ["IF id > 19 THEN true", "ELSE false"]
+    assert classes_of(db.induce("t")) == ["IF id > 19 THEN true", "ELSE false"]
 
 
 def test_rows_without_a_class_are_left_out_and_counted(db):
@@ -111,7 +111,7 @@ def test_one_class_gives_a_default_rule_and_a_note(db):
 def test_small_weights_count_as_their_ratios(db):
     rows = [(1, "p", 0.001), (0, "n", 0.001), (0, "n", 0.002)] * 10
     run = db.induce(create(db, "a INT, y VARCHAR, w DOUBLE", rows), weight="w")
-    assert texts(run) == ["IF a > 0 THEN p", "ELSE n"]
+    assert classes_of(run) == ["IF a > 0 THEN p", "ELSE n"]
 
 
 @pytest.mark.parametrize(

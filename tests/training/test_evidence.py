@@ -76,8 +76,10 @@ def test_a_patients_rows_are_the_evidence_of_one(db, algorithm):
     table = create_case(db, "patients")
     run = db.induce(table, group="patient", holdout="1/3", algorithm=algorithm)
     assert "age" in texts(run)[0]
-    assert run.model.rule_count <= (6 if algorithm == "cn2" else 2)
     one_each = f"FROM {table} QUALIFY row_number() OVER (PARTITION BY patient ORDER BY pulse) = 1"
+    alike = db.induce(one_each, holdout="1/3", algorithm=algorithm, ignore="patient")
+    is_strict = algorithm in ("sq-pruned", "scorecard")
+    assert run.model.rule_count <= (2 if is_strict else alike.model.rule_count + 3)
     every, single = run.evaluate(table), run.evaluate(one_each)
     assert every.auc_high - every.auc_low == pytest.approx(
         single.auc_high - single.auc_low, rel=0.2

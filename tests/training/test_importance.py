@@ -43,4 +43,7 @@ def test_it_depends_on_neither_threads_nor_order_and_is_printed(cli):
             db.load(DATA / "iris.tab")
             found.append(db.induce(f"FROM iris ORDER BY sepal_width {order}").importances)
     assert found[0] == found[1] == cli.json("rules", "1.duckdb")["importances"]
-    assert "Lost in accuracy without each column: petal_" in cli.ok("rules", "1.duckdb").stdout
+    assert (
+        "accuracy falls on the training rows when a column is shuffled:\npetal_"
+        in cli.ok("rules", "1.duckdb").stdout
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sqlsq.core.errors import SqlsqError
 from sqlsq.learners.additive.ensemble import Ensemble
 from sqlsq.learners.additive.pricing import Style
 from sqlsq.learners.additive.score import Score
@@ -16,6 +17,7 @@ from sqlsq.model.rules import AMOUNT_PLACES, ONE, AllOf, Model, Resolution, Rule
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.targets.losses import Loss, Poisson, Squares
 from sqlsq.targets.values import Values
+from sqlsq.training.start import Start
 from sqlsq.training.workspace import Training
 
 _LOG_ODDS_STEP = Decimal("0.01")
@@ -24,7 +26,7 @@ _MOST_POINTS = (10, 15, 20, 30, 50)
 _ROUNDING_LOSS = 0.005
 
 _SCORECARD = Style(
-    40, rounds=6, evidence=1.0, step=1, turn=14, readability=6e-4, ridge=5, crossings=12
+    40, rounds=6, evidence=1.0, step=2, turn=14, readability=6e-4, ridge=5, crossings=12
 )
 _BOOST = Style(
     150, rounds=12, evidence=0.4, step=1, turn=6, readability=2e-5, ridge=2, crossings=20
@@ -49,7 +51,8 @@ def scorecard(training: Training) -> Model:
 def _learn(training: Training, of_one: Style, of_classes: Style, is_scorecard: bool) -> Model:
     settings, loss = training.settings, training.target.loss(training, is_list=False)
     style = of_one if len(loss.labels) == 1 else of_classes
-    most = settings.max_rules or max(style.most_rules * len(loss.labels), settings.size or 0)
+    usual = style.most_rules * len(loss.labels) + len(training.start.rules)
+    most = settings.max_rules or max(usual, settings.size or 0)
     ensemble = Ensemble(training, loss, replace(style, most_rules=min(most, MOST_RULES)))
     ensemble.grow()
     if isinstance(loss, Poisson):
@@ -58,7 +61,29 @@ def _learn(training: Training, of_one: Style, of_classes: Style, is_scorecard: b
         model = _with_amounts(training, ensemble.scores[0], loss.values, is_scorecard)
     else:
         model = _with_log_odds(training, ensemble.scores, loss, is_scorecard)
-    return replace(model, rules=tuple(in_blocks(model.rules, ensemble.scores)))
+    rules = in_blocks(model.rules, ensemble.scores)
+    return replace(
+        model, rules=tuple(_after_the_start(training.start, model, rules, ensemble.scores))
+    )
+
+
+def _after_the_start(
+    start: Start, model: Model, rules: Sequence[Rule], scores: Sequence[Score]
+) -> list[Rule]:
+    """The starting rules come first. One that is kept stays even if it does nothing."""
+    given, first = {(s.label, body): at for s in scores for body, at in s.given.items()}, {}
+    for rule in rules:
+        key = scores[0].label if len(scores) == 1 else rule.label, rule.conditions
+        if key in given:
+            first[given[key]] = rule
+    nothing = {0: ONE} if model.resolution is Resolution.MULTIPLIED_FACTORS else {}
+    idle = {
+        at: Rule(AllOf(body), label, nothing)
+        for (label, body), at in given.items()
+        if not start.tune
+    }
+    own = [replace(r, origin=start.rules[at].origin) for at, r in sorted((idle | first).items())]
+    return [*own, *(rule for rule in rules if rule not in first.values())]
 
 
 def in_blocks(rules: Sequence[Rule], scores: Sequence[Score]) -> list[Rule]:
@@ -129,7 +154,11 @@ def _with_log_odds(
     training: Training, scores: Sequence[Score], loss: Loss, is_scorecard: bool
 ) -> Model:
     step = ONE if is_scorecard else _LOG_ODDS_STEP
-    scale = _scale_of_points(scores) if is_scorecard else float(step)
+    credit = training.settings.credit_scale
+    if credit and len(training.classes) != 2:
+        raise SqlsqError("A credit scale is for a target with two classes.")
+    doubling = credit[0] if credit else _doubling_points(scores) if is_scorecard else None
+    scale = math.log(2) / doubling if doubling else float(step)
     rules, biases = [], {}
     for score in scores:
         weights, _ = score.rounded(lambda weight: round(weight / scale) * scale)
@@ -140,7 +169,12 @@ def _with_log_odds(
         ]
     model = training.model([], Resolution.SUMMED_WEIGHTS)
     if is_scorecard:
-        model = replace(model, scale=scale, has_points=True, has_bands=len(scores) == 1)
+        model = replace(
+            model,
+            scale=scale if len(training.classes) == 2 else round(scale, 6),
+            has_points=True,
+            has_bands=len(scores) == 1,
+        )
     if len(scores) > 1:
         return _for_classes(training, model, rules, biases)
     if not is_scorecard and training.only_label is None:
@@ -172,14 +206,13 @@ def _for_the_favoured(rule: Rule) -> Rule:
     return rule if vote > 0 else Rule(rule.body, 1 - rule.label, {1 - rule.label: -vote})
 
 
-def _scale_of_points(scores: Sequence[Score]) -> float:
-    """The log-odds of a point: the coarsest that loses next to nothing."""
+def _doubling_points(scores: Sequence[Score]) -> float:
+    """The points that double the odds: the fewest that lose next to nothing."""
     largest = max((abs(w) for s in scores for body, w in s.weights.items() if body), default=0)
 
-    def lost(scale: float) -> float:
+    def lost(doubling: float) -> float:
+        scale = math.log(2) / doubling
         return sum(s.rounded(lambda weight: round(weight / scale) * scale)[1] for s in scores)
 
-    scales = [float(f"{largest / points:.3g}") or 1.0 for points in _MOST_POINTS]
-    return next(
-        (scale for scale in scales if lost(scale) <= _ROUNDING_LOSS * lost(1e9)), scales[-1]
-    )
+    tried = [float(f"{math.log(2) * points / (largest or 1):.2g}") for points in _MOST_POINTS]
+    return next((each for each in tried if lost(each) <= _ROUNDING_LOSS * lost(1e-9)), tried[-1])

@@ -41,7 +41,9 @@ class Bands:
         self._typical = (pricing.constraints.typical or {})[attribute]
         self._levels = {level.code: level for level in self._codebook.levels(attribute)}
         self.rules = {
-            b: w for b, w in score.weights.items() if len(b) == 1 and b[0].attribute == attribute
+            b: w
+            for b, w in score.weights.items()
+            if len(b) == 1 and b[0].attribute == attribute and b not in score.given
         }
         self._weights = np.zeros(len(self._g))
         for (condition,), weight in self.rules.items():

@@ -44,14 +44,14 @@ def _moves(fit: Quadratic, tariff: Tariff, may_add: bool) -> Iterator[tuple[int,
     prices, worths = tariff.each(fit), fit.worths
     is_open = ~fit.chosen & ~tariff.barred(fit) & may_add
     helps = np.where(fit.chosen, prices - worths, np.where(is_open, worths - prices, 0))
-    helps[0] = 0
+    helps[0] = helps[tariff.is_kept & fit.chosen] = 0
     yield from ((at,) for at in _best_first(helps))
     for column in np.flatnonzero(np.bincount(tariff.columns[fit.chosen] + 1)[1:] > 1):
-        own, without = np.flatnonzero(fit.chosen & (tariff.columns == column)), copy(fit)
-        without.chosen = fit.chosen & (tariff.columns != column)
+        is_own, without = fit.chosen & (tariff.columns == column) & ~tariff.is_kept, copy(fit)
+        own, without.chosen = np.flatnonzero(is_own), fit.chosen & ~is_own
         if fit.worth_of(own) < tariff.total(fit) - tariff.total(without):
             yield tuple(own.tolist())
-    new, old = np.flatnonzero(is_open), np.flatnonzero(fit.chosen)[1:]
+    new, old = np.flatnonzero(is_open), np.flatnonzero(fit.chosen & ~tariff.is_kept)[1:]
     helps = (worths - prices)[new, None] + prices[old] - fit.worths_beside(new, old)
     # Beside the rule that it replaces, one of the same column does not pay for the entry.
     same = (tariff.columns[new, None] == tariff.columns[old]) & (tariff.columns[old] >= 0)
@@ -70,22 +70,26 @@ def _best_first(helps: Numbers) -> Iterator[int]:
 
 
 def within_limits(
-    fits: Sequence[Quadratic], tariffs: Sequence[Tariff], most_rules: int, size: float
+    fits: Sequence[Quadratic], tariffs: Sequence[Tariff], limits: tuple[float, float, float]
 ) -> None:
-    """Drops the rules that are worth least for their length."""
-
-    def weakest(of: int) -> tuple[float, int, int]:
-        fit, lengths = fits[of], tariffs[of].lengths
-        worths = np.where(fit.chosen & (lengths > 0), fit.worths / np.maximum(lengths, 1), np.inf)
-        return float(worths.min()), of, int(worths.argmin())
-
-    def is_too_large() -> bool:
-        lengths = np.concatenate([t.lengths[f.chosen] for f, t in zip(fits, tariffs, strict=True)])
-        return bool(np.count_nonzero(lengths) > most_rules or lengths.sum() > size)
-
-    candidates = [*map(weakest, range(len(fits)))]
-    while is_too_large():
-        _, of, at = min(candidates)
-        fits[of].toggle(at)
-        _allowed(fits[of], tariffs[of])
-        candidates[of] = weakest(of)
+    """Drops the rules that are worth least for their length. `limits` are on the new rules, on all
+    rules and on their conditions.
+    """
+    pairs = list(zip(fits, tariffs, strict=True))
+    while True:
+        lengths = np.concatenate([tariff.lengths[fit.chosen] for fit, tariff in pairs])
+        new = sum(np.count_nonzero(fit.chosen & tariff.is_new) for fit, tariff in pairs)
+        excess = np.array([new, np.count_nonzero(lengths), lengths.sum()]) > limits
+        if not excess.any():
+            return
+        worths = [
+            np.where(
+                fit.chosen & (own.is_new if excess[0] else (own.lengths > 0) & ~own.is_kept),
+                fit.worths / np.maximum(own.lengths, 1),
+                np.inf,
+            )
+            for fit, own in pairs
+        ]
+        of = int(np.argmin([*map(np.min, worths)]))
+        fits[of].toggle(int(worths[of].argmin()))
+        _allowed(*pairs[of])

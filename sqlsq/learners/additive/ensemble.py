@@ -21,7 +21,7 @@ from sqlsq.model.conditions import Condition, Conditions, merged
 from sqlsq.model.rules import AllOf
 from sqlsq.model.text import body_text, value_text
 from sqlsq.search.constraints import Constraints
-from sqlsq.search.cuts import settled_on_sample
+from sqlsq.search.cuts import TUNING_ROUNDS, settled_on_sample
 from sqlsq.search.quadratic import Numbers, Quadratic
 from sqlsq.targets.losses import Loss
 from sqlsq.training.workspace import Training
@@ -48,12 +48,55 @@ class Ensemble:
         for score in self.scores:
             score.curvatures = np.ones((1, 1))
 
+    def _take_in_the_start(self) -> None:
+        """Fits the starting rules, and tunes them if they may change."""
+        start = self._training.start
+        for score in self.scores:
+            own = (
+                each
+                for each in enumerate(start.rules)
+                if len(self.scores) == 1 or each[1].label == score.label
+            )
+            score.given = {rule.conditions: at for at, rule in reversed([*own])}
+            score.kept = frozenset(score.given)
+        self._is_real = True
+        for done in range(TUNING_ROUNDS * (1 + start.tune)):
+            if done >= TUNING_ROUNDS:
+                self._take({s.label: self._settled(s, anywhere=True) for s in self.scores})
+            self._take(
+                {s.label: dict.fromkeys([(), *s.given], 0.0) | s.weights for s in self.scores}
+            )
+            self._refit(may_add=True)
+        for score in self.scores if start.tune else ():
+            score.kept = frozenset()
+            self._shorten_the_start(score)
+
+    def _shorten_the_start(self, score: Score) -> None:
+        """A starting rule's shorter form may take its place."""
+        for body in [body for body in score.given if len(body) > 1]:
+            before = dict(score.weights)
+            forms = [form for form in _shorter([body]) if form not in before]
+            score.given |= dict.fromkeys(forms, score.given[body])
+            self._take({score.label: before | dict.fromkeys(forms, 0.0)})
+            self._refit(may_add=True)
+            left = [form for form in (body, *forms) if form in score.weights]
+            if len(left) > 1:
+                self._take({score.label: before})
+            gone = forms if len(left) != 1 else {body, *forms} - {*left}
+            score.given = {own: at for own, at in score.given.items() if own not in gone}
+
     def grow(self) -> None:
+        if self._training.start.rules:
+            self._take_in_the_start()
         events, turns = (
             self._training.session.events,
             math.ceil(len(self.scores) / _MOST_SCORES_AT_ONCE),
         )
-        rounds = self._pricing.style.rounds * turns if self._training.attributes else 0
+        rounds = (
+            self._pricing.style.rounds * turns
+            if self._training.attributes and self._training.start.add
+            else 0
+        )
         for done in range(rounds):
             events.progress(
                 plural(sum(len(s.weights) - 1 for s in self.scores), "rule"), done / rounds
@@ -141,29 +184,33 @@ class Ensemble:
         wrong = self._typical.on_the_typical_side(
             c for own in weights.values() for b in own for c in b
         )
-        weights = {label: _turned_away(own, wrong) for label, own in weights.items()}
+        weights = {s.label: _turned_away(weights[s.label], wrong, s.given) for s in self.scores}
         for own in weights.values():
-            shorter = [body[:at] + body[at + 1 :] for body in own for at in range(len(body))]
             # A set that overlaps another would not be a band.
-            own |= {b: 0.0 for b in shorter if b not in own and not _overlaps(b, own)}
+            own |= {b: 0.0 for b in _shorter(own) if b not in own and not _overlaps(b, own)}
         self._take(weights)
         self._refit(may_add=True)
         self._refit(may_add=False)
 
-    def _settled(self, score: Score) -> dict[Conditions, float]:
+    def _settled(self, score: Score, anywhere: bool = False) -> dict[Conditions, float]:
         """With the thresholds in their best places. Two rules around one edge become one."""
-        if len(self.scores) > 1:
+        if len(self.scores) > 1 and not anywhere:
             return dict(score.weights)
         bodies, (g, h, _) = list(score.weights), self._gradients.measures.values()
         gain = self._loss.exact(f"(2 * {g} + (2 * is_taken - 1) * {h} * weight) * weight", 2)
         own = {
-            at: {"label": score.label, "weight": score.weights[b]} for at, b in enumerate(bodies)
+            at: {"label": score.label, "weight": score.weights[b]}
+            for at, b in enumerate(bodies)
+            if anywhere or b not in score.kept
         }
         rows = self._gradients.rows
-        settled = settled_on_sample(rows, bodies, gain, own, Parameters())
+        settled = settled_on_sample(rows, bodies, gain, own, Parameters(), anywhere)
         weights: dict[Conditions, float] = defaultdict(float)
         for old, new in zip(bodies, settled, strict=True):
             weights[new] += score.weights[old]
+        moves = dict(zip(bodies, settled, strict=True))
+        score.given = {moves.get(body, body): at for body, at in score.given.items()}
+        score.kept = frozenset(moves.get(body, body) for body in score.kept)
         return dict(weights)
 
     def _take(self, weights: Mapping[int, Mapping[Conditions, float]]) -> None:
@@ -190,7 +237,8 @@ class Ensemble:
             chosen(self._quadratic(score, sums), tariff, may_add)
             for score, sums, tariff in zip(self.scores, products, tariffs, strict=True)
         ]
-        within_limits(fits, tariffs, style.most_rules, self._training.settings.size or math.inf)
+        size = self._training.settings.size or math.inf
+        within_limits(fits, tariffs, (self._training.start.add, style.most_rules, size))
         # The classes' scores pull on each other, so all moving at once would overshoot.
         share, weights = 1 if len(fits) == 1 else 0.8, {}
         for score, fit in zip(self.scores, fits, strict=True):
@@ -237,19 +285,23 @@ class Ensemble:
 
 
 def _turned_away(
-    weights: Mapping[Conditions, float], wrong: Collection[Condition]
+    weights: Mapping[Conditions, float], wrong: Collection[Condition], given: Collection[Conditions]
 ) -> dict[Conditions, float]:
     """The same scores without the `wrong` thresholds: A and B is A, less A and not B."""
     turned: dict[Conditions, float] = defaultdict(float)
     waiting = deque(weights.items())
     while waiting:
         body, weight = waiting.popleft()
-        if own := next((each for each in body if each in wrong), None):
+        if own := next((each for each in body if each in wrong and body not in given), None):
             rest = tuple(each for each in body if each != own)
             waiting += [(rest, weight), (merged((*rest, own.other_side)), -weight)]
         else:
             turned[body] += weight
     return dict(turned)
+
+
+def _shorter(bodies: Iterable[Conditions]) -> list[Conditions]:
+    return [body[:at] + body[at + 1 :] for body in bodies for at in range(len(body))]
 
 
 def _overlaps(body: Conditions, others: Iterable[Conditions]) -> bool:

@@ -13,7 +13,7 @@ from sqlsq.learners.additive.score import Score
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Conditions
 from sqlsq.search.constraints import Constraints
-from sqlsq.search.prices import Bits
+from sqlsq.search.prices import SURE_BITS, Bits
 from sqlsq.search.quadratic import Mask, Numbers, Quadratic
 from sqlsq.targets.losses import Loss
 from sqlsq.training.workspace import Training
@@ -22,9 +22,9 @@ from sqlsq.training.workspace import Training
 _CHANCE_OF_A_BIT = 2 * math.log(2)
 # Two rules with opposite signs cancel each other if they share this much of the rows of either.
 _MUCH_THE_SAME = 0.9
+# Twins on different columns would share one effect, since the ridge pulls two halves less.
+_TWINS = 0.97
 STRONG_WEIGHT = 1.5
-# Only a rule that beats chance outright shows that the table is more than noise.
-_FIRST_EVIDENCE = 1.15
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Pricing:
         self.of_a_bit = style.evidence * _CHANCE_OF_A_BIT
 
     def entry(self, attribute: Attribute) -> float:
-        return self.of_a_bit * self.bits.first[attribute]
+        return self.of_a_bit * self.bits.first.get(attribute, 0)
 
     def value(self, attribute: Attribute) -> float:
         """Of each value that a rule names."""
-        return max(self.style.step, self.of_a_bit * self.bits.further[attribute])
+        return max(self.style.step, self.of_a_bit * self.bits.further.get(attribute, 0))
 
     def own(self, body: Conditions) -> float:
         """Beside its column's entry and its turns."""
@@ -80,7 +80,7 @@ class Pricing:
         alone = Quadratic(sums.curvatures + 1e-9 * np.eye(len(sizes)), pulls).worths
         noise = noise_of(sums.variances, sizes, sums.variances[0] / sizes[0])
         bits = np.array([*map(self.bits.of_rule, score.weights)])
-        return bool((alone > _FIRST_EVIDENCE * _CHANCE_OF_A_BIT * bits * noise)[1:].any())
+        return bool((alone > _CHANCE_OF_A_BIT * (SURE_BITS + bits) * noise)[1:].any())
 
     def trust(self, score: Score) -> Numbers:
         """The share of each rule's worth that its curvature shows, which fades with a good fit."""
@@ -113,6 +113,8 @@ class Tariff:
         least = pricing.least(score.label) * self.lengths
         self._own = trust * np.maximum(noise * [*map(pricing.own, bodies)], least)
         noise *= trust
+        self.is_kept = np.array([body in score.kept for body in bodies])
+        self.is_new = np.array([bool(body) and body not in score.given for body in bodies])
         singles = {at: body[0] for at, body in enumerate(bodies) if len(body) == 1}
         self.columns = np.full(len(bodies), -1)
         self._entries, self._turns, self._slopes = np.zeros((3, len(bodies)))
@@ -132,16 +134,24 @@ class Tariff:
         self._steps = np.array(sorted(steps, key=steps.__getitem__), dtype=int)
         signs = [*map(pricing.constraints.signs, bodies)]
         self._rises, self._falls = (np.array([sign in own for own in signs]) for sign in (1, -1))
-        self._alike = sums.curvatures >= _MUCH_THE_SAME * np.maximum.outer(sizes, sizes)
-        self._alike[0] = self._alike[:, 0] = False
+        shared = sums.curvatures / np.maximum(np.maximum.outer(sizes, sizes), 1e-300)
+        is_one_block = (self.columns[:, None] == self.columns) & (self.columns >= 0)
+        self._alike = shared >= _MUCH_THE_SAME
+        self._alike[0] = self._alike[:, 0] = self._alike[self.is_kept] = False
+        self._twins = self._alike & (shared >= _TWINS) & ~is_one_block
+        np.fill_diagonal(self._twins, False)
+        for prices in (self._own, self._entries, self._turns):
+            prices[self.is_kept] = 0
 
     def barred(self, fit: Quadratic) -> Mask:
-        """The rules whose weight goes against a constraint, or cancels that of a chosen rule."""
+        """The rules that go against a constraint, or that cancel or repeat a chosen one."""
         rising, falling = fit.weights > 0, fit.weights < 0
         cancel = rising & (self._alike @ (fit.chosen & falling)) | falling & (
             self._alike @ (fit.chosen & rising)
         )
-        barred: Mask = cancel | (self._rises & ~rising) | (self._falls & ~falling)
+        barred: Mask = (
+            cancel | (self._twins @ fit.chosen) | (self._rises & ~rising) | (self._falls & ~falling)
+        )
         return barred
 
     def total(self, fit: Quadratic) -> float:

@@ -26,6 +26,9 @@ class Score:
     curvatures: Numbers = field(default_factory=lambda: np.ones((1, 1)))
     crossed: Counter[Conditions] = field(default_factory=Counter)  # how often each was refined
     is_spent: bool = False
+    # The starting rules as they are now, each with its index among those.
+    given: dict[Conditions, int] = field(default_factory=dict)
+    kept: frozenset[Conditions] = frozenset()  # those of them that may not change or go
 
     def take(self, weights: Mapping[Conditions, float]) -> dict[int, Conditions]:
         """In the place of its own. Returns the new rules, by the free numbers that they get."""

@@ -8,11 +8,11 @@ from sqlsq.learners.lists.dividing import divided, telling
 from sqlsq.learners.lists.flagging import bands_by_rule, filled, precise_share
 from sqlsq.learners.lists.ledger import Ledger, Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
-from sqlsq.learners.lists.revising import polished, settled_on_its_sample
+from sqlsq.learners.lists.revising import polished, settled_on_its_sample, tuned
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.search.constraints import Constraints
-from sqlsq.search.prices import Bits, Price
+from sqlsq.search.prices import SURE_BITS, Bits, Price
 from sqlsq.targets.classes import Event
 from sqlsq.targets.losses import LogLoss, MeanLoss, Squares
 from sqlsq.training.workspace import Training
@@ -35,7 +35,7 @@ def learn(training: Training) -> Model:
     elif isinstance(loss, Squares):
         rules = _segments(training, loss)
     else:
-        rules = decisions(training)
+        rules = decisions(training, list(training.start.rules))
     return training.model(rules, Resolution.FIRST_MATCH)
 
 
@@ -47,25 +47,32 @@ def _tiers(training: Training, event: Event, loss: LogLoss) -> list[Rule]:
         rules = filled(training, ledger.objective, event, rules, share)
     if settings.size:
         # The rules that fill a budget take their room from the last tiers.
-        sizes = accumulate(len(rule.body) for rule in rules[:-1])
-        rules = [*rules[: sum(so_far <= settings.size for so_far in sizes)], rules[-1]]
+        room = settings.size - sum(len(rule.body) for rule in rules if rule.origin == "kept")
+        sizes = accumulate(len(rule.body) * (rule.origin != "kept") for rule in rules)
+        fitting = zip(rules, sizes, strict=True)
+        rules = [r for r, so_far in fitting if so_far <= room or r.is_default or r.origin == "kept"]
     return [replace(rule, mean=None) for rule in rules]
 
 
 def _segments(training: Training, loss: Squares) -> list[Rule]:
     rules, values = _means(training, loss, *_FOR_MEANS).rules, loss.values
     means = (values.centre + values.spread * loss.output(rule) for rule in rules)
-    return [Rule(r.body, 0, {0: values.amount(mean)}) for r, mean in zip(rules, means, strict=True)]
+    pairs = zip(rules, means, strict=True)
+    return [Rule(r.body, 0, {0: values.amount(mean)}, origin=r.origin) for r, mean in pairs]
 
 
 def _means(training: Training, loss: MeanLoss, readability: float, progress: float) -> Ledger:
     """Divides, revises and settles. With a size, any rule with the evidence competes."""
     size = training.settings.size
     price = Price(_EVIDENCE, 0 if size else readability)
-    bits = Bits(training, dict.fromkeys(telling(training, loss), _TELLING))
+    shares = dict.fromkeys(telling(training, loss), _TELLING)
+    bits = Bits(training, shares, a_rule=0 if shares else SURE_BITS)
     objective = Objective(loss, price, bits, Constraints.of(training))
     is_small = isinstance(loss, LogLoss) and sum(training.sample.observations.values()) < _FEW_ROWS
-    start = decisions(training) if is_small else [Rule(AllOf(), 0)]
+    if is_small and not training.start.rules:
+        start = decisions(training, [])
+    else:
+        start = tuned(training, objective, [*training.start.rules, Rule(AllOf(), 0)])
     ledger = divided(training, objective, loss, 0 if size else progress, start)
     ledger = polished(training, ledger)
     ledger = cut_to_size(training, ledger, size) if size else ledger

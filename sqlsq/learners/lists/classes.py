@@ -3,9 +3,9 @@
 from sqlsq.learners.lists.growing import grow_list
 from sqlsq.learners.lists.ledger import Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
-from sqlsq.learners.lists.revising import polished
+from sqlsq.learners.lists.revising import polished, tuned
 from sqlsq.learners.lists.settling import settle
-from sqlsq.model.rules import Rule
+from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.constraints import Constraints
 from sqlsq.search.prices import Bits, Price
 from sqlsq.targets.losses import Errors
@@ -20,16 +20,17 @@ _PRICE_WITH_A_SIZE = 0.6
 _REVISIONS = 2
 
 
-def decisions(training: Training) -> list[Rule]:
-    """Grows, prunes, revises and settles."""
+def decisions(training: Training, first: list[Rule]) -> list[Rule]:
+    """Grows on from the `first` rules, prunes, revises and settles."""
     size, errors = training.settings.size, Errors(len(training.classes))
     is_large = (
         training.target.event is None and sum(training.sample.observations.values()) >= _MANY_ROWS
     )
     price = Price((_PRICE_ON_MANY_ROWS if is_large else 1) * (_PRICE_WITH_A_SIZE if size else 1))
-    bits = Bits(training, a_rule=_BITS_OF_A_RULE)
+    bits = Bits(training, a_rule=_BITS_OF_A_RULE, among=1)
     objective = Objective(errors, price, bits, Constraints.of(training))
-    ledger = prune(training, objective, grow_list(training, objective))
+    first = tuned(training, objective, [*first, Rule(AllOf(), 0)])[:-1] if first else first
+    ledger = prune(training, objective, grow_list(training, objective, first))
     for _ in range(_REVISIONS):
         before, ledger = ledger, polished(training, ledger)
         if ledger is before:

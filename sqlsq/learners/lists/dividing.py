@@ -22,7 +22,7 @@ from sqlsq.search.beam import Beam
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Candidate, Heuristic, score_premises
-from sqlsq.search.prices import Bits
+from sqlsq.search.prices import SURE_BITS, Bits
 from sqlsq.search.tracing import count_cell
 from sqlsq.search.words import word
 from sqlsq.targets.losses import MeanLoss
@@ -51,15 +51,15 @@ def divided(
 
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
-        parts = _best_parts(training, ledger, loss, rises_only)[: _room(training, ledger)]
+        room = _room(training, ledger)
+        parts = _best_parts(training, ledger, loss, rises_only)[:room] if room else []
         if not parts:
             break
         rules = list(ledger.rules)
         for part in sorted(parts, key=_parent, reverse=True):
             parent = rules[_parent(part)]
-            rules.insert(
-                _parent(part), replace(parent, body=all_of([*parent.conditions, *part.conditions]))
-            )
+            body = all_of([*parent.conditions, *part.conditions])
+            rules.insert(_parent(part), replace(parent, body=body, origin=None))
         before, ledger = ledger, prune(training, objective, in_order(rules))
         if ledger.loss >= before.loss - least_progress * (first.loss - ledger.loss):
             break
@@ -69,7 +69,9 @@ def divided(
 
 
 def telling(training: Training, loss: MeanLoss) -> list[Attribute]:
-    """The attributes that tell more about all rows than the best of them would by chance."""
+    """The attributes that tell more about all rows than the best of them would by chance. None do
+    unless one does so surely.
+    """
     bits = Bits(training)
     measures = {"t": loss.row_total, "m": loss.weight}
     gain = _gain(loss, "all_t", "all_m")
@@ -78,10 +80,9 @@ def telling(training: Training, loss: MeanLoss) -> list[Attribute]:
     heuristic = Heuristic(
         measures, score, f"m < all_m AND {score} > 0", set_order="t_here / m_here"
     )
-    return [
-        c.premise.attribute
-        for c in score_premises(training, [Node()], heuristic, None, "attribute")
-    ]
+    found = score_premises(training, [Node()], heuristic, None, "attribute")
+    is_sure = any(each.score > SURE_BITS * chance for each in found)
+    return [each.premise.attribute for each in found if is_sure]
 
 
 def riskiest_first(training: Training, loss: MeanLoss, rules: list[Rule]) -> list[Rule]:
@@ -94,7 +95,7 @@ def riskiest_first(training: Training, loss: MeanLoss, rules: list[Rule]) -> lis
         pattern: (total, mass)
         for pattern, total, mass in training.counts(query, "order the rules", parameters)
     }
-    return [*(own[at] for at in falling_order(patterns, range(len(own)))), default]
+    return [*(own[at] for at in falling_order(patterns, dict(enumerate(own)))), default]
 
 
 def _room(training: Training, ledger: Ledger) -> int:
@@ -102,9 +103,8 @@ def _room(training: Training, ledger: Ledger) -> int:
     settings = training.settings
     if settings.size and conditions_of_all(ledger.rules) > 1.5 * settings.size + 2:
         return 0
-    return max(
-        0, min(settings.max_rules or MOST_RULES, MOST_RULES_IN_A_PATTERN) - len(ledger.rules) + 1
-    )
+    most = min(settings.max_rules or MOST_RULES, MOST_RULES_IN_A_PATTERN)
+    return int(max(0, min(most - len(ledger.rules) + 1, training.start.room(ledger.rules))))
 
 
 def _best_parts(

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
 from sqlsq.db.plans import Parameters
-from sqlsq.learners.finishing import flagged_from_the_top
+from sqlsq.learners.finishing import with_flags
 from sqlsq.learners.lists.deciding import sums_by_decider, with_deciders
 from sqlsq.learners.lists.ledger import Objective
-from sqlsq.model.conditions import Condition, Conditions
+from sqlsq.model.conditions import Conditions
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.beam import Beam
 from sqlsq.search.covering import MOST_RULES
@@ -46,7 +46,8 @@ def filled(
         room = budget * sum(band.rows for band in bands)
         flagged = sum(so_far <= room for so_far in accumulate(band.rows for band in bands[:-1]))
         room -= sum(band.rows for band in bands[:flagged])
-        is_full = len(rules) > most and flagged == len(rules) - 1
+        is_last_needed = flagged == len(rules) - 1 or rules[-2].origin == "kept"
+        is_full = (len(rules) > most and is_last_needed) or training.start.room(rules) < 1
         # Without a rule, the table is noise, and so is any choice of rows.
         if fill == _FILLS or is_full or len(rules) == 1:
             break
@@ -62,10 +63,10 @@ def filled(
         if best is None:
             break
         rules = [
-            *[*rules[:flagged], Rule(AllOf(best), event.label), *rules[flagged:-1]][:most],
+            *[*rules[:flagged], best, *rules[flagged:-1]][:most],
             rules[-1],
         ]
-    return flagged_from_the_top(event, rules, flagged)
+    return with_flags(event, rules, range(flagged))
 
 
 def bands_by_rule(training: Training, rules: Sequence[Rule]) -> list[Band]:
@@ -83,7 +84,7 @@ def _best_fill(
     flagged: int,
     room: float,
     events: float,
-) -> tuple[Condition, ...] | None:
+) -> Rule | None:
     """A next tier or a part of one. It is worth the events that it has beyond its tier's share of
     the room.
     """
@@ -112,7 +113,9 @@ def _best_fill(
     best = next(iter(beam.refinements([*stems, *(start(each.conditions) for each in first)])), None)
     if best is None or best.score < _LEAST_CATCH * events * len(best.conditions):
         return None
-    return best.conditions
+    tiers = ({*stem.conditions} for stem in stems)
+    whole = max((own for own in tiers if own <= {*best.conditions}), key=len, default=set())
+    return Rule(AllOf(best.conditions), event, cuts=frozenset(best.conditions) - whole)
 
 
 def precise_share(training: Training, bands: Sequence[Band]) -> float:

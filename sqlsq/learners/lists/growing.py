@@ -1,7 +1,7 @@
 """Grows the list: a beam search for the rule that tells most about its class for each row."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sqlsq.core.events import Step
@@ -36,10 +36,14 @@ _INFORMATION = "p * log2(p / (p + n) / prior) + n * log2((n + 1e-99) / (p + n) /
 _SIGN = "sign(p / (p + n) - prior)"
 
 
-def grow_list(training: Training, objective: Objective) -> list[Rule]:
+def grow_list(training: Training, objective: Objective, first: Sequence[Rule]) -> list[Rule]:
+    """Its new rules follow the `first`."""
     covering = Covering(training)
-    covering.as_list(_Grower(covering, objective).next_rule)
-    return [*covering.rules, covering.default_rule(among_uncovered=True)]
+    for rule in first:
+        covering.add(Found(rule.conditions, rule.label), only_its_class=False)
+    grower, most = _Grower(covering, objective), len(first) + training.start.add
+    covering.as_list(lambda: grower.next_rule() if len(covering.rules) < most else None)
+    return [*first, *covering.rules[len(first) :], covering.default_rule(among_uncovered=True)]
 
 
 def _gain(p: float, n: float, all_p: float, all_n: float) -> float:

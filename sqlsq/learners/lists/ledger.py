@@ -66,7 +66,9 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
             before = sums.get(rule, (0.0, 0.0))
             sums[rule] = before[0] + total, before[1] + mass
     if isinstance(of, MeanLoss):
-        deciding = [rule for at, rule in enumerate(rules) if at in sums or rule.is_default]
+        deciding = [
+            r for at, r in enumerate(rules) if at in sums or r.is_default or r.origin == "kept"
+        ]
         if len(deciding) < len(rules):
             return ledger_of(training, objective, deciding)
         means = (of.mean(*sums.get(at, (0, 0))) for at in range(len(rules)))

@@ -48,6 +48,8 @@ def _savings(training: Training, ledger: Ledger) -> Iterator[tuple[float, int, i
     """For each possible drop: what it saves, the rule, and the condition or WHOLE_RULE."""
     units = training.units
     for at, rule in enumerate(ledger.rules[:-1]):
+        if rule.origin == "kept":
+            continue
         conditions = conditions_in(rule.body)
         cost = ledger.price_of_a_bit(units[rule.label]) * ledger.objective.bits.of_rule(conditions)
         yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE

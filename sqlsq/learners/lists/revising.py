@@ -6,10 +6,10 @@ from dataclasses import replace
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.lists.deciding import with_deciders
-from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
 from sqlsq.learners.lists.pruning import prune
 from sqlsq.model.rules import AllOf, Rule, conditions_in
-from sqlsq.search.cuts import settled_on_sample
+from sqlsq.search.cuts import TUNING_ROUNDS, settled_on_sample
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.search.tracing import count_cell, rule_cell
@@ -26,16 +26,27 @@ def polished(training: Training, ledger: Ledger) -> Ledger:
     return ledger if revised == ledger.rules else prune(training, ledger.objective, revised)
 
 
-def settled_on_its_sample(training: Training, ledger: Ledger) -> list[Rule]:
+def tuned(training: Training, objective: Objective, rules: list[Rule]) -> list[Rule]:
+    """The starting rules with their thresholds in the best places, if those may move."""
+    for _ in range(TUNING_ROUNDS * training.start.tune):
+        ledger = ledger_of(training, objective, rules)
+        if (rules := settled_on_its_sample(training, ledger, anywhere=True)) == ledger.rules:
+            break
+    return rules
+
+
+def settled_on_its_sample(training: Training, ledger: Ledger, anywhere: bool = False) -> list[Rule]:
     """With the thresholds in their best places among the searched rows."""
     rules, objective = ledger.rules, ledger.objective
     movable = {
-        at: {"rule": at, "output": objective.loss.output(rule)} for at, rule in enumerate(rules)
+        at: {"rule": at, "output": objective.loss.output(rule)}
+        for at, rule in enumerate(rules)
+        if rule.origin != "kept"
     }
     gain = f"if(decider >= rule, {_saved(objective)}, 0)"
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
     settled = settled_on_sample(
-        _with_outputs(training, objective, rules), bodies, gain, movable, Parameters()
+        _with_outputs(training, objective, rules), bodies, gain, movable, Parameters(), anywhere
     )
     return [replace(rule, body=AllOf(body)) for rule, body in zip(rules, settled, strict=True)]
 
@@ -57,7 +68,8 @@ def revise(training: Training, ledger: Ledger) -> list[Rule]:
     # Only the rows whose output changes are counted. Those of a mean are nearly all of its rows.
     if not isinstance(objective.loss, MeanLoss):
         constraints = replace(constraints, fewest=0)
-    nodes = list(_nodes(objective, rules, constraints.longest))
+    if not (nodes := list(_nodes(objective, rules, constraints.longest))):
+        return rules
     values = [
         ledger.worth[at, WHOLE_RULE]
         - price * ledger.objective.bits.of_rule(conditions_in(rule.body))
@@ -86,6 +98,8 @@ def _saved(objective: Objective) -> str:
 
 def _nodes(objective: Objective, rules: list[Rule], longest: int) -> Iterator[Node]:
     for at, rule in enumerate(rules[:-1]):
+        if rule.origin:
+            continue
         conditions = tuple(conditions_in(rule.body))
         stems = [conditions[:place] + conditions[place + 1 :] for place in range(len(conditions))]
         for stem in [*stems, conditions] if len(conditions) < longest else stems:

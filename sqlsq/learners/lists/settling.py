@@ -23,6 +23,7 @@ _GRAINS = 1024
 def settle(training: Training, loss: Errors | LogLoss, rules: list[Rule]) -> list[Rule]:
     bodies = [tuple(conditions_in(rule.body)) for rule in rules]
     cuts, engine = cuts_of(training, bodies, between_bins=True), training.population.engine
+    cuts = [cut for cut in cuts if rules[cut.rule].origin != "kept"]
     if not cuts:
         return rules
     training.session.events.progress("Settling the thresholds on all rows")

@@ -7,7 +7,7 @@ from sqlsq.core.options import Option, parameters_of, picked, takes
 from sqlsq.db.session import Session
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import EngineOption, Source
-from sqlsq.exchange.importing import IMPORT, repeat_import
+from sqlsq.exchange.importing import IMPORT, repeat_import, stated_model, with_audit, with_codes_of
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.learners.registry import DEFAULT, LEARNERS, choose_algorithm, honoured, with_defaults
 from sqlsq.model.text import is_same_model
@@ -20,21 +20,29 @@ from sqlsq.runs.classifier.monitoring import Monitored
 from sqlsq.runs.classifier.monitoring_summary import Monitoring
 from sqlsq.runs.classifier.new_rows import input_of
 from sqlsq.runs.classifier.plane import plane_details
+from sqlsq.runs.classifier.starting import (
+    checked_start,
+    settings_like,
+    starting_rules,
+    stored_start,
+    with_start_details,
+)
 from sqlsq.runs.classifier.summary import classifier_summary
 from sqlsq.runs.labelled import checked_population, population_again
 from sqlsq.store.classifiers import store_model
 from sqlsq.store.columns import columns_record
+from sqlsq.store.evaluations import load_segments as load_segments
 from sqlsq.store.evaluations import store_evaluations
 from sqlsq.store.inputs import store_input
 from sqlsq.store.runs import find_run
 from sqlsq.training.importance import importance_details
-from sqlsq.training.options import Settings
+from sqlsq.training.options import Settings, Starting
 
 ALGORITHMS = ", ".join(LEARNERS)
 
 
 @dataclass(kw_only=True)
-class Induce(Naming, Settings, DataOptions, OnSource):
+class Induce(Naming, Starting, Settings, DataOptions, OnSource):
     algorithm: Annotated[
         str | None,
         Option(f"{ALGORITHMS}. Default {DEFAULT}, and scorecard for a number.", "NAME"),
@@ -48,7 +56,7 @@ class ClassifierRun(Applicable, Exportable, Monitored):
     options = Induce
 
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
-        return classifier_summary(self.record, self.model, self.evaluations)
+        return classifier_summary(self)
 
     def repeat(self, source: Source, engine: Any) -> Repetition:
         record = self.record
@@ -57,7 +65,9 @@ class ClassifierRun(Applicable, Exportable, Monitored):
                 fitted = repeat_import(population, record.parameters)
             else:
                 settings = picked(Settings, record.parameters | {"force": True})
-                fitted = fit(population, record.algorithm, settings)
+                fitted = fit(
+                    population, record.algorithm, settings, start=stored_start(population, record)
+                )
             same_rules = is_same_model(fitted.model, self.model)
             return Repetition(fitted.fingerprint, same_rules, population.engine.version)
 
@@ -83,15 +93,26 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
         engine.at_work_on(table),
         NewRun(session, "classifier", table, options) as new,
     ):
+        given = options.from_ and starting_rules(session, str(options.from_), table, ClassifierRun)
+        options = given.with_data_options(options) if given else options
         population, notes = checked_population(engine, table, options, [algorithm])
-        algorithm = algorithm if is_named else population.target.usual_algorithm
+        algorithm, start = algorithm if is_named else population.target.usual_algorithm, None
+        if given:
+            stated = stated_model(population, given.draft)
+            population = with_codes_of(stated, population)
+            algorithm = algorithm if is_named else given.algorithm(stated)
+            settings = settings_like(stated, algorithm, settings)
+            start = checked_start(stated, algorithm, settings, options)
         settings = with_defaults(algorithm, settings)
         for note in notes:
             session.events.note(note)
         settings = LEARNERS[algorithm].gather(population, settings)
-        fitted = fit(population, algorithm, settings, engine.scratch)
+        fitted = fit(population, algorithm, settings, engine.scratch, start)
+        if given:
+            fitted = with_start_details(with_audit(fitted), given, stated)
         fitted.details["notes"][:0] = notes
-        return store_fit(new, algorithm, honoured(algorithm, settings), fitted)
+        starting = parameters_of(picked(Starting, options)) if given else {}
+        return store_fit(new, algorithm, honoured(algorithm, settings) | starting, fitted)
 
 
 def classifier(session: Session, name: str | None = None) -> ClassifierRun:

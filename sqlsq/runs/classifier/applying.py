@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from sqlglot import exp
 
+from sqlsq.applying.audit import CLEARLY, refit_advice
 from sqlsq.applying.binding import bind
 from sqlsq.applying.classification import Classification, free_names
 from sqlsq.applying.explanation import Explanation, explain_rows
@@ -21,11 +22,11 @@ from sqlsq.files.options import OtherColumns
 from sqlsq.files.writing import is_delimited, write_file
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Model
-from sqlsq.runs.base import OnSource
+from sqlsq.runs.base import OnSource, With, more_columns
 from sqlsq.runs.classifier.evaluating import evaluation_on, training_population
 from sqlsq.runs.classifier.new_rows import NewRows
 from sqlsq.runs.classifier.stored import StoredClassifier
-from sqlsq.store.evaluations import forget_evaluation, store_evaluations
+from sqlsq.store.evaluations import forget_evaluation, store_evaluations, store_segments
 from sqlsq.store.roles import Declaration
 
 Force = Annotated[bool, Option("Go on although a column that the rules need looks broken.")]
@@ -39,6 +40,7 @@ class Classify(Destination, OnSource):
         None
     )
     probabilities: Annotated[bool, Option("Add a column for each class.")] = False
+    with_: With = ()
     part: Annotated[
         Literal["train", "holdout", "both"] | None, Option("Those rows of the run's own source.")
     ] = None
@@ -59,6 +61,7 @@ class Explain(OnSource):
 @dataclass(kw_only=True)
 class Evaluate(OnSource):
     where: Where = None
+    by: Annotated[str | None, Option("The figures for each value of this.", "SQL")] = None
     force: Force = False
     engine: EngineOption = None
 
@@ -81,7 +84,14 @@ class Applicable(StoredClassifier):
             rows = rows if options.limit is None else rows.limit(options.limit)
             priors = self.priors if options.fallback else None
             query = Classification(
-                engine, self.name, bind(model, table), shown, rows, priors, options.probabilities
+                engine,
+                self.name,
+                bind(model, table),
+                shown,
+                rows,
+                priors,
+                options.probabilities,
+                more_columns(options.with_),
             ).sql()
             session.events.progress(f"Classifying {table.name}")
             if options.into is not None:
@@ -137,7 +147,9 @@ class Applicable(StoredClassifier):
             new.report(
                 new.misfits(engine, table, self._rows(engine, table, None)[0]), options.force
             )
-            evaluation = evaluation_on(self, engine, table, bind(model, table), options.where)
+            evaluation = evaluation_on(
+                self, engine, table, bind(model, table), options.where, options.by, audits=True
+            )
         known = [*map(spell, model.classes)]
         new.report(new.garbled(model.target.name, evaluation.unknown_rows, known), options.force)
         new.report(filter(None, [label_misfit(model.target.name, evaluation)]), options.force)
@@ -145,6 +157,10 @@ class Applicable(StoredClassifier):
             with session.writing():
                 forget_evaluation(session, self.name, evaluation)
                 store_evaluations(session, self.name, [evaluation])
+                store_segments(session, self.name, options.by or "", evaluation)
+        if off := evaluation.miscalibration(CLEARLY):
+            finding = f"On these rows {off}. {refit_advice(session, self.name, table.name)}"
+            evaluation = replace(evaluation, findings=(*evaluation.findings, finding))
         return evaluation
 
     def _rows(self, engine: Engine, table: Table, part: Any) -> tuple[exp.Select, Table]:

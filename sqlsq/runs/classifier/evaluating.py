@@ -3,47 +3,65 @@
 import hashlib
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from sqlglot import exp
 
+from sqlsq.applying.audit import audited
 from sqlsq.applying.binding import bind_attribute
 from sqlsq.applying.evaluating import evaluations_of
+from sqlsq.applying.segments import SegmentTallying, evaluated_by
 from sqlsq.applying.tallying import TRAIN, Tallying
-from sqlsq.columns.choosing import columns_now
+from sqlsq.columns.choosing import columns_now, testable
 from sqlsq.core.errors import SqlsqError, plural
 from sqlsq.core.options import picked
 from sqlsq.db.catalog import Table
-from sqlsq.db.expressions import user_condition
+from sqlsq.db.expressions import user_condition, user_expression
 from sqlsq.engines.base import Engine
+from sqlsq.engines.sources import FRAME
+from sqlsq.exchange.importing import IMPORT
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Model
+from sqlsq.model.text import PLAIN_NAME
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split
 from sqlsq.rows.profile import profile_of
 from sqlsq.rows.scales import with_scales
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.labelled import stored_split
+from sqlsq.store.runs import all_runs
 from sqlsq.targets import target_on
 from sqlsq.targets.base import Target
 from sqlsq.targets.figures import Evaluation
 
 
 def evaluation_on(
-    run: StoredClassifier, engine: Engine, table: Table, model: Model, where: str | None
+    run: StoredClassifier,
+    engine: Engine,
+    table: Table,
+    model: Model,
+    where: str | None,
+    by: str | None = None,
+    audits: bool = False,
 ) -> Evaluation:
     """`model` is bound to the table."""
     events, trained = run.session.events, run.evaluations[0]
     target = bind_attribute(model.target, table, "holds the target")
     population = population_like(run, engine, table, target_on(target).of(model), where)
     events.progress(f"Evaluating on {table.name}")
-    [evaluation] = evaluations_of(Tallying(population), model, {TRAIN: "test"}, trained)
+    if by is None:
+        [evaluation] = evaluations_of(Tallying(population), model, {TRAIN: "test"}, trained)
+    else:
+        tallying = SegmentTallying(population, _segment(by, engine, table))
+        evaluation = evaluated_by(tallying, model, trained)
     noun = population.target.noun
     if not evaluation.rows:
         raise SqlsqError(
             f"{table.name} has no row with a {noun} in"
             f" '{target.name}'{' that passes --where' if where else ''}."
         )
+    if audits:
+        [evaluation] = audited(Tallying(population), model, {TRAIN: evaluation})
     [(rows,)] = engine.rows(
         population.select([exp.Count(this=exp.Star())], labelled=False), "count the rows"
     )
@@ -53,6 +71,14 @@ def evaluation_on(
     if is_seen:
         events.note(f"The run learned from {table.name}, so these figures flatter it.")
     return replace(evaluation, source=source_name(table, where), is_seen=is_seen)
+
+
+def _segment(by: str, engine: Engine, table: Table) -> exp.Expr:
+    if found := table.find_column(by):
+        return engine.predicates.cell(testable(table, found.name, "a segment"))
+    if PLAIN_NAME.fullmatch(by):
+        table.column(by)
+    return user_expression(by, "--by", engine.dialect.name, "expression", "age // 10")
 
 
 def population_like(
@@ -136,3 +162,27 @@ def _is_unseen_part(run: StoredClassifier, engine: Engine, table: Table, where: 
         population.select([exp.Count(this=exp.Star())], wanted), "count the training rows"
     )
     return not rows
+
+
+def learned_from_holdout(run: StoredClassifier, population: Population) -> bool:
+    """Whether the run's rules may have been learned from rows that the population holds out."""
+    if run.record.algorithm == IMPORT:
+        like = [
+            each for each in all_runs(run.session) if each.run == run.record.details.get("like")
+        ]
+        return bool(like) and learned_from_holdout(type(run)(run.session, like[0]), population)
+    engine, table = population.engine, population.table
+    if not has_own_data(run, engine, table):
+        return table.name == run.record.source != FRAME
+    then = cast(Population, training_population(run, engine, table))
+    if then.split.cut is None and then.split.after is None:
+        overlap = [population.in_part("holdout"), then.in_part("train"), *then.filters()]
+        [(rows,)] = engine.rows(
+            population.select([exp.Count(this=exp.Star())], overlap), "count the rows"
+        )
+        return bool(rows)
+    splits = (
+        (each.split, each.options.seed, each.options.where, each.together)
+        for each in (then, population)
+    )
+    return next(splits) != next(splits)

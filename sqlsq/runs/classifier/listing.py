@@ -1,29 +1,57 @@
 """A classifier's rules as a table, each with its figures."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sqlsq.core.errors import listing
+from sqlsq.model.bands import banded_attribute, bands_of
 from sqlsq.model.covers import continues_a_cover, has_covers
 from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution
 from sqlsq.model.text import (
-    RESOLUTION_TEXT,
     body_parts,
     conclusion_text,
-    log_odds_text,
+    cuts_text,
+    definition_lines,
     opening_word,
+    resolution_text,
+    scale_lines,
 )
 from sqlsq.render.plots import category_colour
-from sqlsq.render.summary import Listing, Phrase, Section, Series, Words, words
+from sqlsq.render.summary import Block, Lines, Listing, Phrase, Section, Series, Words, words
+from sqlsq.runs.classifier.blocks import bands_listing, provenance_series
 from sqlsq.runs.classifier.wording.base import Wording, rows_name
 from sqlsq.targets.figures import Evaluation
 
 _AFTER_A_VOTE = re.compile(r"(?<=\d,) ")
 
 
-def rules_section(wording: Wording[Any], counted: Evaluation, tested: Evaluation | None) -> Section:
+def rules_sections(
+    wording: Wording[Any], counted: Evaluation, tested: Evaluation | None
+) -> list[Section]:
+    """A scorecard's blocks, and all other rules."""
+    model, bands = wording.model, bands_of(wording.model)
+    if [band.text for band in bands] != [score.band for score in counted.band_scores]:
+        bands = []  # Its conditions were edited since they were counted.
+    banded = {band.attribute for band in bands}
+    others = [at for at, rule in enumerate(model.rules) if banded_attribute(rule) not in banded]
+    definitions = [Lines(definition_lines(model))] if definition_lines(model) else []
+    table, hint = _rules_listing(wording, counted, tested, others)
+    remarks: list[Block] = [Lines(scale_lines(model))] if scale_lines(model) else []
+    remarks += _failures(wording, counted, tested) if tested else []
+    if not bands:
+        return [Section("rules", "The rules", [*definitions, table, *remarks], hint, is_brief=True)]
+    blocks, about = bands_listing(wording, bands, counted, tested)
+    return [
+        Section("bands", "The scorecard", [*definitions, blocks], about, is_brief=True),
+        Section("rules", "Its other rules", [table, *remarks], hint, is_brief=True),
+    ]
+
+
+def _rules_listing(
+    wording: Wording[Any], counted: Evaluation, tested: Evaluation | None, shown: Sequence[int]
+) -> tuple[Listing, str]:
     record, model = wording.record, wording.model
     scores, is_list = counted.rules, model.resolution is Resolution.FIRST_MATCH
     as_covers = has_covers(model, record.algorithm)
@@ -32,37 +60,39 @@ def rules_section(wording: Wording[Any], counted: Evaluation, tested: Evaluation
 
     def text(at: int) -> Words:
         own = (_cover_words if as_covers else _rule_words)(model, at)
-        return replace(own, remark=wording.rule_remark(at) or own.remark)
+        remarks = cuts_text(model.rules[at]), wording.rule_remark(at)
+        return replace(own, remark="; ".join(filter(None, remarks)) or own.remark)
 
+    largest = max((score.covered for score in scores), default=0)
     series = [
         Series("#", lambda at: at + 1, int, kind="number"),
         words("rule", text),
-        Series(
-            "covered",
-            lambda at: scores[at].covered,
-            whole=max((s.covered for s in scores), default=0),
-        ),
+        Series("covered", lambda at: scores[at].covered, whole=largest),
         *figures,
+        *provenance_series(model, lambda at: at),
     ]
     hint = (
-        f"{RESOLUTION_TEXT[model.resolution]} *Covered* counts the training rows that {reach},"
+        f"{resolution_text(model)} *Covered* counts the {rows_name(counted)} that {reach},"
         f" and {meaning}."
     )
     if tested:
-        series.insert(-1, Series(f"{tested.part} rows", lambda at: tested.rules[at].covered))
         hint += f" *{tested.part.capitalize()}* is the same on the {rows_name(tested)}."
+    if any(score.only_covered is not None for score in scores) and not model.has_bands:
+        series.append(Series("alone", lambda at: scores[at].only_covered))
+        if any(score.only_correct is not None for score in scores):
+            series.append(Series("right", lambda at: scores[at].only_correct))
+        hint += (
+            " *Alone* counts the rows for which no other rule that flags holds,"
+            " and *right* those of them with its class."
+        )
     table = Listing(
         series,
-        range(len(scores)),
+        shown,
         noun=None if as_covers else "rules",  # Sorting would tear a cover apart.
-        anchor="rule",
+        anchor="rule" if len(shown) == len(scores) else None,
         colour=lambda at: category_colour(model.rules[at].label),
     )
-    remarks = [
-        log_odds_text(model),
-        *(_failures(wording, counted, tested) if tested else []),
-    ]
-    return Section("rules", "The rules", [table, *filter(None, remarks)], hint)
+    return table, hint
 
 
 def _failures(wording: Wording[Any], trained: Evaluation, tested: Evaluation) -> Iterator[str]:

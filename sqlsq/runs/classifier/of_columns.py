@@ -31,7 +31,10 @@ def column_sections(record: RunRecord, model: Model) -> list[Section]:
     largest = listing(f"{name} {text(amount)}" for name, amount in lost.items())
     blocks: list[Block] = [
         Bars([*lost.items()], text),
-        f"Lost in {score} without each column: {largest}.",
+        f"How far {score} falls on the training rows when a column is shuffled: {largest}.",
     ]
     hint = "Its conditions are answered by another row, drawn at random from the training rows."
-    return [Section("importance", "Columns that matter", blocks, hint, is_narrow=True), usage]
+    return [
+        Section("importance", "Columns that matter", blocks, hint, is_narrow=True, is_brief=True),
+        usage,
+    ]

@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import Any, Self
 
 from sqlsq.core.presentation import amount, percent
-from sqlsq.model.rules import Model, Rule
+from sqlsq.model.rules import Model, Resolution
+from sqlsq.model.text import effect_of
 from sqlsq.render.notebook import listing_html
 from sqlsq.render.summary import Listing, Series, words
 from sqlsq.render.terminal import listing_lines
@@ -28,6 +29,9 @@ class StoredRule:
     argument: str | None
     points: float | None = None
     mean: float | None = None
+    factor: float | None = None
+    stability: float | None = None
+    origin: str | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -45,12 +49,16 @@ class RuleTable(list[StoredRule]):
             "correct",
             "argument",
             "mean",
+            "stability",
+            "origin",
         )
+        multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
         return cls(
             StoredRule(
                 label=row["class"],
                 precision=rule.precision,
-                points=points_of(model, rule),
+                points=float(effect_of(model, rule)) if model.has_points else None,
+                factor=float(effect_of(model, rule)) if multiplies else None,
                 **{k: row[k] for k in shared},
             )
             for row, rule in zip(rule_records(model), model.rules, strict=True)
@@ -96,8 +104,3 @@ class RuleTable(list[StoredRule]):
 
     def _repr_html_(self) -> str:
         return listing_html(self._listing())
-
-
-def points_of(model: Model, rule: Rule) -> float | None:
-    """What a rule of a scorecard adds."""
-    return float(sum(rule.weights.values())) if model.has_points else None

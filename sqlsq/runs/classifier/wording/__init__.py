@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from sqlsq.model.rules import Model
+from sqlsq.model.rules import Model as Model
+from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.classifier.wording.base import Wording
 from sqlsq.runs.classifier.wording.classes import OfClasses
 from sqlsq.runs.classifier.wording.events import OfEvent
 from sqlsq.runs.classifier.wording.numbers import OfNumber
-from sqlsq.store.runs import RunRecord
+from sqlsq.store.runs import RunRecord as RunRecord
 from sqlsq.targets import target_of
 from sqlsq.targets.base import Target
 from sqlsq.targets.classes import Classes, Event
@@ -20,5 +21,6 @@ _WORDINGS: dict[type[Target], type[Wording[Any]]] = {
 }
 
 
-def wording_of(record: RunRecord, model: Model) -> Wording[Any]:
-    return _WORDINGS[type(target_of(model))](record, model)
+def wording_of(run: StoredClassifier) -> Wording[Any]:
+    model = run.model
+    return _WORDINGS[type(target_of(model))](run.record, model, run.input)

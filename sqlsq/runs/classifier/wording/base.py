@@ -1,5 +1,6 @@
 """How a run's figures are worded and drawn, which depends on what it predicts."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sqlsq.applying.explanation import Explanation
 from sqlsq.model.rules import Model, Rule
 from sqlsq.render.summary import Section, Series
+from sqlsq.store.inputs import RunInput
 from sqlsq.store.runs import RunRecord
 from sqlsq.targets.figures import Evaluation, RuleScore
 
@@ -26,6 +28,7 @@ class Verdict(NamedTuple):
 class Wording(ABC, Generic[Figures]):
     record: RunRecord
     model: Model
+    input: RunInput
 
     @abstractmethod
     def verdict(self, judged: Figures) -> Verdict: ...
@@ -70,3 +73,9 @@ def part_name(evaluation: Evaluation) -> str:
 def rows_name(evaluation: Evaluation) -> str:
     own = {"train": "training rows", "holdout": "held-out rows"}
     return own.get(evaluation.part, f"rows of {evaluation.source}")
+
+
+def seen_as(evaluation: Evaluation) -> str:
+    """Follows a number of rows that are not one observation each."""
+    is_plain = math.isclose(evaluation.size, evaluation.rows)
+    return "" if is_plain else f", which stand for {evaluation.size:,.0f}"

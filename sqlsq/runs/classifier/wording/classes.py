@@ -13,7 +13,7 @@ from sqlsq.model.rules import Rule
 from sqlsq.model.text import rule_text
 from sqlsq.render.plots import Plot, Point, amount_axis, category_colour, share_axis
 from sqlsq.render.summary import Listing, Matrix, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name
+from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name, seen_as
 from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.figures import RuleScore
 
@@ -34,7 +34,16 @@ class OfClasses(Wording[ClassEvaluation]):
             ),
             (percent(judged.baseline), f"right by always guessing {judged.majority_class}"),
         ]
-        return Verdict([], tiles, [])
+        open_share = judged.share_where(lambda _, guess: guess is None)
+        wrong = judged.share_where(lambda actual, guess: guess not in (actual, None))
+        rest = f", is wrong on {percent(wrong)} and leaves {percent(open_share)} unclassified"
+        sentence = (
+            f"Of the {judged.rows:,} {rows}{seen_as(judged)},"
+            f" it is right on {percent(judged.accuracy)}"
+            f" ({low:.0%} to {high:.0%}){rest if open_share else ''}. Always guessing"
+            f" {judged.majority_class} is right on {percent(judged.baseline)}."
+        )
+        return Verdict([sentence], tiles, [])
 
     def rule_series(
         self, counted: ClassEvaluation, tested: ClassEvaluation | None
@@ -134,7 +143,11 @@ class OfClasses(Wording[ClassEvaluation]):
 
     def outcome(self, train: ClassEvaluation, explanation: Explanation) -> Iterator[str]:
         has_thresholds = any(rule.margin is not None for rule in explanation.rules)
-        if explanation.votes and not (has_thresholds and self.model.resolution.one_rule_decides):
+        if (
+            explanation.votes
+            and not self.model.ranks
+            and not (has_thresholds and self.model.resolution.one_rule_decides)
+        ):
             votes = (f"{name} {weight.normalize():f}" for name, weight in explanation.votes.items())
             yield f"Votes: {', '.join(votes)}"
         if explanation.prediction is None:

@@ -7,15 +7,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from sqlsq.applying.explanation import Explanation
 from sqlsq.core.presentation import Figure, figure, fine_percent, percent
-from sqlsq.core.statistics import logistic, share
-from sqlsq.model.rules import Model, Resolution
+from sqlsq.core.statistics import share
+from sqlsq.model.attributes import spell
+from sqlsq.model.points import Scorecard
+from sqlsq.model.rules import Model, Rule
+from sqlsq.model.text import event_text, points_text
 from sqlsq.render.plots import Format, GainsCurve, Plot, Point, share_text, span_axis
 from sqlsq.render.summary import Listing, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, part_name, rows_name
+from sqlsq.runs.classifier.wording.base import Verdict, part_name, rows_name, seen_as
 from sqlsq.runs.classifier.wording.classes import OfClasses, declined
 from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.classes import OPERATING_POINTS
@@ -28,46 +31,42 @@ _CALIBRATION_BANDS = 10
 
 
 class OfEvent(OfClasses):
-    @property
-    def _is_ranked(self) -> bool:
-        return bool(self.record.details.get("ranks"))
-
-    @property
-    def _has_tiers(self) -> bool:
-        return self._is_ranked and self.model.resolution is Resolution.FIRST_MATCH
-
     def verdict(self, judged: ClassEvaluation) -> Verdict:
         if not (gains := judged.gains) or gains.auc is None:
             return super().verdict(judged)
         has_point = any(self.record.parameters.get(option) for option in OPERATING_POINTS)
         about = judged, gains, has_point, rows_name(judged)
         drawings = [gains_section(*about), calibration_section(gains, rows_name(judged))]
-        return Verdict([event_sentence(*about)], event_tiles(*about), drawings)
+        return Verdict(
+            [event_sentence(*about, event_text(self.model))], event_tiles(*about), drawings
+        )
 
     def rule_series(
         self, counted: ClassEvaluation, tested: ClassEvaluation | None
     ) -> tuple[list[Series], str]:
-        if not self._is_ranked:
+        if not self.model.ranks:
             return super().rule_series(counted, tested)
-        meaning = f"*rate* is the share of them that are {counted.event}"
-        if not self._has_tiers:
+        meaning = f"*rate* is the share of them that have {event_text(self.model)}"
+        if not self.model.has_tiers:
             return rate_series(counted, tested), meaning
         running = "*Flagged* and *caught* are the shares of all rows and all events down to a rule"
         return tier_series(counted, tested), f"{meaning}. {running}"
 
     def rule_remark(self, at: int) -> str:
         flags = [rule.label == self.model.event for rule in self.model.rules[at:]]
-        return "flagging ends here" if self._has_tiers and flags[0] and not any(flags[1:]) else ""
+        return (
+            "flagging ends here" if self.model.has_tiers and flags[0] and not any(flags[1:]) else ""
+        )
 
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
-        if not self._is_ranked:
+        if not self.model.ranks:
             return super().decline(then, now)
         return declined(then.rate, now.events or 0, now.observations or 0)
 
     def after_the_rules(
         self, train: ClassEvaluation, tested: ClassEvaluation | None
     ) -> list[Section]:
-        return [points_section(self.model, train, tested)] if self.model.has_points else []
+        return [points_section(self.model, train, tested)] if Scorecard.of(self.model) else []
 
     def totals(self, evaluations: Sequence[ClassEvaluation]) -> list[Section]:
         own = [event_totals(evaluations, part_name)] if evaluations[0].gains else []
@@ -75,30 +74,42 @@ class OfEvent(OfClasses):
 
     def outcome(self, train: ClassEvaluation, explanation: Explanation) -> Iterator[str]:
         risk, rate = explanation.risk, train.flags.events / train.flags.rows
+        if explanation.score is not None:
+            is_points = self.model.has_points
+            score = explanation.score
+            yield f"Score: {points_text(score) if is_points else f'{score:g}'}"
         if risk is not None and rate:
             times = f"{risk / rate:.2g} times the base rate of {fine_percent(rate)}"
             yield f"Risk: {fine_percent(risk)}, {times}"
-        yield from super().outcome(train, explanation)
+        if self.model.ranks and explanation.prediction is not None:
+            is_flagged = spell(explanation.prediction) == train.event
+            verdict = f"flagged as {event_text(self.model)}" if is_flagged else "not flagged"
+            yield f"Verdict: {verdict}"
+        else:
+            yield from super().outcome(train, explanation)
+
+    def record_of(self, rule: Rule) -> str:
+        if not self.model.ranks or self.model.event is None:
+            return super().record_of(rule)
+        rate = share(float(rule.counts.get(self.model.event, 0)), float(sum(rule.counts.values())))
+        return f"a rate of {fine_percent(rate)} in {rule.covered:,} training rows"
 
 
 def event_sentence(
-    evaluation: ClassEvaluation, gains: Gains, has_point: bool, rows_name: str
+    evaluation: ClassEvaluation, gains: Gains, has_point: bool, rows_name: str, event: str
 ) -> str:
-    flags = evaluation.flags
+    flags, rows = evaluation.flags, f"the {evaluation.rows:,} {rows_name}{seen_as(evaluation)}"
     if has_point:
         flagged, caught = flags.flagged / flags.rows, flags.caught
-        opening = (
-            f"On the {evaluation.rows:,} {rows_name} it flags {fine_percent(flagged)} and catches"
-        )
+        opening = f"Of {rows}, it flags {fine_percent(flagged)} and catches"
     else:
         flagged, caught = RISKIEST_SHARE, (gains.caught() or 0) * flags.events
-        opening = f"The riskiest tenth of the {evaluation.rows:,} {rows_name} holds"
+        opening = f"Of {rows}, the riskiest tenth holds"
     low, high = evaluation.interval(share(caught, flags.events), flags.events, "events")
     lift = share(caught, flags.events * flagged)
     return (
         f"{opening} {percent(share(caught, flags.events))} ({low:.0%} to {high:.0%}) of the"
-        f" {flags.events:,.0f} with"
-        f" {evaluation.event}: lift {figure(lift, 1)}, AUC {figure(gains.auc, 3)}"
+        f" {flags.events:,.0f} with {event}: lift {figure(lift, 1)}, AUC {figure(gains.auc, 3)}"
         f" ({auc_range(evaluation)})."
     )
 
@@ -133,12 +144,8 @@ def tier_series(counted: ClassEvaluation, tested: ClassEvaluation | None) -> lis
     flagged = list(accumulate(score.observations or 0 for score in scores))
     caught = list(accumulate(score.events or 0 for score in scores))
     return [
-        *rate_series(counted, None),
-        Series(
-            "lift",
-            lambda at: share((scores[at].rate or 0) * flags.rows, flags.events),
-            partial(figure, digits=1),
-        ),
+        # In training, the rate is the risk.
+        *rate_series(None if counted.part == "train" else counted, None),
         Series("flagged", lambda at: share(flagged[at], flags.rows), percent),
         Series("caught", lambda at: share(caught[at], flags.events), percent),
         *rate_series(None, tested),
@@ -158,12 +165,15 @@ def event_totals(evaluations: Sequence[ClassEvaluation], name: Callable[[Any], s
     series = [
         words("", name),
         Series("rows", attrgetter("rows")),
-        Series(str(evaluations[0].event), lambda each: each.flags.events),
+        Series("events", lambda each: each.flags.events),
         Series("flagged", attrgetter("flagged"), fine_percent),
         Series("caught", attrgetter("recall"), percent),
         Series("precision", attrgetter("precision"), percent),
         Series("riskiest tenth", lambda each: each.gains and each.gains.caught(), percent),
-        Series("AUC", attrgetter("auc"), partial(figure, digits=3)),
+        *(
+            Series(name, attrgetter(name.lower()), partial(figure, digits=3))
+            for name in ("AUC", "Gini", "KS")
+        ),
     ]
     hint = (
         "*Flagged* rows are predicted to be the event. *Caught* is the share of the events"
@@ -177,27 +187,19 @@ def event_totals(evaluations: Sequence[ClassEvaluation], name: Callable[[Any], s
 
 def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation | None) -> Section:
     """From a scorecard's total to its risk, with what the rows of each total were."""
-    event = model.event or 0
-    others = sum(
-        math.exp(model.shifts.get(at, 0)) for at in range(len(model.classes)) if at != event
-    )
-    origin = model.shifts.get(event, 0) - math.log(others)
-
-    def risk(total: int) -> float:
-        return logistic(model.scale * total + origin)
+    card = cast(Scorecard, Scorecard.of(model))
 
     def by_total(evaluation: ClassEvaluation) -> dict[int, Band]:
         bands = evaluation.gains.bands if evaluation.gains else ()
         odds = (math.log(band.score / max(1 - band.score, 1e-13)) for band in bands)
-        return {
-            round((each - origin) / model.scale): band
-            for each, band in zip(odds, bands, strict=True)
-        }
+        totals = (card.sign * (each - card.log_odds(0)) / model.scale for each in odds)
+        return dict(zip(map(round, totals), bands, strict=True))
 
     trained = by_total(train)
     width = math.ceil((max(trained) - min(trained) + 1) / _MOST_TOTALS)
-    # Ranges start at 1, so that none straddles the end of flagging.
-    starts = sorted({(total - 1) // width * width + 1 for total in trained}, reverse=True)
+    # No range straddles the cut-off.
+    edge = int(card.cut_off) + (card.flags_a_tie == (card.sign < 0))
+    starts = sorted({(n - edge) // width * width + edge for n in trained}, reverse=card.sign > 0)
 
     def text(start: int, format: Callable[[int], str]) -> Figure:
         return Figure(" to ".join(dict.fromkeys(map(format, (start, start + width - 1)))))
@@ -207,8 +209,10 @@ def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation
         return sum(band.total for band in own), sum(band.rows for band in own)
 
     series = [
-        Series("total points", int, lambda start: text(start, str)),
-        Series("risk", int, lambda start: text(start, lambda total: fine_percent(risk(total)))),
+        Series("score", int, lambda start: text(start, str)),
+        Series(
+            "risk", int, lambda start: text(start, lambda total: fine_percent(card.risk(total)))
+        ),
         Series("rows", lambda start: sums(trained, start)[1]),
         Series("rate", lambda start: share(*sums(trained, start)), fine_percent, whole=1),
     ]
@@ -218,8 +222,7 @@ def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation
         series.append(
             Series(tested.part, lambda start: share(*sums(held, start)), fine_percent, whole=1)
         )
-    flagging = f"A total {'of 0 or more' if event == 0 else 'above 0'} is flagged."
-    return Section("points", "From points to risk", [Listing(series, starts, flagging)])
+    return Section("points", "From points to risk", [Listing(series, starts)])
 
 
 def gains_section(

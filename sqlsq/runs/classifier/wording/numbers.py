@@ -11,7 +11,7 @@ from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import body_text, number_text
 from sqlsq.render.plots import amount_text
 from sqlsq.render.summary import Bars, Listing, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name
+from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name, seen_as
 from sqlsq.runs.classifier.wording.events import calibration
 from sqlsq.targets.number import NumberEvaluation
 
@@ -43,7 +43,8 @@ class OfNumber(Wording[NumberEvaluation]):
 
 def number_sentence(evaluation: NumberEvaluation, rows_name: str) -> str:
     return (
-        f"On the {evaluation.rows:,} {rows_name}, R² is {figure(evaluation.r2, 3)}. A"
+        f"On the {evaluation.rows:,} {rows_name}{seen_as(evaluation)},"
+        f" R² is {figure(evaluation.r2, 3)}. A"
         f" prediction is off by"
         f" {amount(evaluation.mae)} on average, and the mean by {amount(evaluation.baseline_mae)}."
     )
@@ -93,20 +94,25 @@ def number_totals(evaluations: Sequence[NumberEvaluation], name: Callable[[Any],
 def effects_section(model: Model, trained: NumberEvaluation) -> Section:
     """What a rule adds, or how far a segment lies from the mean of all rows."""
     is_list = model.resolution is Resolution.FIRST_MATCH
+    multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
+    neutral = trained.mean if is_list else float(multiplies)
     effects = [
         (
             f"{number}. {body_text(rule.body)}",
-            float(rule.weights.get(0, 0)) - (trained.mean if is_list else 0),
+            float(rule.weights.get(0, 0)) - neutral,
         )
         for number, rule in enumerate(model.rules, start=1)
         if not rule.is_default
     ]
     bars = Bars(
-        sorted(effects, key=lambda effect: -effect[1]), partial(amount, scale=trained.baseline_mae)
+        sorted(effects, key=lambda effect: -effect[1]),
+        (lambda gap: f"× {1 + gap:.3g}")
+        if multiplies
+        else partial(amount, scale=trained.baseline_mae),
     )
     hint = (
         "How far each segment lies from the mean."
         if is_list
-        else "What each rule adds or takes away."
+        else "What each rule does to the number."
     )
     return Section("effects", "Each rule's effect", [bars], hint, is_narrow=True)

@@ -1,11 +1,12 @@
 """Lays an expression out on lines. Unlike sqlglot's own printer, it also breaks a long sum."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import sqlglot
 from sqlglot import exp
 
-from sqlsq.dialects.base import Dialect
+from sqlsq.db.trees import verbatim
 
 Lines = list[str]
 
@@ -33,12 +34,32 @@ def between(opening: str, lines: Lines, closing: str = "") -> Lines:
     return [*rest, last + closing]
 
 
+def from_template(template: str, **slots: str | int | Lines) -> Lines:
+    """A slot that has lines of its own stands alone in its line, but for plain text."""
+    lines = []
+    for line in template.split("\n"):
+        blocks = (n for n, own in slots.items() if isinstance(own, list) and f"{{{n}}}" in line)
+        if name := next(blocks, None):
+            before, after = line.split(f"{{{name}}}")
+            lines += between("", [before + each for each in cast(Lines, slots[name])], after)
+        else:
+            lines.append(line.format(**slots))
+    return lines
+
+
+def laid_out(lines: Lines) -> exp.Expr:
+    """Finished SQL that keeps its lines."""
+    tree = verbatim("\n".join(lines))
+    tree.meta["lines"] = lines
+    return tree
+
+
 class SqlLayout:
     """Names, values and single conditions are spelled by sqlglot, and never broken."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        self._generator = sqlglot.Dialect.get_or_raise(dialect.name).generator(comments=False)
-        self._array = dialect.array_brackets
+    def __init__(self, dialect: str, array_brackets: tuple[str, str]) -> None:
+        self._generator = sqlglot.Dialect.get_or_raise(dialect).generator(comments=False)
+        self._array = array_brackets
 
     def lines(self, tree: exp.Expr) -> Lines:
         """A node's comments follow it. They must hold no text of a user's."""
@@ -63,7 +84,7 @@ class SqlLayout:
             return self._enclosed(self._array[0], tree.expressions, self._array[1])
         if isinstance(tree, exp.Cast) and tree.this.find(exp.Case):
             return between("CAST(", self.lines(tree.this), f" AS {self._sql(tree.to)})")
-        return [self._sql(tree)]
+        return list(tree.meta.get("lines", ())) or [self._sql(tree)]
 
     def _sql(self, tree: exp.Expr) -> str:
         return self._generator.generate(tree, copy=False)

@@ -1,0 +1,189 @@
+"""`induce --from`: finds the starting rules, and sets the result beside them."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlglot import exp
+
+from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
+from sqlsq.core.errors import SqlsqError
+from sqlsq.core.options import given_in, picked
+from sqlsq.db.catalog import Table
+from sqlsq.db.expressions import user_condition
+from sqlsq.db.session import Session
+from sqlsq.exchange.drafts import Draft, DraftRule
+from sqlsq.exchange.importing import repeat_import, stated_kind, stated_model, stated_target
+from sqlsq.exchange.reading import draft_of, exported_from, file_text
+from sqlsq.exchange.writing import bare_document
+from sqlsq.learners.fitting import Fit
+from sqlsq.learners.registry import LEARNERS
+from sqlsq.model.attributes import spell
+from sqlsq.model.conditions import Conditions
+from sqlsq.model.points import Scorecard, shortest
+from sqlsq.model.rules import AllOf, Model, Resolution
+from sqlsq.rows.options import DataOptions
+from sqlsq.rows.population import Population
+from sqlsq.runs.classifier.evaluating import learned_from_holdout
+from sqlsq.runs.classifier.stored import StoredClassifier
+from sqlsq.store.classifiers import load_model
+from sqlsq.store.runs import RunRecord, all_runs, find_run
+from sqlsq.training.options import Settings, Starting
+from sqlsq.training.start import Start
+
+# Of an earlier run's options, those that name its columns' jobs, and those that split its rows.
+_OF_COLUMNS = ("ignore", "nominal", "use", "count", "weight", "survey_weight", "group", "time")
+_OF_THE_SPLIT = ("holdout", "holdout_where")
+Induce = TypeVar("Induce", bound=DataOptions)
+
+
+@dataclass(frozen=True)
+class StartingRules:
+    """`run` has these rules, or had them before they were edited."""
+
+    draft: Draft
+    run: StoredClassifier | None
+
+    def with_data_options(self, options: Induce) -> Induce:
+        """The target, the columns' jobs and the split default to the earlier run's."""
+        table, given = self.draft.table, given_in(options)
+        then = given_in(picked(DataOptions, self.run.record.parameters)) if self.run else {}
+        target = options.target or stated_target(self.draft) or table.columns[-1].name
+        taken: dict[str, Any] = {
+            name: then[name] for name in ("seed", "keep_copies", "numeric") if name in then
+        }
+        if not given.keys() & _OF_THE_SPLIT:
+            taken |= {
+                n: then[n] for n in _OF_THE_SPLIT if n in then and _applies(then[n], n, table)
+            }
+        named = {target.lower(), *(name.lower() for name in (*options.ignore, *options.use))}
+        for option in then.keys() & _OF_COLUMNS:
+            if isinstance(then[option], str):
+                taken |= {option: then[option]} if table.find_column(then[option]) else {}
+            else:
+                own = (n for n in then[option] if table.find_column(n) and n.lower() not in named)
+                given[option] = (*own, *given.get(option, ()))
+        tested = [
+            c.attribute.name for rule in self.draft.rules for c in _conditions(self.draft, rule)
+        ]
+        for name in {*tested} & {table.column(each).name for each in options.ignore}:
+            raise SqlsqError(f"The starting rules test '{name}', so it cannot be ignored.")
+        given["ignore"] = tuple(
+            n for n in given.get("ignore", ()) if table.column(n).name not in tested
+        )
+        given["use"] = (*given.get("use", ()), *tested)
+        stated: dict[str, Any] = {
+            "target": options.target or stated_target(self.draft),
+            "target_kind": stated_kind(self.draft, target),
+        }
+        return replace(options, **stated | taken | given)
+
+    def algorithm(self, model: Model) -> str:
+        own = self.run.record.algorithm if self.run else None
+        if (
+            own in LEARNERS
+            and LEARNERS[own].is_modern
+            and self.run
+            and self.run.model.resolution is model.resolution
+        ):
+            return own
+        if not model.resolution.is_cumulative:
+            return "sq-pruned"
+        return "scorecard" if model.has_points or model.has_bands else "boost"
+
+
+def starting_rules(
+    session: Session,
+    given: str,
+    table: Table,
+    opened: Callable[[Session, RunRecord], StoredClassifier],
+) -> StartingRules:
+    """`given` is a run's name, a file's path or, if it holds a line break, the rules."""
+    runs = [record for record in all_runs(session) if record.kind == "classifier"]
+    is_run = any(record.run.lower() == given.lower() for record in runs)
+    if "\n" in given or (not is_run and Path(given).expanduser().exists()):
+        text, origin = (given, "The text") if "\n" in given else (file_text(given), given)
+        record = exported_from(text, runs)
+    else:
+        record = find_run(session, given, ["classifier"])
+        text, origin = json.dumps(bare_document(load_model(session, record))), f"The run '{given}'"
+    return StartingRules(draft_of(text, origin, table), opened(session, record) if record else None)
+
+
+def _conditions(draft: Draft, rule: DraftRule) -> Conditions:
+    if not isinstance(rule.body, AllOf):
+        raise draft.refusal(rule.line, "--from takes only rules whose conditions must all hold.")
+    return rule.body.conditions
+
+
+def _applies(value: Any, option: str, table: Table) -> bool:
+    if option != "holdout_where":
+        return True
+    return all(
+        table.find_column(c.name)
+        for c in user_condition(value, "--holdout-where").find_all(exp.Column)
+    )
+
+
+def settings_like(model: Model, algorithm: str, settings: Settings) -> Settings:
+    """The event, the credit scale and the kind of effects default to the starting rules'."""
+    own, card = dict[str, Any](), Scorecard.of(model)
+    if model.event is not None:
+        own["only_class"] = spell(model.classes[model.event])
+    if card and model.base_score is not None and algorithm == "scorecard":
+        odds = shortest(math.exp(-card.log_odds(model.base_score)), math.log)
+        own |= {"pdo": card.doubling, "base_score": model.base_score, "base_odds": odds}
+    if (
+        model.target.ordered
+        and model.resolution is Resolution.SUMMED_WEIGHTS
+        and algorithm != "sq-pruned"
+    ):
+        own["effects"] = "add"
+    return replace(settings, **own | given_in(settings))
+
+
+def checked_start(model: Model, algorithm: str, settings: Settings, options: Starting) -> Start:
+    if not LEARNERS[algorithm].is_modern:
+        able = ", ".join(name for name, learner in LEARNERS.items() if learner.is_modern)
+        raise SqlsqError(f"{algorithm} cannot honour --from. It is for: {able}.")
+    is_ranked_list = algorithm == "sq-pruned" and (model.event is not None or model.target.ordered)
+    limits = {
+        "rules that a list of risks or means can hold": (
+            model.rule_count,
+            is_ranked_list and MOST_RULES_IN_A_PATTERN,
+        ),
+        "rules of --max-rules": (model.rule_count, not options.tune and settings.max_rules),
+        "conditions of --size": (model.condition_count, not options.tune and settings.size),
+    }
+    for noun, (size, limit) in limits.items():
+        if limit and size > limit:
+            raise SqlsqError(f"The starting rules have {size:,}, more than the {limit:,} {noun}.")
+    return Start.of(model, options.add, options.tune)
+
+
+def with_start_details(fitted: Fit, rules: StartingRules, model: Model) -> Fit:
+    """With the starting rules, and how they do on the rows that judge the result."""
+    population, document = fitted.population, bare_document(model)
+    unsplit = replace(population.split, numbering="hash", cut=None, after=None)
+    with population.engine.session.events.collecting([]):
+        before = repeat_import(replace(population, split=unsplit), {"rules": document})
+    start = {"rules": document, "estimates": before.evaluations[-1].estimates()}
+    if rules.run and population.has_holdout and learned_from_holdout(rules.run, population):
+        note = (
+            f"The starting rules were learned from some of these held-out rows, in"
+            f" '{rules.run.name}', so the figures flatter them and this run."
+        )
+        fitted.details["notes"].append(note)
+        population.engine.session.events.note(note)
+    return replace(fitted, details=fitted.details | {"start": start})
+
+
+def stored_start(population: Population, record: RunRecord) -> Start | None:
+    if not (start := record.details.get("start")):
+        return None
+    draft = draft_of(json.dumps(start["rules"]), "The starting rules", population.table)
+    options = picked(Starting, record.parameters)
+    return Start.of(stated_model(population, draft), options.add, options.tune)
