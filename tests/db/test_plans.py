@@ -10,7 +10,7 @@ from hypothesis.strategies import floats, integers, lists, sampled_from
 
 import sqlsq
 from sqlsq.db.plans import Parameters
-from sqlsq.db.statements import literal
+from sqlsq.db.statements import literal, resource_folder
 from sqlsq.model.attributes import spell
 
 TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "$p0", "$q", "(", "x"]
@@ -62,3 +62,9 @@ def test_moments_come_from_a_plan_as_exactly_as_from_a_statement(db):
     query = "SELECT TIMESTAMP_NS '2024-01-01 00:00:00.000000001', DATE 'infinity'"
     [(moment, day)] = db.session.repeated(query, "test", Parameters())
     assert (spell(moment), spell(day)) == ("2024-01-01 00:00:00.000000001", "infinity")
+
+
+def test_no_window_is_ordered_over_its_whole_partition():
+    """DuckDB takes longer at each run of such a plan: a second after a thousand."""
+    for path in resource_folder("sql").glob("search/*.sql"):
+        assert "UNBOUNDED FOLLOWING" not in path.read_text(), path.name
