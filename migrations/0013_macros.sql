@@ -36,10 +36,36 @@ WITH RECURSIVE sq_homes AS (
                  [UNPACK(coalesce('a', COLUMNS(*)::VARCHAR) = 'A')] AS cases,
                  [UNPACK(coalesce('a', COLUMNS(*)::VARCHAR) = 'á')] AS accents
           FROM query_table(source) LIMIT 1)
+
+-- A word is an attribute of its own, which is true or false.
+), sq_stored AS MATERIALIZED (
+    SELECT rule, position, weight, centre, c.attribute AS subject,
+           CASE WHEN operator LIKE '%CONTAINS' THEN c.operands[1] END AS word,
+           c.attribute || coalesce(' CONTAINS ' || word, '') AS attribute,
+           CASE WHEN word IS NULL THEN c.operator ELSE '=' END AS operator,
+           CASE WHEN word IS NULL THEN c.operands ELSE [(c.operator = 'CONTAINS')::VARCHAR] END AS operands
+    FROM query_table(store || '.stored_conditions') AS c WHERE encode(c.run) = encode(run)
+), sq_derived AS MATERIALIZED (
+    SELECT own->>'name' AS attribute, own->>'type' AS type, coalesce(own->>'$.special[*]', []) AS special,
+           own->>'$.inputs[*].name' AS inputs, own->>'$.inputs[*].type' AS input_types,
+           NULL::VARCHAR AS word, own->>'zone' AS zone,
+           CASE WHEN (own->>'kind') IN ('hour', 'weekday', 'day', 'month', 'days', 'length') THEN own->>'kind'
+                ELSE error(format(
+                    'The rules test {}, which a macro cannot work out. Make a view that classifies, with: sqlsq export DB {} --view NAME',
+                    own->>'name', run))
+           END AS part
+    FROM (SELECT unnest(details->'$.columns.derived[*]') AS own FROM sq_run)
+    WHERE (own->>'name') IN (SELECT subject FROM sq_stored)
+    UNION
+    SELECT attribute, 'BOOLEAN', [], [subject], ['VARCHAR'], word, NULL, 'word' FROM sq_stored WHERE word IS NOT NULL
 ), sq_trained AS (
-    SELECT candidate->>'name' AS attribute, candidate->>'type' AS type,
-           candidate->>'$.special[*]' AS special
-    FROM (SELECT unnest(details->'$.columns.candidates[*]') AS candidate FROM sq_run)
+    SELECT attribute, min(type) AS type, max(special) AS special FROM (
+        SELECT candidate->>'name' AS attribute, candidate->>'type' AS type, candidate->>'$.special[*]' AS special
+        FROM (SELECT unnest(details->'$.columns.candidates[*]') AS candidate FROM sq_run)
+        WHERE (candidate->>'name') IN (SELECT attribute FROM sq_stored)
+        UNION ALL
+        SELECT unnest(inputs), unnest(input_types), [] FROM sq_derived
+    ) GROUP BY attribute
 ), sq_kinds AS (
     SELECT type, CASE
         WHEN regexp_matches(type, '[]]$') THEN 'other'
@@ -48,8 +74,8 @@ WITH RECURSIVE sq_homes AS (
         WHEN regexp_matches(type, '^(DATE|TIMESTAMP)') THEN 'calendar'
         ELSE type
     END AS kind
-    FROM (SELECT type FROM sq_columns UNION SELECT type FROM sq_trained)
-), sq_attributes AS MATERIALIZED (
+    FROM (SELECT type FROM sq_columns UNION SELECT type FROM sq_trained UNION SELECT type FROM sq_derived)
+), sq_read AS MATERIALIZED (
     SELECT attribute, name, found.type, special, ignores_case, ignores_accents,
            CASE WHEN slot IS NOT NULL THEN slot
                 ELSE error(format('The source has no column ''{}'', which the rules test.', attribute))
@@ -63,8 +89,19 @@ WITH RECURSIVE sq_homes AS (
            END AS kind
     FROM (FROM sq_trained JOIN sq_kinds USING (type)) AS trained
     LEFT JOIN (FROM sq_columns JOIN sq_kinds USING (type)) AS found ON lower(name) = lower(attribute)
-    WHERE attribute IN (SELECT attribute FROM query_table(store || '.stored_conditions') AS c WHERE encode(c.run) = encode(run))
-      AND EXISTS (FROM sq_columns)
+    WHERE EXISTS (FROM sq_columns)
+
+-- A derived attribute has a slot after those of the columns.
+), sq_parts_of AS MATERIALIZED (
+    SELECT d.attribute, d.type, d.special, (SELECT count(*) FROM sq_columns) + row_number() OVER (ORDER BY d.attribute ASC) AS slot,
+           {'part': part, 'word': word, 'zone': coalesce(zone, 'UTC'), 'slots': [one.slot, other.slot],
+            'are_zoned': [one.type LIKE '%ZONE', other.type LIKE '%ZONE']} AS recipe
+    FROM sq_derived AS d JOIN sq_read AS one ON one.attribute = inputs[1] JOIN sq_read AS other ON other.attribute = inputs[-1]
+), sq_attributes AS MATERIALIZED (
+    FROM sq_read
+    UNION ALL BY NAME
+    SELECT attribute, type, special, slot, CASE WHEN type = 'DOUBLE' THEN 'float' ELSE kind END AS kind
+    FROM sq_parts_of JOIN sq_kinds USING (type)
 
 -- A clause is a conjunction, numbered as its rule, or one condition of a sum.
 ), sq_conditions AS MATERIALIZED (
@@ -73,9 +110,7 @@ WITH RECURSIVE sq_homes AS (
            CASE WHEN operator IN ('<=', '>') THEN operands || special ELSE operands END AS operands,
            weight, centre, row_number() OVER (PARTITION BY rule ORDER BY position ASC) AS place,
            (CASE WHEN is_sum THEN (SELECT max(rule) FROM sq_rules) + id ELSE rule END)::INTEGER AS clause
-    FROM query_table(store || '.stored_conditions') AS c
-    JOIN sq_rules USING (rule) JOIN sq_attributes USING (attribute)
-    WHERE encode(c.run) = encode(run)
+    FROM sq_stored JOIN sq_rules USING (rule) JOIN sq_attributes USING (attribute)
 ), sq_operands AS MATERIALIZED (
     -- A FLOAT stands for its shortest decimal, and so does an operand that names a FLOAT.
     SELECT id, slot, nth, CASE
@@ -87,12 +122,29 @@ WITH RECURSIVE sq_homes AS (
                 FROM sq_conditions WHERE operator <> '*'))
 
 -- Only text can hold a cell of any type without loss.
-), sq_texts AS NOT MATERIALIZED (
+), sq_own_texts AS NOT MATERIALIZED (
     SELECT "sq row" AS id, [UNPACK(
         CASE WHEN list_contains(tested.names, alias(COLUMNS(cells.*)))
              THEN decode(encode(COLUMNS(cells.*)::VARCHAR))
         END)] AS texts
-    FROM query_table(source) AS cells, (SELECT list(name) AS names FROM sq_attributes) AS tested
+    FROM query_table(source) AS cells, (SELECT list(name) AS names FROM sq_read) AS tested
+), sq_texts AS NOT MATERIALIZED (
+    SELECT id, CASE WHEN recipes IS NULL THEN texts ELSE texts || list_transform(recipes, lambda r: CASE
+        WHEN r.part = 'word' THEN contains(lower(texts[r.slots[1]]), r.word)::VARCHAR
+        WHEN r.part = 'length' THEN length(texts[r.slots[1]])::VARCHAR
+        ELSE list_transform([list_transform(r.slots, lambda place, nth: CASE
+            WHEN NOT r.are_zoned[nth] THEN texts[place]::TIMESTAMP
+            WHEN r.part = 'days' AND list_bool_and(r.are_zoned) THEN timezone('UTC', texts[place]::TIMESTAMPTZ)
+            ELSE timezone(r.zone, texts[place]::TIMESTAMPTZ)
+        END)], lambda clocks: CASE r.part
+            WHEN 'hour' THEN hour(clocks[1])::VARCHAR
+            WHEN 'weekday' THEN dayname(clocks[1])
+            WHEN 'day' THEN day(clocks[1])::VARCHAR
+            WHEN 'month' THEN monthname(clocks[1])
+            ELSE ((epoch_us(clocks[2]) - epoch_us(clocks[1]))::DOUBLE / 86400000000)::VARCHAR
+        END)[1]
+    END) END AS texts
+    FROM sq_own_texts, (SELECT list(recipe ORDER BY slot ASC) AS recipes FROM sq_parts_of)
 ), sq_cells AS MATERIALIZED (
     SELECT id, unnest(slots) AS slot, unnest(list_select(texts, slots)) AS value
     FROM sq_texts, (SELECT list(DISTINCT slot) AS slots FROM sq_conditions WHERE operator <> '*')

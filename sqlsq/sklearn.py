@@ -23,6 +23,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.engines.frame_types import library_of
 from sqlsq.engines.sources import reading_table
 from sqlsq.model.attributes import family_of
+from sqlsq.model.derivations import columns_read
 from sqlsq.training.options import Search, Starting
 
 _TARGET_NAMES = {"class": "class", "number": "value"}
@@ -49,6 +50,7 @@ class _RuleEstimator(BaseEstimator, Starting, Search):  # type: ignore[misc]
     numeric: str = "thresholds"
     nominal: Sequence[str | int] | None = None
     use: Sequence[str] | None = None
+    derive: Sequence[str] | None = None
     random_state: Any = 0
     n_jobs: int | None = None
 
@@ -86,7 +88,10 @@ class _RuleEstimator(BaseEstimator, Starting, Search):  # type: ignore[misc]
                 run.record, run.model, run.evaluations, self._names, self._threads
             )
             self.rules_, self.notes_ = run.rules, run.notes
-            lost = np.array([max(run.importances.get(name, 0.0), 0.0) for name in self._names])
+            lost = np.zeros(len(self._names))
+            for each in run.model.attributes:
+                places = [self._names.index(column.name) for column in columns_read([each])]
+                lost[places] += max(run.importances.get(each.name, 0.0), 0.0) / len(places)
             self.feature_importances_ = lost / (lost.sum() or 1)
         self._is_fitted = True
 

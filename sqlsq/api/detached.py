@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from sqlsq.applying.binding import bind
 from sqlsq.applying.classification import Classification
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table
@@ -18,6 +17,8 @@ from sqlsq.db.statements import identifier
 from sqlsq.engines.frames import with_empty_columns_as
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.sources import reading_table
+from sqlsq.model.binding import bind
+from sqlsq.model.derivations import columns_read
 from sqlsq.model.rules import Model
 from sqlsq.runs.classifier import ClassifierRun
 from sqlsq.store.classifiers import store_model
@@ -47,7 +48,10 @@ class Detached:
         """Some of the columns that `classify --fallback majority --probabilities` adds, as
         arrays.
         """
-        run, types = self.run, {each.name: each.type for each in self.model.attributes}
+        run, types = (
+            self.run,
+            {each.name: each.type for each in columns_read(self.model.attributes)},
+        )
         with Scratch(run.session) as scratch:
             copy = reading_table(scratch, frame)
             pairs = zip(copy.columns, self.names, strict=True)

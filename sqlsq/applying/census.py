@@ -51,7 +51,9 @@ def _counted(
     nominal = [at for at, attribute in enumerate(attributes) if not attribute.ordered]
     width, purpose = len(nominal), "count the columns' values"
     cells = [named(engine.predicates.cell(a), f"c{at}") for at, a in enumerate(attributes)]
-    cells += [named(logarithm(column(a.name)), f"m{at}") for at, a in enumerate(numbers)]
+    cells += [
+        named(logarithm(engine.predicates.value(a)), f"m{at}") for at, a in enumerate(numbers)
+    ]
     is_counted = TIMES in rows.named_selects
     source = select([*cells, *[column(TIMES)] * is_counted], rows.copy())
 

@@ -10,9 +10,11 @@ from typing import Any
 from sqlglot import exp
 
 from sqlsq.applying.classification import Classification
+from sqlsq.db.catalog import Column
 from sqlsq.db.trees import sql_of
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition
+from sqlsq.model.derivations import kind_of
 from sqlsq.model.reasons import MOST_REASONS, Reasons, deciding_reasons, reasons_of
 from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution, Term, WeightedSum, conditions_in
 from sqlsq.model.text import condition_text, rule_text, term_text
@@ -70,6 +72,7 @@ class Explanation:
     risk: float | None = None
     score: float | None = None
     reasons: list[Reason] = field(default_factory=list)  # largest first
+    derived: dict[str, Value] = field(default_factory=dict)  # that the rules test
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,10 @@ class _Facts:
     row: dict[str, Any]
     met: set[Condition]
     sums: dict[WeightedSum, float]
+    derived: dict[str, Value]
 
     def cell(self, attribute: Attribute) -> Value:
-        value = self.row[attribute.name]
+        value = (self.derived if kind_of(attribute) else self.row)[attribute.name]
         return None if value != value else value
 
     def adds(self, term: Term) -> float:
@@ -105,11 +109,17 @@ def explain_rows(classification: Classification) -> list[Explanation]:
     reasons = reasons_of(model) if model.has_one_score else None
     parts = reason_parts(reasons, engine.predicates).values() if reasons else ()
     shares = sql_of(exp.Array(expressions=[*parts]))
-    classification = replace(classification, more=["score"] * model.has_one_score)
+    derived, table = [*filter(kind_of, model.attributes)], classification.table
+    values = "".join(f"{sql_of(engine.predicates.cell(each))}, " for each in derived)
+    shown = replace(table, columns=(*table.columns, *(Column(name, "") for name in table.added)))
+    classification = replace(classification, table=shown, more=["score"] * model.has_one_score)
     rows = engine.session.rows(
-        f"SELECT *, {shares}, {tests}, {totals} FROM ({classification.sql()})", "classify the rows"
+        f"SELECT *, {values}{shares}, {tests}, {totals} FROM ({classification.sql()})",
+        "classify the rows",
     )
-    added = [dict(zip(classification.added, row[len(names) :], strict=False)) for row in rows]
+    added = [
+        dict(zip(classification.added, row[len(shown.columns) :], strict=False)) for row in rows
+    ]
     found = verdicts(engine.session, classification.run, model, [each["rules"] for each in added])
     explanations = []
     for row, own, verdict in zip(rows, added, found, strict=True):
@@ -118,6 +128,7 @@ def explain_rows(classification: Classification) -> list[Explanation]:
             dict(zip(names, cells, strict=True)),
             set(compress(conditions, met)),
             dict(zip(bodies, sums, strict=True)),
+            {a.name: cell for a, cell in zip(derived, row[-3 - len(derived) :], strict=False)},
         )
         # A threshold concept that a row fails tells as much as one that it meets.
         rules = [
@@ -134,7 +145,9 @@ def explain_rows(classification: Classification) -> list[Explanation]:
         )
         verdict_columns = own["prediction"], own.get("probability"), votes, rules
         explanations.append(
-            Explanation(facts.row, *verdict_columns, own.get("risk"), own.get("score"), why)
+            Explanation(
+                facts.row, *verdict_columns, own.get("risk"), own.get("score"), why, facts.derived
+            )
         )
     return explanations
 

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.session import Row
-from sqlsq.db.trees import case, column, grouped, named, number, select, total
+from sqlsq.db.trees import case, column, grouped, named, number, select, shared, total
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.attributes import Value
 from sqlsq.model.bands import bands_of
@@ -220,7 +220,7 @@ class Tallying:
             *(checked := [each for mark in checks for each in sums(mark, mark.sums)]),
         ]
         rows = population.select([exp.Star(), *map(named, first.values(), first)])
-        query = grouped(select(wanted, select(second.values(), rows)), len(grouping))
+        query = grouped(select(wanted, shared(select(second.values(), rows))), len(grouping))
         found = population.engine.rows(query.limit(_MOST_GROUPS + 1, copy=False), "count the rules")
         if len(found) > _MOST_GROUPS:
             raise SqlsqError(

@@ -34,6 +34,9 @@ def show_description(out: Output, description: Description) -> None:
             for c in columns
         ),
     )
+    if derived := [column for column in columns if column.derived]:
+        out.line()
+        out.table(("column", "derived"), ((c.name, ", ".join(c.derived)) for c in derived))
     if limited := [column for column in columns if column.allowed]:
         out.line()
         out.table(

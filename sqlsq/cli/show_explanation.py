@@ -10,6 +10,7 @@ from sqlsq.core.errors import plural
 from sqlsq.core.presentation import Figure, amount, cell_text, percent
 from sqlsq.model.rules import AtLeast, Model, Resolution, WeightedSum
 from sqlsq.model.text import (
+    attribute_text,
     conclusion_text,
     name_text,
     number_text,
@@ -59,7 +60,8 @@ def _show_row(out: Output, model: Model, explanation: Explanation) -> None:
 
 
 def _show_reasons(out: Output, model: Model, reasons: Sequence[Reason]) -> None:
-    cells = [f"{name_text(each.attribute)} = {cell_text(each.value)}" for each in reasons]
+    names = {attribute.name: attribute_text(attribute) for attribute in model.attributes}
+    cells = [f"{names[each.attribute]} = {cell_text(each.value)}" for each in reasons]
     if cells and not model.has_one_score:
         out.line(f"  Reasons: {', '.join(cells)}")
     elif cells:

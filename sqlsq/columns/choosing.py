@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from sqlsq.columns.options import ColumnChoice, Labels, Roles
+from sqlsq.columns.scope import Scope
 from sqlsq.columns.screening import Useless, is_pandas_index, left_out_notes
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db.catalog import Column, Table
@@ -24,6 +25,8 @@ from sqlsq.model.attributes import (
     attribute_of,
     family_of,
 )
+from sqlsq.model.binding import bind_attribute
+from sqlsq.model.derivations import columns_read, kind_of
 from sqlsq.model.parsing import value_of
 from sqlsq.model.scanner import Mistake
 from sqlsq.store.roles import Role, declarations
@@ -89,6 +92,7 @@ def choose_columns(session: Session, table: Table, options: Roles) -> tuple[Colu
         )
     # --use keeps the time as an attribute.
     columns, notes = choice.candidates(taken - choice.insisted | {target.name})
+    every = columns
     if options.time is not None:
         columns = without_dates(columns, choice, notes)
     if len(columns) > MOST_ATTRIBUTES:
@@ -100,7 +104,49 @@ def choose_columns(session: Session, table: Table, options: Roles) -> tuple[Colu
         attribute_of(table, column, options.numeric == "values" or column.name in choice.nominal)
         for column in columns
     )
-    return Columns(target, candidates, insisted=tuple(sorted(choice.insisted)), **helpers), notes
+    chosen = Columns(
+        target,
+        candidates,
+        insisted=tuple(sorted(choice.insisted)),
+        dates=tuple(attribute_of(table, each) for each in every if each not in columns),
+        texts=tuple(
+            sorted(choice.having("text") - {table.column(n).name for n in options.nominal})
+        ),
+        symbols=tuple(sorted(choice.nominal)),
+        **helpers,
+    )
+    return chosen, notes
+
+
+def with_formulas(columns: Columns, scope: Scope, definitions: Iterable[str]) -> Columns:
+    """Each is written as for --derive."""
+    try:
+        return with_derived(columns, scope.table, [*map(scope.define, definitions)])
+    except Mistake as mistake:
+        raise SqlsqError(f"--derive: {mistake}") from None
+
+
+def with_derived(columns: Columns, table: Table, given: Iterable[Attribute]) -> Columns:
+    """With the user's own derived attributes, which stay whatever a search derives itself."""
+    known = {each.name for each in columns.derived}
+    new = [each for each in given if kind_of(each) and each.name not in known]
+    for each in new:
+        if columns.target.name in (column.name for column in columns_read([each])):
+            raise SqlsqError(f"{each.name} is made from the target, which would give it away.")
+    used = {each.name for each in columns.used}
+    return replace(
+        columns,
+        derived=(*columns.derived, *placed(columns, table, new)),
+        inputs=(*columns.inputs, *(each for each in columns_read(new) if each.name not in used)),
+        insisted=(*columns.insisted, *(each.name for each in new)),
+    )
+
+
+def placed(columns: Columns, table: Table, new: Iterable[Attribute]) -> list[Attribute]:
+    """At positions that no other attribute has."""
+    taken = (each.position + 1 for each in (*columns.used, *columns.derived))
+    start = max(len(table.columns), *taken)
+    return [replace(each, position=at) for at, each in enumerate(new, start)]
 
 
 def without_dates(columns: list[Column], choice: Choice, notes: list[str]) -> list[Column]:
@@ -120,11 +166,22 @@ def columns_now(columns: Columns, table: Table) -> Columns:
 
     def current(attribute: Attribute) -> Attribute:
         now = testable(table, attribute.name, "an attribute", not attribute.ordered)
-        return replace(now, position=attribute.position, special=attribute.special)
+        return replace(attribute, name=now.name, type=now.type, ordered=now.ordered)
 
     helpers: dict[str, Any] = {role: current(each) for role, each in columns.helpers.items()}
     candidates = tuple(map(current, columns.candidates))
-    return replace(columns, target=current(columns.target), candidates=candidates, **helpers)
+    given = (
+        bind_attribute(each, table) for each in columns.derived if each.name in columns.insisted
+    )
+    return replace(
+        columns,
+        target=current(columns.target),
+        candidates=candidates,
+        derived=tuple(given),
+        dates=tuple(map(current, columns.dates)),
+        inputs=tuple(map(current, columns.inputs)),
+        **helpers,
+    )
 
 
 def with_special_codes(columns: Columns, table: Table, given: Iterable[str]) -> Columns:
@@ -143,17 +200,24 @@ def with_special_codes(columns: Columns, table: Table, given: Iterable[str]) -> 
             )
         except Mistake as mistake:
             raise SqlsqError(f"--special: {mistake}") from None
-    marked = (
-        replace(a, special=tuple(sorted(codes.get(a.name, a.special)))) for a in columns.candidates
-    )
-    return replace(columns, candidates=tuple(marked))
+    return with_codes(columns, codes)
+
+
+def with_codes(columns: Columns, codes: Mapping[str, Iterable[Value]]) -> Columns:
+    def marked(attributes: Iterable[Attribute]) -> tuple[Attribute, ...]:
+        return tuple(
+            replace(a, special=tuple(sorted(codes.get(a.name, a.special)))) for a in attributes
+        )
+
+    return replace(columns, candidates=marked(columns.candidates), derived=marked(columns.derived))
 
 
 def ordered_candidate(
     columns: Columns, table: Table, name: str, flag: str, families: Collection[Family]
 ) -> Attribute:
-    name = table.column(name).name
-    found = next((each for each in columns.candidates if each.name == name), None)
+    derived = {each.name.lower(): each.name for each in columns.derived}
+    name = derived.get(name.lower()) or table.column(name).name
+    found = next((each for each in columns.attributes if each.name == name), None)
     if found is None:
         raise SqlsqError(f"{flag} is for an attribute, and '{name}' is none in this run.")
     if found.family not in families or not (found.ordered or found.family is Family.BOOLEAN):
@@ -179,7 +243,7 @@ def _usual_target(choice: Choice, taken: set[str]) -> str:
     return left[-1]
 
 
-def _helpers(table: Table, options: Labels) -> dict[str, Attribute]:
+def _helpers(table: Table, options: Labels) -> dict[str, Any]:
     named = {role: getattr(options, role) for role in HELPERS}
     helpers = {
         role: testable(table, name, f"the {role.replace('_', ' ')}")

@@ -12,7 +12,7 @@ from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Session
 from sqlsq.db.statements import identifier
 from sqlsq.engines import sources
-from sqlsq.model.attributes import ORDERED, Value, attribute_of, family_of
+from sqlsq.model.attributes import ORDERED, TEXTS, Family, Value, attribute_of, family_of
 from sqlsq.store.roles import Declaration, Role, declarations, declare
 
 AUTO = "auto"
@@ -27,9 +27,8 @@ def checked_role(table: Table, name: str, role: str) -> Role | None:
     if role not in ROLES:
         raise SqlsqError(f"The role of {column.name} is one of {', '.join(ROLES)}, not '{role}'.")
     family = family_of(column.type)
-    if (role == "numeric" and family not in ORDERED) or (
-        role not in ("ignore", AUTO) and not family
-    ):
+    families = {"numeric": ORDERED, "text": TEXTS}.get(role, frozenset(Family))
+    if role not in ("ignore", AUTO) and family not in families:
         raise SqlsqError(f"The column '{column.name}' is a {column.type} and cannot be {role}.")
     return None if role == AUTO else cast(Role, role)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Literal
 
 from sqlsq.core.options import Option, Options
@@ -49,5 +50,38 @@ class Labels(Options):
 
 
 @dataclass(kw_only=True)
-class Roles(AttributeChoice, Labels):
+class Relating(Options):
+    related: Annotated[
+        Sequence[str],
+        Option("Learn from this table too: SOURCE ON KEY [= COL] [AT TIME].", "TABLE"),
+    ] = ()
+    predict: Annotated[
+        str | None,
+        Option("Make the target from later rows: count(orders, next 90 days) = 0.", "TEXT"),
+    ] = None
+    every: Annotated[
+        str | None, Option("With --predict: between two moments; default its horizon.", "SPAN")
+    ] = None
+
+
+@dataclass(kw_only=True)
+class Roles(Relating, AttributeChoice, Labels):
     """All that decides a classifier's columns."""
+
+    derive: Annotated[
+        Sequence[str], Option("An attribute of your own: burden = debt / income.", "NAME=SQL")
+    ] = ()
+
+
+@dataclass(kw_only=True)
+class NewerTables(Options):
+    related: Annotated[
+        Sequence[str], Option("In the place of one of the run's related tables.", "TABLE")
+    ] = ()
+
+
+@dataclass(kw_only=True)
+class AsOf(NewerTables):
+    as_of: Annotated[
+        str | date | None, Option("For a run with --predict: the moment to predict from.", "TIME")
+    ] = None

@@ -29,6 +29,11 @@ class Variety:
     distinct_values: int = 0
     known_rows: int = 0
 
+    def can_tell(self, rows: int, is_ordered: bool) -> bool:
+        """Whether its values vary, and repeat if they have no order."""
+        is_unique = not is_ordered and self.distinct_values >= _NEARLY_ALL * rows
+        return bool(self.known_rows) and self != Variety(1, rows) and not is_unique
+
 
 def useless_columns(
     table: Table,
@@ -36,8 +41,12 @@ def useless_columns(
     varieties: Mapping[str, Variety],
     insisted: Collection[str],
     fetch: Callable[[str, str], list[Row]],
+    has_others: bool = False,
 ) -> dict[str, Useless]:
-    """`fetch` runs a query, with its purpose, in the engine that holds the table."""
+    """`fetch` runs a query, with its purpose, in the engine that holds the table.
+
+    `has_others` says that there are derived attributes to learn from.
+    """
     useless, varying = {}, []
     for name, variety in varieties.items():
         if not variety.known_rows:
@@ -50,7 +59,7 @@ def useless_columns(
     unique = (n for n in varying if varieties[n].distinct_values >= enough and n not in insisted)
     identifiers = [name for name in unique if _is_identifier(table, table.column(name), fetch)]
     # With nothing else to learn from, they are what the user meant.
-    if len(identifiers) < len(varying):
+    if has_others or len(identifiers) < len(varying):
         useless |= dict.fromkeys(identifiers, Useless.IDENTIFIER)
     return useless
 

@@ -17,6 +17,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
+from fractions import Fraction
 from functools import cache, wraps
 from numbers import Real
 from types import UnionType
@@ -246,3 +247,18 @@ class Destination(Options):
     def _check(self) -> None:
         super()._check()
         refuse_both(self, "into", "output")
+
+
+def holdout_size(holdout: str | float) -> Fraction:
+    """A share below 1, or a number of rows. 0 for what is neither.
+
+    >>> [str(holdout_size(given)) for given in ("1/3", 0.25, "20%", 50, "many")]
+    ['1/3', '1/4', '1/5', '50', '0']
+    """
+    text = str(holdout).strip()
+    numerator, _, denominator = text.replace("%", "/100").partition("/")
+    try:
+        size = Fraction(float(numerator) / float(denominator or 1)).limit_denominator(10**9)
+    except (ValueError, ArithmeticError):
+        return Fraction(0)
+    return size if 0 < size < 1 or text.isdecimal() else Fraction(0)

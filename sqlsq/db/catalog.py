@@ -25,6 +25,12 @@ class Table:
     query: str | None = None  # what gave its rows, where `path` lasts only for one command
     folder: str | None = None  # the folder or pattern that the query reads
     unreadable: tuple[str, ...] = ()  # further columns, to which the user has no right
+    added: tuple[str, ...] = ()  # further columns, which hold aggregates of related rows
+    behind: "Table | None" = None  # the user's own, where this is a copy with further columns
+
+    @property
+    def origin(self) -> "Table":
+        return self.behind or self
 
     @property
     def stem(self) -> str:

@@ -124,6 +124,24 @@ def verbatim(sql: str) -> exp.Expr:
     return exp.Var(this=sql)
 
 
+def costly(value: exp.Expr) -> exp.Expr:
+    """Marks it for `shared`."""
+    value.meta["is_costly"] = True
+    return value
+
+
+def shared(query: exp.Select) -> exp.Select:
+    """Works each costly value out once, which an engine does not for one inside AND or CASE."""
+    names: dict[str, str] = {}
+    for node in [n for each in query.expressions for n in each.find_all(exp.Var)]:
+        if node.meta.get("is_costly"):
+            node.replace(column(names.setdefault(node.name, f"sqlsq shared {len(names)}")))
+    if not names:
+        return query
+    values = (named(verbatim(sql), name) for sql, name in names.items())
+    return select(query.expressions, select([exp.Star(), *values], query.args["from_"].this.this))
+
+
 def filled(sql: str, /, **operands: exp.Expr) -> exp.Expr:
     """Our own SQL, as DuckDB reads it, with a copy of an operand for each `:name`."""
     tree = _parsed(sql).copy()

@@ -5,10 +5,11 @@ A literal must read back exactly, and be safe on a terminal.
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
+from typing import ClassVar
 
 import sqlglot
 from sqlglot import exp
@@ -56,6 +57,7 @@ class Dialect:
     has_unicode_escapes = False
     has_values_lists = True  # as in WITH t (a, b) AS (VALUES (1, 2))
     character_function = "CHR"
+    place_function: str | None = None  # finds a text in another, where there is no CONTAINS
     plain_timestamp = "TIMESTAMP"  # the type without a time zone
     infinity_word = "Infinity"
     array_brackets = ("[", "]")
@@ -68,6 +70,22 @@ class Dialect:
         ",",
     )
 
+    # What derived attributes need. Times are wall clock times, but for those named instant.
+    spellings: ClassVar[Mapping[str, str]] = {
+        "timestamp": "CAST({0} AS TIMESTAMP)",
+        "local": "({0} AT TIME ZONE {zone})",
+        "now": "LOCALTIMESTAMP",
+        "instant_now": "CURRENT_TIMESTAMP",
+        "hour": "EXTRACT(HOUR FROM {0})",
+        "day": "EXTRACT(DAY FROM {0})",
+        "month_number": "EXTRACT(MONTH FROM {0})",
+        "length": "LENGTH({0})",
+        "lower": "LOWER({0})",
+        "least": "LEAST({0}, {1})",
+        "greatest": "GREATEST({0}, {1})",
+        "rounded": "ROUND({0}, 6)",
+    }
+
     def __init__(
         self, names: Names | None = None, exported_to: Sequence[str] | None = None
     ) -> None:
@@ -76,6 +94,24 @@ class Dialect:
 
     def sql(self, tree: exp.Expr) -> str:
         return sql_of(tree, self.name)
+
+    def spelled(self, name: str, *operands: str) -> str:
+        return self.spellings[name].format(*operands)
+
+    def as_double(self, value: str) -> str:
+        return self.sql(exp.cast(verbatim(value), "DOUBLE", copy=False))
+
+    def in_zone(self, instant: str, zone: str, column: str | None) -> str:
+        """The wall clock time there. `column` is the instant's, if it has one."""
+        return self.spellings["local"].format(instant, zone=self.sql(self.text(zone)))
+
+    def refuse_zone(self, zone: str) -> None:
+        """For an engine that may know no zone but UTC."""
+        if zone != "UTC":
+            raise SqlsqError(
+                f"The rules read times in the zone {zone}, which the dialect {self.name} cannot."
+                " Learn from local times, or with TZ=UTC in the environment."
+            )
 
     def lines(self, tree: exp.Expr) -> list[str]:
         """Laid out for a reader."""
@@ -215,6 +251,14 @@ class Dialect:
     def is_single(self, column: exp.Expr) -> exp.Expr | None:
         """None where the engine has no single precision, or rounds a number to it by itself."""
         return None
+
+    def contains(self, text: exp.Expr, part: exp.Expr) -> exp.Expr:
+        found = call(self.place_function or "CONTAINS", text, part)
+        return (
+            exp.Paren(this=exp.GT(this=found, expression=number(0)))
+            if self.place_function
+            else found
+        )
 
     def fetchable(self, attribute: Attribute, cell: exp.Expr) -> exp.Expr:
         """A cell in a form that reaches DuckDB unchanged."""

@@ -2,7 +2,9 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from datetime import date
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -20,6 +22,16 @@ class BigQuery(Dialect):
         "STRUCT({place} AS place, {name} AS name,\n  {part} AS part)",
         ",",
     )
+    place_function = "STRPOS"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "timestamp": "CAST({0} AS DATETIME)",
+        "local": "DATETIME({0}, {zone})",
+        "now": "CURRENT_DATETIME()",
+        "weekday": "FORMAT_DATETIME('%A', CAST({0} AS DATETIME))",
+        "micros": "DATETIME_DIFF(CAST({0} AS DATETIME), DATETIME '1970-01-01', MICROSECOND)",
+        "instant_micros": "UNIX_MICROS({0})",
+    }
     has_values_lists = False
     has_unicode_escapes = True
     infinity_word = "inf"

@@ -1,11 +1,12 @@
 """DuckDB."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from sqlglot import exp
 
 from sqlsq.db.trees import call, number, verbatim
-from sqlsq.dialects.base import CopyingCase
+from sqlsq.dialects.base import CopyingCase, Dialect
 from sqlsq.model.attributes import Attribute, Family
 
 
@@ -17,6 +18,15 @@ class DuckDB(CopyingCase):
         "{{'part':\n  {part},\n  'place': -{place}, 'name': {name}}}",
         ",",
     )
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "hour": "HOUR({0})",
+        "day": "DAY({0})",
+        "weekday": "DAYNAME({0})",
+        "month": "MONTHNAME({0})",
+        "micros": "EPOCH_US({0})",
+        "instant_micros": "EPOCH_US({0})",
+    }
     has_odd_dates = True
     nanosecond_timestamp = "TIMESTAMP_NS"
     element_function, position_function = "LIST_EXTRACT", "LIST_POSITION"

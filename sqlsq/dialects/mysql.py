@@ -1,7 +1,8 @@
 """MySQL and MariaDB, which have no NaN and no infinity."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, time
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -23,6 +24,16 @@ class MySQL(Dialect):
         "WHEN {place} THEN\n  {part}",
         "",
     )
+    place_function = "INSTR"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "timestamp": "CAST({0} AS DATETIME(6))",
+        "instant_now": "UTC_TIMESTAMP(6)",
+        "weekday_number": "WEEKDAY({0}) + 1",
+        "micros": "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0})",
+        "length": "CHAR_LENGTH({0})",
+        "lower": "CAST(LOWER(CONVERT({0} USING utf8mb4)) AS BINARY)",
+    }
     has_values_lists = False
     nan_families = frozenset()
 
@@ -40,6 +51,11 @@ class MySQL(Dialect):
             return operand
         zone = self._zone_of(condition.attribute.name)
         return call("CONVERT_TZ", operand, exp.Literal.string("+00:00"), verbatim(zone))
+
+    def in_zone(self, instant: str, zone: str, column: str | None) -> str:
+        """A named zone gives NULL on a server that has not loaded their tables."""
+        self.refuse_zone(zone)
+        return f"CONVERT_TZ({instant}, {self._zone_of(column)}, '+00:00')" if column else instant
 
     def _zone_of(self, column: str) -> str:
         """A TIMESTAMP is shown in the session's zone. A DATETIME has none, and is taken as UTC."""

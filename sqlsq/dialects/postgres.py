@@ -1,7 +1,9 @@
 """PostgreSQL."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -24,6 +26,17 @@ class Postgres(Dialect):
     name = "postgres"
     reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())
     longest_name: int = 63
+    place_function = "STRPOS"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "hour": "CAST(EXTRACT(HOUR FROM {0}) AS INT)",
+        "day": "CAST(EXTRACT(DAY FROM {0}) AS INT)",
+        "weekday": "TO_CHAR({0}, 'FMDay')",
+        "month": "TO_CHAR({0}, 'FMMonth')",
+        "micros": "CAST(CASE WHEN ISFINITE({0}) THEN EXTRACT(EPOCH FROM {0}) END * 1000000 AS BIGINT)",
+        "instant_micros": "CAST(CASE WHEN ISFINITE({0}) THEN EXTRACT(EPOCH FROM {0}) END * 1000000 AS BIGINT)",
+        "rounded": "CAST(ROUND(CAST({0} AS NUMERIC), 6) AS DOUBLE PRECISION)",
+    }
     has_odd_dates = True
     nan_families = FLOATS | {Family.DECIMAL}
     has_double_literals = False

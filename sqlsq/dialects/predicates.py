@@ -1,16 +1,20 @@
 """The one place that turns conditions into SQL, as sqlglot trees."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from sqlsq.core.moments import MICROSECOND, OddMoment, moment_at
-from sqlsq.db.trees import both, case, column, either, number, total
+from sqlsq.db.trees import both, case, column, costly, either, number, total, verbatim
 from sqlsq.dialects.base import Dialect
+from sqlsq.dialects.cells import Cells
 from sqlsq.dialects.duckdb import DuckDB
+from sqlsq.dialects.formulas import Formula, parsed_formula
 from sqlsq.model.attributes import FLOATS, Attribute, Family, Value, work_name
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.derivations import Aggregate, Computed, kind_of
+from sqlsq.model.derived import LOOKUP
 from sqlsq.model.rules import AllOf, AtLeast, Body, Term, WeightedSum
 from sqlsq.model.thresholds import float_at_most, single_precision
 
@@ -93,7 +97,7 @@ class Predicates:
                 return case([(self.condition(subject), weight)], number(0))
             met, unmet = (self.dialect.double(term.at(x)) for x in (1, 0))
             return case([(self.condition(subject), met)], unmet)
-        x: exp.Expr = exp.cast(self.column_of(subject), "DOUBLE", copy=False)
+        x: exp.Expr = exp.cast(self.value(subject), "DOUBLE", copy=False)
         if term.centre == 0 and self.dialect.fails_on_underflow:
             least = self.dialect.double(_LEAST_TO_SQUARE)
             x = case([(exp.LT(this=exp.Abs(this=x.copy()), expression=least), number(0))], x)
@@ -118,13 +122,39 @@ class Predicates:
         attribute, operator = condition.attribute, condition.operator
         if operator in (Operator.MISSING, Operator.KNOWN):
             is_known = operator is Operator.KNOWN
-            return exp.Is(this=self.column_of(attribute), expression=exp.Null(), negate=is_known)
+            return exp.Is(this=self.value(attribute), expression=exp.Null(), negate=is_known)
+        if condition.is_on_a_word:
+            test = self._contains(attribute, condition.value)
+            return test if operator is Operator.CONTAINS else exp.Not(this=test)
         values = [self._operand(condition, value) for value in condition.values]
         if operator is Operator.IN:
             return exp.In(this=self._comparable(attribute), expressions=values)
         test = _COMPARISONS[operator](this=self._comparable(attribute), expression=values[0])
         codes = (Condition(attribute, Operator.NOT_EQUAL, code) for code in condition.excluded)
         return both([test, *map(self._test, codes)])
+
+    @property
+    def cells(self) -> Cells:
+        return Cells(self.dialect, self.value)
+
+    def value(self, attribute: Attribute) -> exp.Expr:
+        """Its column, or what it is computed as."""
+        own = None if self.clean else attribute.derivation
+        if isinstance(own, Aggregate):
+            return self.column_of(replace(attribute, name=own.column_name))
+        if not isinstance(own, Computed):
+            return self.column_of(attribute)
+        if own.kind == "word":
+            return self._contains(own.inputs[0], own.text)
+        if own.kind != "formula":
+            return costly(verbatim(self.cells.part(own)))
+        inputs = {each.name.lower(): each for each in own.inputs}
+        formula = Formula(self.cells, lambda name: inputs[name.lower()], own.zone)
+        return costly(verbatim(formula.typed(parsed_formula(own.text)).sql))
+
+    def _contains(self, attribute: Attribute, word: str) -> exp.Expr:
+        text = costly(verbatim(self.cells.lowered(attribute, word)))
+        return self.dialect.contains(text, self.dialect.text(word))
 
     def cell(self, attribute: Attribute) -> exp.Expr:
         """The attribute's value as rules see it: NULL for NaN, and text for a symbol."""
@@ -135,22 +165,25 @@ class Predicates:
 
     def is_nan(self, attribute: Attribute) -> exp.Expr | None:
         """None where the column cannot hold NaN."""
-        if self.clean or attribute.family not in self.dialect.nan_families:
+        if self.clean or attribute.family not in self.dialect.nan_families or _is_ours(attribute):
             return None
-        return self.dialect.is_nan(self.column_of(attribute))
+        return self.dialect.is_nan(self.value(attribute))
 
     def _comparable(self, attribute: Attribute) -> exp.Expr:
-        value = self.column_of(attribute)
-        return value if self.clean else self.dialect.comparable(attribute, value)
+        value = self.value(attribute)
+        is_plain = self.clean or _is_ours(attribute)
+        return value if is_plain else self.dialect.comparable(attribute, value)
 
     def _operand(self, condition: Condition, value: Value) -> exp.Expr:
+        if _is_ours(condition.attribute):
+            return self.dialect.literal(value)
         # Engines differ on whether a FLOAT 0.1 is at most 0.1. On this literal they agree.
         if condition.attribute.family is Family.FLOAT and isinstance(value, float):
             value = float_at_most(value) if condition.is_threshold else single_precision(value)
         is_too_fine = isinstance(value, OddMoment) and value.has_nanoseconds
         if is_too_fine and condition.is_threshold and not self.dialect.nanosecond_timestamp:
             value = moment_at(value.ticks // MICROSECOND * MICROSECOND, value.kind)
-        return self.dialect.operand(value, condition, self.column_of(condition.attribute))
+        return self.dialect.operand(value, condition, self.value(condition.attribute))
 
     def position_of(self, attribute: Attribute, values: Sequence[Value]) -> exp.Expr:
         """The position of the cell among `values`; -1 for any other value; NULL if missing."""
@@ -159,6 +192,11 @@ class Predicates:
             for position, value in enumerate(values)
         ]
         return case([*branches, (self.condition(Condition(attribute, Operator.KNOWN)), number(-1))])
+
+
+def _is_ours(attribute: Attribute) -> bool:
+    """Then its values need no guard: they are never NaN, and in no collation of the user's."""
+    return kind_of(attribute) not in (None, LOOKUP)
 
 
 def _conjunction(tests: list[exp.Expr]) -> exp.Expr:

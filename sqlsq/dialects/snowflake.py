@@ -1,5 +1,8 @@
 """Snowflake."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 from sqlsq.dialects.base import STANDARD_WORDS, Dialect
 
 _OWN_WORDS = """ALTER BETWEEN BY CONNECT CURRENT DELETE DROP EXISTS FOLLOWING INCREMENT INSERT MINUS
@@ -19,6 +22,14 @@ class Snowflake(Dialect):
     usual_names = "plain"
     reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())
     nanosecond_timestamp = "TIMESTAMPNTZ"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "timestamp": "CAST({0} AS TIMESTAMP_NTZ)",
+        "local": "CAST(CONVERT_TIMEZONE({zone}, {0}) AS TIMESTAMP_NTZ)",
+        "now": "CAST(CURRENT_TIMESTAMP AS TIMESTAMP_NTZ)",
+        "weekday_number": "DAYOFWEEKISO({0})",
+        "micros": "DATE_PART(EPOCH_MICROSECOND, CAST({0} AS TIMESTAMP_NTZ))",
+    }
     has_values_lists = False
     has_double_literals = False
     has_unicode_escapes = True

@@ -1,12 +1,13 @@
 """Spark SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, time
+from typing import ClassVar
 
 from sqlglot import exp
 
 from sqlsq.db.trees import call, number, verbatim
-from sqlsq.dialects.base import CopyingCase, utc_text
+from sqlsq.dialects.base import CopyingCase, Dialect, utc_text
 from sqlsq.model.attributes import Attribute
 
 
@@ -18,6 +19,15 @@ class Spark(CopyingCase):
         "NAMED_STRUCT('part',\n  {part},\n  'place', -{place}, 'name', {name})",
         ",",
     )
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "timestamp": "CAST({0} AS TIMESTAMP_NTZ)",
+        "local": "CONVERT_TIMEZONE('UTC', {zone}, TIMESTAMP_NTZ '1970-01-01' + UNIX_MICROS({0}) * INTERVAL 1 MICROSECOND)",
+        "now": "LOCALTIMESTAMP()",
+        "weekday_number": "WEEKDAY({0}) + 1",
+        "micros": "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({0} AS TIMESTAMP_NTZ))",
+        "instant_micros": "UNIX_MICROS({0})",
+    }
     has_unicode_escapes = True
     plain_timestamp = "TIMESTAMPNTZ"
     array_brackets = ("ARRAY(", ")")

@@ -2,9 +2,10 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from fractions import Fraction
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -46,6 +47,20 @@ class SQLite(Dialect):
         "  ) WHERE column3 > 0 ORDER BY column3 DESC, column1 LIMIT {most}\n)), '')",
         *Dialect.ranking[1:],
     )
+    place_function = "INSTR"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "timestamp": "DATETIME({0})",
+        "now": "DATETIME('now', 'localtime')",
+        "instant_now": "DATETIME('now')",
+        "hour": "CAST(SUBSTR({0}, 12, 2) AS INTEGER)",
+        "day": "CAST(SUBSTR({0}, 9, 2) AS INTEGER)",
+        "month_number": "CAST(SUBSTR({0}, 6, 2) AS INTEGER)",
+        "weekday_number": "(STRFTIME('%w', SUBSTR({0}, 1, 10)) + 6) % 7 + 1",
+        "micros": "(STRFTIME('%s', SUBSTR({0}, 1, 19)) * 1000000 + CAST(SUBSTR({0}, 21, 6) AS INTEGER))",
+        "least": "MIN({0}, {1})",
+        "greatest": "MAX({0}, {1})",
+    }
     nan_families = frozenset()
     character_function = "CHAR"
 
@@ -77,6 +92,8 @@ class SQLite(Dialect):
 
     def exported_column(self, attribute: Attribute) -> exp.Expr:
         name = self.identifier(attribute.name)
+        if attribute.derivation:
+            return verbatim(name)
         return verbatim(_FROM_TEXT.get(attribute.family, "{0}").format(name))
 
     def comparable(self, attribute: Attribute, column: exp.Expr) -> exp.Expr:
@@ -95,6 +112,10 @@ class SQLite(Dialect):
             moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
             return exp.Literal.string(moment.isoformat(" ", "microseconds"))
         return super().operand(value, condition, column)
+
+    def in_zone(self, instant: str, zone: str, column: str | None) -> str:
+        self.refuse_zone(zone)
+        return instant
 
     def nan_on_top(self, value: exp.Expr) -> exp.Expr:
         """SQLite makes it NULL."""

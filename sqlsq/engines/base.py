@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 
 from sqlglot import exp, parse_one
 
@@ -21,6 +22,7 @@ class Engine(ABC):
     dialect: Dialect
     reads_columns_apart = False  # whether two scans of half the columns cost no more than one
     holds_votes = True  # whether its queries can join sq.votes
+    zone_query = "SELECT current_setting('TimeZone')"
 
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch  # for copies of its rows, which last as long as the command
@@ -68,6 +70,20 @@ class Engine(ABC):
     @abstractmethod
     def row_hash(self, cells: Sequence[exp.Expr]) -> exp.Expr:
         """A BIGINT, 0 or more, that is equal for equal rows and otherwise looks random."""
+
+    @abstractmethod
+    def kept(self, query: str, purpose: str) -> tuple[str, ...]:
+        """The path of a table with the result of our own query, which lasts for the command."""
+
+    @cached_property
+    def zone(self) -> str:
+        """The connection's time zone, or UTC if that has no name which all engines know."""
+        [(own,)] = self.fetch(self.zone_query, "read the time zone")
+        known = "SELECT count(*) FROM pg_timezone_names() WHERE name = $name"
+        is_named = "/" in own and own != "Etc/UTC"
+        return (
+            own if is_named and self.session.value(known, "find a zone", {"name": own}) else "UTC"
+        )
 
     def sortable(self, text: exp.Expr) -> exp.Expr:
         """Text in a form that sorts bytewise."""

@@ -35,8 +35,11 @@ class LocalEngine(Engine):
     def local_query(self, query: str, purpose: str) -> str:
         return query
 
+    def kept(self, query: str, purpose: str) -> tuple[str, ...]:
+        return "temp", "main", self.scratch.create("rows", query, purpose).name
+
     def write_table(self, name: str, query: str, source: Table, replace: bool) -> int:
-        written = write_table(self.session, name, query, replace=replace, sources=[source])
+        written = write_table(self.session, name, query, replace=replace, sources=[source.origin])
         return self.count(written)
 
     def row_hash(self, cells: Sequence[exp.Expr]) -> exp.Expr:

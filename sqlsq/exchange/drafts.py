@@ -4,21 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, InvalidOperation
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from sqlsq.columns.scope import Scope
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.catalog import Table
 from sqlsq.model.attributes import (
     NUMBERS,
     Attribute,
-    attribute_of,
-    family_of,
 )
 from sqlsq.model.conditions import Condition
 from sqlsq.model.parsing import check_size, conditions_of, value_of
-from sqlsq.model.rules import AMOUNT_PLACES, AtLeast, Body, Resolution
+from sqlsq.model.rules import AMOUNT_PLACES, AtLeast, Body, Resolution, parts_of
 from sqlsq.model.scanner import Mistake, excerpt
-from sqlsq.model.text import condition_text, name_text, value_text
+from sqlsq.model.text import attribute_text, condition_text, name_text, value_text
+from sqlsq.related.source import LinkedSource
 
 MOST_RULES = 100_000
 _LARGEST_VOTE = 10**24
@@ -58,10 +59,10 @@ class DraftCombination:
 
 @dataclass
 class Draft:
-    """The content of the rule file `origin`, whose conditions are on the columns of `table`."""
+    """The content of the rule file `origin`, whose conditions are on the attributes of `source`."""
 
     origin: str
-    table: Table
+    source: LinkedSource
     rules: list[DraftRule] = field(default_factory=list)
     combinations: list[DraftCombination] = field(default_factory=list)
     target: str | None = None
@@ -81,7 +82,19 @@ class Draft:
     # Values typed without the quotes that they need. Each is a mistake unless the source has it.
     guesses: list[tuple[int, Attribute, str]] = field(default_factory=list)
     rewritten: list[str] = field(default_factory=list)
-    _attributes: dict[str, Attribute] = field(default_factory=dict)
+
+    @property
+    def table(self) -> Table:
+        return self.source.table
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self.source.scope
+
+    @property
+    def attributes(self) -> list[Attribute]:
+        """Those that its rules test."""
+        return [*{p.attribute: None for rule in self.rules for p in parts_of(rule.body)}]
 
     def refusal(self, line: int, cause: object) -> SqlsqError:
         return SqlsqError(f"{self.origin}, line {line}: {cause}")
@@ -100,18 +113,10 @@ class Draft:
         self.resolution = Resolution(spelled)
 
     def has_column(self, name: str) -> bool:
-        return name in self._attributes or self.table.find_column(name) is not None
+        return self.scope.has(name)
 
     def attribute(self, name: str) -> Attribute:
-        if name not in self._attributes:
-            column = self.table.find_column(name)
-            if column is None:
-                hint = suggestion(excerpt(name), (known.name for known in self.table.columns))
-                raise Mistake(f"{self.table.name} has no column '{excerpt(name)}'.{hint}")
-            if family_of(column.type) is None:
-                raise Mistake(f"no rule can test '{column.name}', which is a {column.type}.")
-            return self._attributes.setdefault(column.name, attribute_of(self.table, column))
-        return self._attributes[name]
+        return self.scope.attribute(name)
 
     def set_special(self, name: str, texts: Sequence[str]) -> None:
         attribute = self.attribute(name)
@@ -120,7 +125,7 @@ class Draft:
         if self.rules:
             raise Mistake("special codes are named before the rules.")
         codes = tuple(sorted({value_of(attribute, text) for text in texts}))
-        self._attributes[attribute.name] = replace(attribute, special=codes)
+        self.scope.change(replace(attribute, special=codes))
 
     def number_attribute(self, name: str) -> Attribute:
         attribute = self.attribute(name)
@@ -138,7 +143,7 @@ class Draft:
         conditions = conditions_of(attribute, operator, texts)
         if operator in ("<", ">="):
             bound = value_text(value_of(attribute, texts[0]))
-            typed = f"{name_text(attribute.name)} {operator} {bound}"
+            typed = f"{attribute_text(attribute)} {operator} {bound}"
             self.rewritten.append(f"{typed} is {condition_text(conditions[0])}")
         return conditions
 

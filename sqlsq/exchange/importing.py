@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 from sqlsq.applying.audit import audited
 from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
+from sqlsq.columns.choosing import with_codes, with_derived
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.db import trees
 from sqlsq.engines.base import Engine
@@ -19,9 +20,10 @@ from sqlsq.learners.finishing import counted
 from sqlsq.learners.fitting import Fit, evaluated, tallying_of
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, spell
 from sqlsq.model.conditions import one_of
-from sqlsq.model.rules import Model, Resolution, conditions_in, parts_of
+from sqlsq.model.derivations import aggregates_in, kind_of
+from sqlsq.model.rules import Model, Resolution, conditions_in
 from sqlsq.model.scanner import Mistake, excerpt
-from sqlsq.model.text import name_text, value_text
+from sqlsq.model.text import attribute_text, value_text
 from sqlsq.rows.kind import with_target_kind
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split, population_of
@@ -47,9 +49,14 @@ def count_imported(
     The rows are split `like` those of a run, if given. `split_by` are the columns of a run whose
     split followed from those alone, as in 0.1.0.
     """
-    tested = {part.attribute.name for rule in draft.rules for part in parts_of(rule.body)}
-    options = replace(options, target=options.target or stated_target(draft), use=sorted(tested))
-    population, _ = population_of(engine, draft.table, options)
+    tested = {each.name for each in draft.attributes if not kind_of(each)}
+    looked_up = [
+        f"{a.link.name}.{a.column.name}" for a in aggregates_in(draft.attributes) if a.column
+    ]
+    options = replace(
+        options, target=options.target or stated_target(draft), use=sorted({*tested, *looked_up})
+    )
+    population, _ = population_of(engine, draft.source, options)
     if split_by:
         known = {attribute.name for attribute in split_by.candidates}
         for name in sorted(tested - known):
@@ -58,6 +65,7 @@ def count_imported(
                 " of them. Give --holdout to hold out other rows."
             )
         population = replace(population, columns=split_by, split=Split())
+    population = with_attributes_of(draft.attributes, population)
     kind = stated_kind(draft, population.columns.target.name)
     if kind == "number":
         as_number = replace(options, target_kind=options.target_kind or kind)
@@ -69,6 +77,7 @@ def count_imported(
     else:
         population = with_copies_known(population)
     population, profile, stated, on_rows = _stated_model(population, draft)
+    population = population.having(draft.attributes)
     unseen = _unseen_values(population, draft)
     fit = with_audit(_count(population, profile, stated))
     findings = fit.evaluations[0].findings
@@ -89,18 +98,22 @@ def with_audit(fit: Fit) -> Fit:
     return replace(fit, evaluations=audited(Tallying(fit.population), fit.model, parts))
 
 
-def with_codes_of(model: Model, population: Population) -> Population:
-    """With the special codes that the model's attributes have."""
-    codes = {each.name: each.special for each in model.attributes if each.special}
-    candidates = (
-        replace(a, special=codes.get(a.name, a.special)) for a in population.columns.candidates
-    )
-    return replace(population, columns=replace(population.columns, candidates=tuple(candidates)))
+def with_attributes_of(given: Sequence[Attribute], population: Population) -> Population:
+    """With the derived ones among them, and with their special codes."""
+    for own in (each for each in aggregates_in(given) if each.column):
+        [link] = (each for each in population.columns.links if each.name == own.link.name)
+        if own.column and own.column not in link.columns:
+            raise SqlsqError(
+                f"The rules use {link.name}.{own.column.name}, which is left out here."
+            )
+    columns = with_derived(population.columns, population.table, given)
+    codes = {each.name: each.special for each in given if each.special}
+    return replace(population, columns=with_codes(columns, codes))
 
 
 def repeat_import(population: Population, parameters: Mapping[str, Any]) -> Fit:
     """Counts a stored import's rules again. As for `fit`, the population has no split yet."""
-    draft = draft_of(json.dumps(parameters["rules"]), "The stored rules", population.table)
+    draft = draft_of(json.dumps(parameters["rules"]), "The stored rules", population.source)
     population, profile, stated, _ = _stated_model(population, draft)
     return _count(population, profile, stated)
 
@@ -134,7 +147,9 @@ def _stated_model(
 def _count(population: Population, profile: Profile, stated: Model) -> Fit:
     """Counts are fresh. Votes that the file states are kept, so that predictions stay the same."""
     known = population.target.of(stated)
-    population = with_codes_of(stated, population)
+    population = with_attributes_of(stated.attributes, population).having(stated.attributes)
+    derived = {each.name: each for each in population.columns.derived}
+    stated = stated.over(lambda each: derived.get(each.name, each))
     population = with_split(population.predicting(known), profile)
     tallying = tallying_of(population, profile)
     fresh = counted(stated, tallying)
@@ -159,7 +174,11 @@ def _unseen_values(population: Population, draft: Draft) -> list[str]:
     named: dict[Attribute, set[str]] = defaultdict(set)
     for rule in draft.rules:
         for condition in conditions_in(rule.body):
-            if condition.attribute.family in TEXTS and condition.values:
+            if (
+                condition.attribute.family in TEXTS
+                and condition.values
+                and not condition.is_on_a_word
+            ):
                 named[condition.attribute].update(condition.values)
     for _, attribute, text in draft.guesses:
         named[attribute].add(text)
@@ -178,7 +197,7 @@ def _unseen_values(population: Population, draft: Draft) -> list[str]:
                 " Put it in quotes if it is one value.",
             )
     return [
-        f"{name_text(attribute.name)} = {value_text(value)}"
+        f"{attribute_text(attribute)} = {value_text(value)}"
         for attribute, values in named.items()
         for value in sorted(values)
     ]

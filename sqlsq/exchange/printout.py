@@ -20,7 +20,9 @@ _FIGURES = re.compile(
 )
 _REMARK = re.compile(r"\s++\((from the argument |flagging ends|only to fit the budget)")
 _NUMBER_BEFORE_OR = re.compile(r"^\s*+\d++(?=\s++OR\s)")
-_DEFINITIONS = "log-odds|scale|cut-off|special|derive|related|zone"
+OF_THE_SOURCE = "related|time|predict|every|zone"
+REST_OF_A_LINE = r"""(?:"[^"\n]*+"|'[^'\n]*+'|(?!\s#)[^\n])++"""
+_DEFINITIONS = f"log-odds|scale|cut-off|special|derive|{OF_THE_SOURCE}"
 _LIKE_A_RULE = re.compile(
     rf"\s*+(\d++[.):]?\s++)?((IF|ELSE|ALWAYS|({_DEFINITIONS}):)\s(?!\s)"
     r"|(?i:(else\s)?if\s.*\sthen\s|(else|otherwise|always)\s\S+(\s[-+]\S+)?\s*$))"

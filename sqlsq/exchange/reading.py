@@ -4,19 +4,25 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 
+from sqlsq.columns.scope import unquoted
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.presentation import printable
-from sqlsq.db.catalog import Table
 from sqlsq.exchange.drafts import Draft
 from sqlsq.exchange.json_reader import read_json
+from sqlsq.exchange.printout import OF_THE_SOURCE, REST_OF_A_LINE
 from sqlsq.exchange.text_reader import read_text
+from sqlsq.related.naming import NOTHING_STATED, Related, Stated
+from sqlsq.related.source import LinkedSource
 from sqlsq.store.runs import RunRecord
 
 LARGEST_FILE = 64 * 2**20
 _OPENS_AS_JSON = re.compile(r"\s*+(\[\s*+)?\{")
+
+_ON_THE_SOURCE = re.compile(rf"(?im)^[^\S\n]*+({OF_THE_SOURCE})[^\S\n]*+:({REST_OF_A_LINE})")
 
 
 def file_text(file: str | os.PathLike[str]) -> str:
@@ -49,9 +55,25 @@ def exported_from(text: str, runs: Iterable[RunRecord]) -> RunRecord | None:
     return next((run for run in runs if (run.run, run.algorithm) == named), None)
 
 
-def draft_of(text: str, origin: str, table: Table) -> Draft:
+def stated_in(text: str) -> Stated:
+    """What the rules say of their source."""
+    if _OPENS_AS_JSON.match(text):
+        try:
+            text = "\n".join(json.loads(text)["definitions"])
+        except (ValueError, RecursionError, KeyError, TypeError):
+            return NOTHING_STATED
+    lines = [(key.lower(), said.strip()) for key, said in _ON_THE_SOURCE.findall(text)]
+    related = (Related.of(said) for key, said in lines if key == "related")
+    names = {key: unquoted(said) for key, said in lines if key in ("time", "zone")}
+    return Stated(
+        tuple(replace(each, source=unquoted(each.source), is_table=True) for each in related),
+        **{key: said for key, said in lines if key in ("predict", "every")} | names,
+    )
+
+
+def draft_of(text: str, origin: str, source: LinkedSource) -> Draft:
     """`origin` names the text in messages."""
-    draft, text = Draft(origin, table), re.sub("\r\n?", "\n", text)
+    draft, text = Draft(origin, source), re.sub("\r\n?", "\n", text)
     (read_json if _OPENS_AS_JSON.match(text) else read_text)(text, draft)
     if not draft.rules and draft.resolution is None:
         raise SqlsqError(f"{origin} holds no rule. One looks like this: IF age > 30 THEN yes")

@@ -21,7 +21,7 @@ from sqlsq.exchange.drafts import (
     single,
     vote_of,
 )
-from sqlsq.exchange.printout import rule_lines
+from sqlsq.exchange.printout import OF_THE_SOURCE, REST_OF_A_LINE, rule_lines
 from sqlsq.model.attributes import TEXTS, Attribute
 from sqlsq.model.bands import MISSING_TEXT, OTHER_TEXT, ColumnBand, steps_of
 from sqlsq.model.conditions import Condition
@@ -80,6 +80,11 @@ class _TextReader(DisjunctionReader):
             self.take("flagged")
             side = self.expect("|".join(CUT_OFF_WORDS.values()), "above, from, below or up to")
             draft.cut_off = side.lower(), vote_of(self._points())
+        elif self.take(r"derive\s*+:"):
+            draft.scope.define(self.expect(REST_OF_A_LINE, "NAME = SQL", in_line=True))
+        elif self.take(rf"(?:{OF_THE_SOURCE})\s*+:"):
+            # They were read first, to find the source.
+            self.expect(REST_OF_A_LINE, "its value", in_line=True)
         elif self.take(r"special\s*+:"):
             name, _ = self.name("="), self.expect("=", "=")
             draft.set_special(name, self.values())

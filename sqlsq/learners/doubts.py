@@ -9,6 +9,7 @@ from sqlsq.db.statements import listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import NUMBERS, is_named_like_an_id, work_name
+from sqlsq.model.derivations import Aggregate, kind_of, leaves
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.model.text import condition_text
 from sqlsq.search.nodes import Node
@@ -37,8 +38,19 @@ def doubts(training: Training, model: Model, train: Evaluation, can_balance: boo
         name, finding = leak
         yield (
             f"{finding} Is it known in advance, when you need the prediction?"
-            f" If not, add {typed('--ignore', name)}."
+            f" If not, add {typed('--ignore', _column_behind(training, name))}."
         )
+
+
+def _column_behind(training: Training, name: str) -> str:
+    attributes = {each.name: each for each in training.population.columns.attributes}
+    leaf = leaves([attributes[name]])[-1]
+    own = leaf.derivation
+    return (
+        f"{own.link.name}.{own.column.name}"
+        if isinstance(own, Aggregate) and own.column
+        else leaf.name
+    )
 
 
 def _on_guessing(
@@ -90,7 +102,9 @@ def _on_many_values(training: Training, model: Model) -> Iterator[str]:
             <= codebook.varieties[attribute].distinct_values
             <= training.sample.rows / 2
         )
-        if not (names_things and is_many and (lumps or attribute in model.attributes)):
+        if kind_of(attribute) or not (
+            names_things and is_many and (lumps or attribute in model.attributes)
+        ):
             continue
         query = statement(
             "training/alike_by_value",

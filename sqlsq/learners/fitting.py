@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,8 @@ from sqlsq.learners.doubts import doubts
 from sqlsq.learners.finishing import finished
 from sqlsq.learners.registry import LEARNERS, learner_of
 from sqlsq.learners.stability import with_stability
+from sqlsq.model.attributes import Attribute
+from sqlsq.model.derivations import kind_of, leaves
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
@@ -52,11 +54,13 @@ def fit(
     engine, learner = population.engine, learner_of(algorithm, settings)
     with engine.at_work_on(population.table), ExitStack() as stack:
         scratch = lasting or stack.enter_context(Scratch(engine.session))
+        population = population.having(population.columns.derived)
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)
         if start:
-            training.start = start.among(training.classes, training.population.columns.candidates)
+            training.start = start.among(training.classes, training.population.columns.attributes)
         searched, judge = _searched_and_judged(training)
         draft = _search(searched, algorithm)
+        training.population = training.population.having(draft.attributes)
         tallying = tallying_of(training.population, training.profile)
         model = finished(draft, training, tallying, learner.is_modern, judge)
         model = training.start.marked(model)
@@ -67,7 +71,7 @@ def fit(
         for note in doubts(training, model, evaluations[0], can_balance):
             training.note(note)
     details = {
-        "attributes": list(dict.fromkeys(each.name for each in training.attributes)),
+        "attributes": list(dict.fromkeys(map(_searched_name, training.attributes))),
         "searched_rows": training.sample.rows,
         "is_sampled": not training.sample.is_complete,
         "notes": training.notes,
@@ -76,7 +80,15 @@ def fit(
         **training.details,
     }
     fingerprint = training.profile.fingerprint
-    return Fit(training.population, model, evaluations, fingerprint, details, training.sample)
+    columns = training.population.columns
+    kept = (a for a in columns.derived if a.name in columns.insisted or a in model.attributes)
+    population = replace(training.population, columns=replace(columns, derived=tuple(kept)))
+    return Fit(population, model, evaluations, fingerprint, details, training.sample)
+
+
+def _searched_name(attribute: Attribute) -> str:
+    """A word that no rule names stays with its texts."""
+    return leaves([attribute])[0].name if kind_of(attribute) == "word" else attribute.name
 
 
 def tallying_of(population: Population, profile: Profile) -> Tallying:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from sqlsq.db.statements import statement
 from sqlsq.model.attributes import NUMBERS, work_name
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.rules import AllOf, Model, Rule, all_of
+from sqlsq.model.derivations import Computed, kind_of
+from sqlsq.model.rules import AllOf, Model, Rule, all_of, with_conditions
 from sqlsq.search.constraints import directions_of
 from sqlsq.training.workspace import Training
 
@@ -17,8 +18,9 @@ def as_it_reads(draft: Model, training: Training, is_modern: bool) -> Model:
     """Over the run's own columns, and not their twins. For a modern learner, a threshold that
     parts one far value from the rest names that value.
     """
-    columns = {each.name: each for each in training.population.columns.candidates}
+    columns = {each.name: each for each in training.population.columns.attributes}
     model = draft.over(lambda each: columns[each.name] if each.special else each)
+    model = replace(model, rules=tuple(map(_with_words, model.rules)))
     if not is_modern:
         return model
     rules = [r for r in model.rules if isinstance(r.body, AllOf) and not r.origin]
@@ -32,6 +34,23 @@ def as_it_reads(draft: Model, training: Training, is_modern: bool) -> Model:
         return replace(rule, body=all_of(named.get(c, c) for c in rule.conditions), cuts=cuts)
 
     return replace(model, rules=tuple(map(renamed, model.rules)))
+
+
+def _with_words(rule: Rule) -> Rule:
+    def worded(condition: Condition) -> Condition:
+        own = condition.attribute.derivation
+        if not (isinstance(own, Computed) and own.kind == "word"):
+            return condition
+        [text], sides = own.inputs, [*filter(condition.holds, (True, False))]
+        if len(sides) != 1:
+            return Condition(text, Operator.KNOWN if sides else Operator.MISSING)
+        return Condition(text, Operator.CONTAINS if sides[0] else Operator.LACKS, own.text)
+
+    if not any(kind_of(each.attribute) == "word" for each in rule.conditions):
+        return rule
+    body = with_conditions(rule.body, worded)
+    body = all_of(body.conditions) if isinstance(body, AllOf) else body
+    return replace(rule, body=body, cuts=frozenset(map(worded, rule.cuts)))
 
 
 def _may_be_far(training: Training, threshold: Condition) -> bool:

@@ -54,7 +54,8 @@ class Learner:
 
 
 _LIMITS = dict.fromkeys(("only_class", "max_conditions", "max_rules", "min_coverage")) | {
-    "negation": True
+    "negation": True,
+    "derived": False,
 }
 _SAMPLED = _LIMITS | {"sample": 20_000, "class_weight": None}
 _CN2 = _SAMPLED | {"beam": 5, "max_conditions": 5, "significance": 0.05, "m": None}
@@ -63,6 +64,7 @@ _AIMED = (
     _SAMPLED
     | dict.fromkeys((*OPERATING_POINTS, "size", "stability"))
     | dict.fromkeys(("increasing", "decreasing", "special"), ())
+    | {"derived": True}
 )
 _CONCEPT = {k: v for k, v in _SAMPLED.items() if k not in ("max_rules", "min_coverage")}
 

@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from enum import Enum
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from sqlsq.core.moments import Kind, parse_moment
 from sqlsq.db.catalog import Column, Table
+
+if TYPE_CHECKING:
+    from sqlsq.model.derivations import Derivation, Link
 
 # A cell of an attribute: str, bool, int, Decimal, float, date, datetime, time or OddMoment.
 Value = Any
@@ -73,6 +76,7 @@ class Attribute:
     position: int = 0
     ordered: bool = False
     special: tuple[Value, ...] = ()  # codes among its numbers, which meet no threshold
+    derivation: "Derivation | None" = None  # unless it is a column
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -188,6 +192,12 @@ class Columns:
     group: Attribute | None = None
     time: Attribute | None = None
     survey_weight: Attribute | None = None
+    derived: tuple[Attribute, ...] = ()
+    dates: tuple[Attribute, ...] = ()  # no attributes themselves, but their parts may be
+    inputs: tuple[Attribute, ...] = ()  # keys, and what only the user's derived attributes read
+    links: "tuple[Link, ...]" = ()
+    texts: tuple[str, ...] = ()  # said to be free text
+    symbols: tuple[str, ...] = ()  # said to be values
 
     @property
     def helpers(self) -> dict[str, Attribute]:
@@ -196,7 +206,12 @@ class Columns:
 
     @property
     def used(self) -> list[Attribute]:
-        return [*self.candidates, self.target, *self.helpers.values()]
+        """The table's own."""
+        return [*self.candidates, self.target, *self.helpers.values(), *self.dates, *self.inputs]
+
+    @property
+    def attributes(self) -> list[Attribute]:
+        return [*self.candidates, *self.derived]
 
 
 def work_name(attribute: Attribute) -> str:

@@ -10,7 +10,7 @@ from math import prod
 from sqlsq.model.attributes import Attribute, Value
 from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.rules import AMOUNT_PLACES, ONE, ZERO, AllOf, Model, Resolution, Rule
-from sqlsq.model.text import effect_of, value_text
+from sqlsq.model.text import effect_of, in_order, value_text
 
 MISSING_TEXT, OTHER_TEXT = "missing", "any other"
 
@@ -68,7 +68,7 @@ class ColumnBand:
         """Between which its text may break across lines."""
         if self.is_missing:
             return [MISSING_TEXT]
-        named = (value_text(value) for value in self.values)
+        named = (value_text(value) for value in in_order(self.attribute, self.values))
         if values := [f"'{text}'" if text.lower() == MISSING_TEXT else text for text in named]:
             return [*(f"{text}," for text in values[:-1]), values[-1]]
         ends = (f"{'over' if c.slope > 0 else 'up to'} {value_text(c.value)}" for c in self.bounds)
@@ -78,7 +78,9 @@ class ColumnBand:
 def banded_attribute(rule: Rule) -> Attribute | None:
     """The one that a rule tests alone, if bands can say what it does."""
     tested = {condition.attribute for condition in rule.conditions}
-    return tested.pop() if isinstance(rule.body, AllOf) and len(tested) == 1 else None
+    has_words = any(condition.is_on_a_word for condition in rule.conditions)
+    is_banded = isinstance(rule.body, AllOf) and len(tested) == 1 and not has_words
+    return tested.pop() if is_banded else None
 
 
 def bands_of(model: Model) -> list[ColumnBand]:

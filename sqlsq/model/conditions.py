@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import groupby
 
 from sqlsq.model.attributes import Attribute, Value
+from sqlsq.model.derivations import folded_case
 
 
 class Operator(Enum):
@@ -16,6 +17,8 @@ class Operator(Enum):
     ABOVE = ">"
     AT_MOST = "<="
     NOT_EQUAL = "<>"
+    CONTAINS = "CONTAINS"
+    LACKS = "NOT CONTAINS"
     MISSING = "IS NULL"
     KNOWN = "IS NOT NULL"
 
@@ -25,7 +28,7 @@ _OPERATOR_ORDER = {operator: index for index, operator in enumerate(Operator)}
 
 @dataclass(frozen=True)
 class Condition:
-    """`value` is a sorted tuple for IN, and None for IS NULL and IS NOT NULL."""
+    """`value` is a sorted tuple for IN, None for IS NULL, and in lower case for CONTAINS."""
 
     attribute: Attribute
     operator: Operator
@@ -46,6 +49,8 @@ class Condition:
                 return bool(cell != self.value)
             case Operator.IN:
                 return cell in self.value
+            case Operator.CONTAINS | Operator.LACKS:
+                return (self.value in folded_case(cell)) == (self.operator is Operator.CONTAINS)
             case Operator.AT_MOST:
                 return bool(cell <= self.value) and cell not in self.attribute.special
             case Operator.ABOVE:
@@ -61,6 +66,10 @@ class Condition:
     @property
     def is_threshold(self) -> bool:
         return self.operator in (Operator.ABOVE, Operator.AT_MOST)
+
+    @property
+    def is_on_a_word(self) -> bool:
+        return self.operator in (Operator.CONTAINS, Operator.LACKS)
 
     @property
     def slope(self) -> int:
@@ -129,4 +138,5 @@ def _merged_on_one_attribute(conditions: list[Condition]) -> list[Condition]:
     def having(operator: Operator) -> list[Condition]:
         return [condition for condition in conditions if condition.operator is operator]
 
-    return having(Operator.ABOVE)[-1:] + having(Operator.AT_MOST)[:1] + having(Operator.NOT_EQUAL)
+    bounds = having(Operator.ABOVE)[-1:] + having(Operator.AT_MOST)[:1]
+    return bounds + having(Operator.NOT_EQUAL) + [each for each in conditions if each.is_on_a_word]

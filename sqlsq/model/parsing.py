@@ -26,6 +26,7 @@ from sqlsq.model.attributes import (
     moment_kind,
 )
 from sqlsq.model.conditions import Condition, Operator, one_of
+from sqlsq.model.derivations import folded_case
 from sqlsq.model.scanner import Mistake, Scanner, excerpt, keyword
 from sqlsq.model.text import PLAIN_NAME, value_text
 from sqlsq.model.thresholds import float_below, single_precision
@@ -33,8 +34,15 @@ from sqlsq.model.thresholds import float_below, single_precision
 SIGN = r"<=|>=|<>|!=|==|=(?!>)|[<>≤≥≠]"
 AND = keyword("and") + "|&&?|∧"
 OR = keyword("or") + r"|\|\||∨"
-OPERATOR = rf"{SIGN}|(?<!\w)" + keyword("is|in|not in|between")
-OPERATORS = ("=", "<>", "<=", ">", "<", ">=", "IN", "NOT IN", "IS NULL", "IS NOT NULL")
+OPERATOR = rf"{SIGN}|(?<!\w)" + keyword("is|in|not in|between|contains|not contains")
+OPERATORS = (
+    *("=", "<>", "<=", ">", "<", ">=", "IN", "NOT IN"),
+    *("CONTAINS", "NOT CONTAINS", "IS NULL", "IS NOT NULL"),
+)
+_QUOTED = r"""E?(?:"(?:[^"\n]|"")*+"|'(?:[^'\n]|'')*+')"""
+NAME = rf"(?:{_QUOTED}|(?>{PLAIN_NAME.pattern})|\w++)"
+# As in hour(placed) or products.brand.
+DERIVED = rf"""\w++ ?\((?:{_QUOTED}|[^()\n'"]){{1,400}}+\)|{NAME}\.{NAME}"""
 MOST_PARTS = 5000  # the conditions or terms of one rule
 MOST_VALUES = 10_000  # in one list
 _MOST_DIGITS = 38
@@ -94,6 +102,8 @@ class ConditionReader(Scanner):
             low = Written(name, ">=", (self.operand(name),))
             self.expect(keyword("and"), "AND")
             return [low, Written(name, "<=", (self.operand(name),))]
+        if words := self.take(keyword("contains|not contains")):
+            return [Written(name, " ".join(words.upper().split()), (self.value()[0],))]
         if self.take(keyword("not in")):
             return [Written(name, "NOT IN", self._list(name))]
         if self.take(keyword("in")):
@@ -128,10 +138,12 @@ class ConditionReader(Scanner):
 
     def name(self, follower: str) -> str:
         """A bare name may hold spaces and punctuation, if there is such a column."""
+        ahead = rf"(?=\s*+(?:{follower}))"
+        if derived := self.take(rf"(?!{keyword('then|and|if|else|or')})(?:{DERIVED}){ahead}"):
+            return derived
         quoted = self.quoted()
         if quoted is not None:
             return quoted
-        ahead = rf"(?=\s*+(?:{follower}))"
         loose = rf"(?!{keyword('then|and|if|else')})[^\n]{{1,200}}?{ahead}"
         plain = PLAIN_NAME.pattern
         for pattern in (rf"(?>{plain}){ahead}", rf"\w++{ahead}", loose, plain):
@@ -156,8 +168,12 @@ def conditions_of(
         raise Mistake(f"a list has more than {MOST_VALUES:,} values, the limit.")
     if operator in ("<", "<=", ">", ">=") and attribute.family not in ORDERED:
         raise Mistake(f"'{attribute.name}' has no order, so use =, <> or IN, not {operator}.")
+    if operator in ("CONTAINS", "NOT CONTAINS") and attribute.family not in TEXTS:
+        raise Mistake(f"CONTAINS is for text, and '{attribute.name}' is none.")
     values = [value_of(attribute, text) for text in texts]
     match operator:
+        case "CONTAINS" | "NOT CONTAINS":
+            return [Condition(attribute, Operator(operator), folded_case(values[0]))]
         case "IS NULL" | "IS NOT NULL":
             return [Condition(attribute, Operator(operator))]
         case "=" | "IN":

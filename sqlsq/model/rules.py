@@ -96,21 +96,26 @@ def conditions_in(body: Body) -> list[Condition]:
     return list(body.conditions)
 
 
+def with_conditions(body: Body, swap: Callable[[Condition], Condition]) -> Body:
+    if not isinstance(body, WeightedSum):
+        return replace(body, conditions=tuple(map(swap, body.conditions)))
+    terms = (
+        replace(term, subject=swap(term.subject)) if isinstance(term.subject, Condition) else term
+        for term in body.terms
+    )
+    return replace(body, terms=tuple(terms))
+
+
 def with_attributes(body: Body, swap: Callable[[Attribute], Attribute]) -> Body:
     """The same body over other columns."""
-
-    def moved(condition: Condition) -> Condition:
-        return replace(condition, attribute=swap(condition.attribute))
-
-    def moved_term(term: Term) -> Term:
-        subject = term.subject
-        return replace(
-            term, subject=swap(subject) if isinstance(subject, Attribute) else moved(subject)
-        )
-
-    if isinstance(body, WeightedSum):
-        return replace(body, terms=tuple(map(moved_term, body.terms)))
-    return replace(body, conditions=tuple(map(moved, body.conditions)))
+    body = with_conditions(body, lambda each: replace(each, attribute=swap(each.attribute)))
+    if not isinstance(body, WeightedSum):
+        return body
+    terms = (
+        replace(term, subject=swap(term.subject)) if isinstance(term.subject, Attribute) else term
+        for term in body.terms
+    )
+    return replace(body, terms=tuple(terms))
 
 
 class Resolution(Enum):

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Context, Decimal
 from typing import Any
 
@@ -11,6 +11,17 @@ from sqlsq.core.presentation import fine_percent, printable
 from sqlsq.core.statistics import log_odds
 from sqlsq.model.attributes import Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.derivations import (
+    MONTHS,
+    WEEKDAYS,
+    Computed,
+    Forecast,
+    forecast_of,
+    kind_of,
+    links_in,
+    with_inputs,
+    zone_in,
+)
 from sqlsq.model.points import Scorecard, shortest
 from sqlsq.model.rules import ZERO, AllOf, AtLeast, Body, Model, Resolution, Rule, Term
 
@@ -40,6 +51,11 @@ def name_text(name: str) -> str:
     return _quoted(name, '"')
 
 
+def attribute_text(attribute: Attribute) -> str:
+    is_named = kind_of(attribute) in (None, "formula")
+    return name_text(attribute.name) if is_named else attribute.name
+
+
 def number_text(number: float) -> str:
     """The shortest spelling that reads back as the same float."""
     return repr(float(number)).removesuffix(".0")
@@ -56,13 +72,21 @@ def value_text(value: Value) -> str:
     return _quoted(text, "'")
 
 
+def in_order(attribute: Attribute, values: Sequence[Value]) -> Sequence[Value]:
+    """Weekdays and months as in a calendar."""
+    calendar = {"weekday": WEEKDAYS, "month": MONTHS}.get(kind_of(attribute) or "", ())
+    return sorted(values, key=calendar.index) if {*values} <= {*calendar} else values
+
+
 def operand_text(condition: Condition) -> str:
-    values = ", ".join(map(value_text, condition.values))
+    if condition.is_on_a_word:
+        return _quoted(condition.value, "'")
+    values = ", ".join(map(value_text, in_order(condition.attribute, condition.values)))
     return f"({values})" if condition.operator is Operator.IN else values
 
 
 def condition_text(condition: Condition) -> str:
-    words = name_text(condition.attribute.name), condition.operator.value, operand_text(condition)
+    words = attribute_text(condition.attribute), condition.operator.value, operand_text(condition)
     return " ".join(word for word in words if word)
 
 
@@ -70,7 +94,7 @@ def term_text(term: Term) -> str:
     """With its sign, as in `+ 0.5 * age`, `- 2 * [smoker = yes]` or `+ 3 * (x - 1.5)^2`."""
     subject = term.subject
     factor = (
-        name_text(subject.name)
+        attribute_text(subject)
         if isinstance(subject, Attribute)
         else f"[{condition_text(subject)}]"
     )
@@ -155,11 +179,29 @@ def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:
 
 def definition_lines(model: Model) -> list[str]:
     """What a reader must know before the rules."""
-    coded = (each for each in model.attributes if each.special)
-    return [
-        f"special: {name_text(each.name)} = {', '.join(map(value_text, each.special))}"
-        for each in coded
-    ]
+    attributes = [*dict.fromkeys(with_inputs([*model.attributes, model.target]))]
+    return [*_definitions(attributes, forecast_of(model.target))]
+
+
+def _definitions(attributes: Sequence[Attribute], forecast: Forecast | None) -> Iterator[str]:
+    links = links_in(attributes)
+    if zone := zone_in(attributes):
+        yield f"zone: {value_text(zone)}"
+    for link in links:
+        own = f" = {name_text(link.own.name)}" * (link.own.name != link.key.name)
+        time = f" AT {name_text(link.time.name)}" if link.time else ""
+        yield f"related: {name_text(link.name)} ON {name_text(link.key.name)}{own}{time}"
+    if forecast:
+        sign, bound = forecast.comparison or ("", 0)
+        yield f"predict: {forecast.outcome.name}{sign and f' {sign} {number_text(bound)}'}"
+        yield from [f"every: {forecast.every}"] * (forecast.every != forecast.horizon)
+    else:
+        yield from {f"time: {name_text(link.moment.name)}" for link in links if link.moment}
+    for each in attributes:
+        if isinstance(each.derivation, Computed) and each.derivation.kind == "formula":
+            yield f"derive: {name_text(each.name)} = {each.derivation.text}"
+        if each.special:
+            yield f"special: {attribute_text(each)} = {', '.join(map(value_text, each.special))}"
 
 
 def scale_lines(model: Model) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from sqlsq.model.attributes import Columns
+from sqlsq.model.derivations import leaves
 from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.monitoring.samples import (
     SCORE,
@@ -90,7 +91,7 @@ class Baseline:
         return {g: Expectation(s, flattery, dependence) for g, s, flattery in found if s}
 
     def _of_columns(self) -> Expected:
-        for name in (each.name for each in (*self.model.attributes, self.model.target)):
+        for name in (each.name for each in (*leaves(self.model.attributes), self.model.target)):
             if census := self.input.columns.get(name.lower()):
                 yield Gauge(name, "missing"), share_of(census.missing, census.rows), 0
                 yield Gauge(name, "unknown"), Sample(census.rows, census.unknown_share), 0

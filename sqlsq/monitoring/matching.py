@@ -7,13 +7,14 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqlsq.applying.binding import bind_attribute
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Table
 from sqlsq.db.trees import column
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute
+from sqlsq.model.binding import bind_attribute
+from sqlsq.model.derivations import leaves, over_leaves
 from sqlsq.model.rules import Model
 from sqlsq.monitoring.expecting import Baseline
 from sqlsq.targets.base import Target
@@ -29,7 +30,7 @@ class Match:
     def lost(self) -> dict[str, str]:
         """The tested columns that are absent or of another kind, each with a sentence on that."""
         lost = {}
-        for attribute in self.baseline.model.attributes:
+        for attribute in leaves(self.baseline.model.attributes):
             try:
                 bind_attribute(attribute, self.table)
             except SqlsqError as error:
@@ -41,12 +42,17 @@ class Match:
         """Each tested column, as the table has it."""
         return {
             each: _stand_in(each) if each.name in self.lost else bind_attribute(each, self.table)
-            for each in self.baseline.model.attributes
+            for each in leaves(self.baseline.model.attributes)
         }
 
     @cached_property
     def model(self) -> Model:
-        return self.baseline.model.over(self.attributes.__getitem__)
+        found = {trained.name: own for trained, own in self.attributes.items()}
+
+        def in_table(leaf: Attribute) -> Attribute:
+            return replace(leaf, name=found[leaf.name].name, type=found[leaf.name].type)
+
+        return self.baseline.model.over(lambda attribute: over_leaves(attribute, in_table))
 
     @cached_property
     def predicates(self) -> Predicates:

@@ -15,6 +15,7 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import column, filled, number, one_if, total
 from sqlsq.model.attributes import Value, spell
 from sqlsq.model.conditions import Condition, Operator, one_of
+from sqlsq.model.derivations import leaves
 from sqlsq.monitoring.expecting import Baseline
 from sqlsq.monitoring.matching import Match
 from sqlsq.monitoring.samples import (
@@ -106,7 +107,7 @@ class Observer:
             )
             census = self.baseline.input.columns.get(trained.name.lower())
             if has_magnitude(trained):
-                steps = logarithm(predicates.column_of(attribute))
+                steps = logarithm(predicates.value(attribute))
                 has_one = exp.Not(this=exp.Is(this=steps.copy(), expression=exp.Null()))
                 marks[trained, "sized"] = Mark(
                     has_one, tallying.weighed(_with_squares([steps]), by_count=True)
@@ -144,7 +145,7 @@ class Observer:
 
     def _of_columns(self, tally: Tally) -> Found:
         model, rows = self.baseline.model, _size(tally[EVERY_ROW])
-        for attribute in (*model.attributes, model.target):
+        for attribute in (*leaves(model.attributes), model.target):
             name, known = attribute.name, _size(tally[attribute, "known"])
             census = self.baseline.input.columns.get(name.lower())
             if attribute != model.target:

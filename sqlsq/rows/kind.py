@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from sqlsq.columns.choosing import Choice
+from sqlsq.columns.options import ColumnChoice
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import column, grouped, named, select
 from sqlsq.model.attributes import NUMBERS
@@ -25,7 +26,9 @@ def with_target_kind(population: Population, is_class: bool) -> tuple[Population
     if kind == "number" and target.family not in NUMBERS:
         raise SqlsqError(f"The target '{target.name}' is a {target.type}, not a number.")
     if kind is None and target.family in NUMBERS and not is_class:
-        choice = Choice(population.engine.session, population.table, options)
+        choice = Choice(
+            population.engine.session, population.table, ColumnChoice(nominal=options.nominal)
+        )
         if (
             target.name not in choice.nominal
             and options.numeric != "values"

@@ -1,27 +1,10 @@
 """The options that pick the rows to learn from."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Annotated
 
 from sqlsq.columns.options import Roles
-from sqlsq.core.options import Check, Option, Options, Seed, Where, refuse_both
-
-
-def holdout_size(holdout: str | float) -> Fraction:
-    """A share below 1, or a number of rows. 0 for what is neither.
-
-    >>> [str(holdout_size(given)) for given in ("1/3", 0.25, "20%", 50, "many")]
-    ['1/3', '1/4', '1/5', '50', '0']
-    """
-    text = str(holdout).strip()
-    numerator, _, denominator = text.replace("%", "/100").partition("/")
-    try:
-        size = Fraction(float(numerator) / float(denominator or 1)).limit_denominator(10**9)
-    except (ValueError, ArithmeticError):
-        return Fraction(0)
-    return size if 0 < size < 1 or text.isdecimal() else Fraction(0)
-
+from sqlsq.core.options import Check, Option, Options, Seed, Where, holdout_size, refuse_both
 
 _SIZE = Check(
     "a share between 0 and 1, such as 1/3 or 0.25, or a number of rows",

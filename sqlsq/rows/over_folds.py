@@ -27,9 +27,8 @@ def over_folds(jobs: Sequence[tuple[Callable[[Fold], T], Fold]]) -> Generator[T,
     # Dealt folds are past --where, which may read anything in the user's database.
     stands_alone = population.original or population.options.where is None
     is_plain = all(family_of(column.type) for column in population.table.columns)
-    at_once = (
-        min(session.threads(), len(jobs)) if session.may_branch and stands_alone and is_plain else 1
-    )
+    may_move = stands_alone and is_plain and not population.columns.links
+    at_once = min(session.threads(), len(jobs)) if session.may_branch and may_move else 1
     if at_once > 1:
         cells = sum(engine.count(table) * len(table.columns) for table in tables)
         at_once = min(at_once, _MOST_COPIED_CELLS // cells)

@@ -7,15 +7,17 @@ from typing import Any, Literal, Self
 
 from sqlglot import exp
 
-from sqlsq.columns.choosing import choose_columns
 from sqlsq.db import trees
-from sqlsq.db.catalog import Table
+from sqlsq.db.catalog import Column, Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.db.trees import both, case, column, filled, named, number, select
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, attribute_of, family_of
 from sqlsq.model.conditions import Condition, Operator
+from sqlsq.model.derivations import forecast_of, zone_in
+from sqlsq.related.source import LinkedSource, linked
+from sqlsq.related.widening import widened
 from sqlsq.rows.draws import MODULUS, Draw, drawn_below, remainder
 from sqlsq.rows.options import DataOptions
 from sqlsq.targets.base import Target
@@ -173,7 +175,7 @@ class Population:
             named(exp.cast(column(_SEEN), count.type, dialect="duckdb"), c.name)
             if count and c.name == count.name
             else column(c.name)
-            for c in self.table.columns
+            for c in (*self.table.columns, *(Column(name, "") for name in self.table.added))
         ]
 
     def is_labelled(self) -> exp.Expr:
@@ -272,6 +274,16 @@ class Population:
     def predicting(self, target: Target) -> Self:
         return replace(self, target=target, columns=replace(self.columns, target=target.attribute))
 
+    def having(self, attributes: Iterable[Attribute]) -> Self:
+        """With a table that has the aggregates among them."""
+        return replace(self, table=widened(self.engine, self.table, attributes, self.columns.links))
+
+    @property
+    def source(self) -> LinkedSource:
+        columns = self.columns
+        zone = zone_in([*columns.derived, columns.target]) or self.engine.zone
+        return LinkedSource(self.table, zone, columns.links, forecast_of(columns.target))
+
     def _hash(self, attributes: Iterable[Attribute]) -> exp.Expr:
         return self.engine.row_hash([column(attribute.name) for attribute in attributes])
 
@@ -323,9 +335,10 @@ class Population:
 
 
 def population_of(
-    engine: Engine, table: Table, options: DataOptions
+    engine: Engine, source: Table | LinkedSource, options: DataOptions
 ) -> tuple[Population, list[str]]:
     """With the columns that the options and the stored roles choose, and notes on that choice."""
-    columns, notes = choose_columns(engine.session, table, options)
+    source = source if isinstance(source, LinkedSource) else linked(engine, source, options)
+    options, columns, notes = source.chosen(engine.session, options)
     split = Split(is_tables=options.holdout is not None and columns.time is None)
-    return Population(engine, table, columns, Classes(columns.target), options, split), notes
+    return Population(engine, source.table, columns, Classes(columns.target), options, split), notes

@@ -1,18 +1,19 @@
 """The second pass: the training rows, or a weighted sample of them, as a table in DuckDB."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.options import holdout_size
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import column, grouped, named, number, select, sql_of
 from sqlsq.dialects.predicates import WORK
-from sqlsq.model.attributes import TEXTS, Attribute, Value, work_name
+from sqlsq.model.attributes import CALENDAR, TEXTS, Attribute, Value, work_name
+from sqlsq.related.candidates import with_candidates
 from sqlsq.rows.draws import MODULUS
-from sqlsq.rows.options import holdout_size
 from sqlsq.rows.population import Population
 from sqlsq.rows.profile import Profile
 from sqlsq.rows.splitting import seen_in
@@ -46,6 +47,7 @@ class Sample:
     units: Mapping[Value, float]
     # What counts were multiplied by, to make their mean at least 1.
     weight_scale: float
+    aggregates: Sequence[Attribute] = ()  # that were added to it, for a search
 
     @property
     def is_complete(self) -> bool:
@@ -62,7 +64,9 @@ class Sample:
         return sql_of(self.target.by_stratum(WORK, numbers))
 
 
-def draw_sample(population: Population, profile: Profile, size: int | None, name: str) -> Sample:
+def draw_sample(
+    population: Population, profile: Profile, size: int | None, name: str, to_search: bool = False
+) -> Sample:
     """About `size` rows, shared as equally among the strata as they allow. None takes all."""
     if size is None and profile.distinct_rows > MOST_EXACT_ROWS:
         raise SqlsqError(
@@ -74,13 +78,17 @@ def draw_sample(population: Population, profile: Profile, size: int | None, name
     scale = max(1.0, sum(size.observed_rows for size in profile.classes.values()) / total)
     grain = 2.0 ** max(-20, math.ceil(math.log2(total * scale)) - 48)
     rates = _rates(population, profile, size) if size else {}
-    query = engine.render(_query(population, target, rates))
+    drawn, columns = _query(population, target, rates), population.columns
+    if to_search and columns.links:
+        query, aggregates = with_candidates(engine, population.table, drawn, columns)
+    else:
+        query, aggregates = engine.render(drawn), []
     least = target.by_stratum(WORK, {label: 1 / rate for label, rate in rates.items()})
     create = statement(
         "rows/create_sample",
         sample=name,
         rows=engine.local_query(query, purpose),
-        cells=", ".join(map(work_name, _sampled_columns(population))),
+        cells=", ".join(map(work_name, [*_sampled_columns(population), *aggregates])),
         least=f"{sql_of(least)} / {sql_of(target.importance(WORK))}",
         scale=f"{scale:.17e}",
         grain=f"{grain:.17e}",
@@ -99,13 +107,16 @@ def draw_sample(population: Population, profile: Profile, size: int | None, name
         for label, size in profile.classes.items()
     }
     rows = sum(copies), sum(distinct)
-    return Sample(name, target, rates, weighed, observed, *rows, grain, units, scale)
+    return Sample(name, target, rates, weighed, observed, *rows, grain, units, scale, aggregates)
 
 
 def _sampled_columns(population: Population) -> list[Attribute]:
-    """With the group, so that a learner can hold whole groups back."""
+    """With the group, so that a learner can hold whole groups back, and what it may derive from."""
     columns = population.columns
-    wanted = (*columns.candidates, columns.target, *([columns.group] if columns.group else []))
+    moment = columns.time if columns.time and columns.time.family in CALENDAR else None
+    keys = (each for each in columns.used if any(each.name == k.own.name for k in columns.links))
+    helpers = filter(None, [columns.group, moment])
+    wanted = (*keys, *helpers, *columns.attributes, columns.target, *columns.dates)
     return list({attribute.name: attribute for attribute in wanted}.values())
 
 
@@ -125,7 +136,7 @@ def _rates(population: Population, profile: Profile, size: int) -> dict[Value, f
     return rates
 
 
-def _query(population: Population, target: Target, rates: Mapping[Value, float]) -> exp.Expr:
+def _query(population: Population, target: Target, rates: Mapping[Value, float]) -> exp.Select:
     """A row's chance to be drawn is its weight times its importance times its stratum's rate."""
     predicates, attributes = population.engine.predicates, _sampled_columns(population)
     cells = {work_name(attribute): predicates.cell(attribute) for attribute in attributes}

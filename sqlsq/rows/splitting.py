@@ -6,12 +6,13 @@ from fractions import Fraction
 from sqlglot import exp, parse_one
 
 from sqlsq.core.errors import SqlsqError, plural
+from sqlsq.core.options import holdout_size
 from sqlsq.db import trees
 from sqlsq.db.statements import double, statement
 from sqlsq.db.trees import named, sql_of
 from sqlsq.model.attributes import Value, spell
+from sqlsq.model.derivations import forecast_of
 from sqlsq.rows.draws import MODULUS, Draw
-from sqlsq.rows.options import holdout_size
 from sqlsq.rows.population import Numbering, Population
 from sqlsq.rows.profile import Profile, check_learnable, profile_of
 from sqlsq.rows.scales import with_scales
@@ -39,8 +40,11 @@ def surveyed(
 
 
 def with_split(population: Population, profile: Profile) -> Population:
-    options = population.options
-    if options.holdout is None:
+    options, forecast = population.options, forecast_of(population.columns.target)
+    if forecast and forecast.trained < len(forecast.moments):
+        after = spell(forecast.moments[forecast.trained - 1])
+        population = replace(population, split=replace(population.split, after=after))
+    if options.holdout is None or forecast:
         numbering: Numbering = "hash and copy" if profile.has_equal_rows else "hash"
         return replace(population, split=replace(population.split, numbering=numbering))
     size, rows = holdout_size(options.holdout), seen_in(population, profile)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+from sqlsq.columns.options import AsOf
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.lazy import imported
 from sqlsq.core.options import Option, Options, Replace, declared, flag_of, given_in, refuse_both
@@ -55,7 +56,7 @@ class Naming(Options):
 
 
 @dataclass
-class Exporting(Options):
+class Exporting(AsOf):
     run: RunArgument = None
     _: KW_ONLY
     format: Annotated[Literal["sql", "text", "json", "dbt"], Option("What to write.")] = "sql"
@@ -75,7 +76,11 @@ class Exporting(Options):
         super()._check()
         refuse_both(self, "view", "output")
         self.with_ = more_columns(self.with_)
-        of_a_query = () if self.format == "dbt" else ("dialect", "table", "names", "with_")
+        of_a_query = (
+            ()
+            if self.format == "dbt"
+            else ("dialect", "table", "names", "with_", "related", "as_of")
+        )
         for name in (*of_a_query, "view") if self.format != "sql" else ():
             if name in given_in(self):
                 raise SqlsqError(f"{flag_of(self, name)} is for --format sql, not {self.format}.")

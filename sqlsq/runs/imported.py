@@ -6,7 +6,7 @@ from typing import Annotated
 
 from sqlsq.applying.audit import CLEARLY, refit_advice
 from sqlsq.columns.choosing import columns_now
-from sqlsq.columns.options import Labels
+from sqlsq.columns.options import Labels, Relating
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Option, flag_of, given_in, picked, takes
 from sqlsq.db.session import Session
@@ -24,6 +24,7 @@ from sqlsq.rows.options import DataOptions, Holdout, RowChoice
 from sqlsq.runs.base import Naming, NewRun
 from sqlsq.runs.classifier import ClassifierRun, classifier, store_fit
 from sqlsq.runs.classifier.evaluating import has_own_data
+from sqlsq.runs.classifier.starting import linked_like
 from sqlsq.runs.labelled import stored_split
 from sqlsq.store.runs import all_runs
 
@@ -32,7 +33,7 @@ _SPLITTING = ("where", "holdout", "holdout_where", "seed", "group", "time", "kee
 
 
 @dataclass
-class Import(Naming, Holdout, RowChoice, Labels):
+class Import(Naming, Relating, Holdout, RowChoice, Labels):
     rules: Annotated[str | os.PathLike[str], Option("Rules as text or JSON.", "FILE")]
     source: Annotated[
         Source,
@@ -70,7 +71,8 @@ def import_rules(session: Session, options: Import) -> ClassifierRun:
         located(session, source, options.engine, options.reading) as (engine, table),
         NewRun(session, "classifier", table, options) as new,
     ):
-        draft, data = draft_of(text, origin, table), picked(DataOptions, options)
+        data = picked(DataOptions, options)
+        draft = draft_of(text, origin, linked_like(earlier, engine, table, data, text))
         if earlier and (options.like or _is_on_its_rows(earlier, engine, draft, data)):
             stated, fitted = _counted_like(earlier, engine, draft, data)
         else:

@@ -9,13 +9,13 @@ from sqlsq.columns.allowed import outside_notes
 from sqlsq.columns.choosing import columns_now, with_special_codes
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import picked
-from sqlsq.db.catalog import Table
 from sqlsq.engines.base import Engine
 from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
 from sqlsq.files.labels import MOST_CODES, with_spellings_apart
 from sqlsq.learners.registry import LEARNERS
+from sqlsq.related.source import LinkedSource, linked_again
 from sqlsq.rows.kind import with_target_kind
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split, population_of
@@ -29,10 +29,11 @@ from sqlsq.training.options import Settings
 
 
 def checked_population(
-    engine: Engine, table: Table, options: Settings, algorithms: Sequence[str]
+    engine: Engine, source: LinkedSource, options: Settings, algorithms: Sequence[str]
 ) -> tuple[Population, list[str]]:
     """With the kind of its target settled, and notes on that, on its columns and on odd values."""
-    population, notes = population_of(engine, table, picked(DataOptions, options))
+    table = source.table
+    population, notes = population_of(engine, source, picked(DataOptions, options))
     only_classify = [name for name in algorithms if not LEARNERS[name].is_modern]
     if only_classify and population.options.target_kind == "number":
         able = ", ".join(name for name, learner in LEARNERS.items() if learner.is_modern)
@@ -45,7 +46,7 @@ def checked_population(
     if isinstance(engine, LocalEngine) and isinstance(population.target, Classes):
         target = population.columns.target.name
         if (apart := with_spellings_apart(engine.session, table, target, MOST_CODES)) != table:
-            return checked_population(engine, apart, options, algorithms)
+            return checked_population(engine, replace(source, table=apart), options, algorithms)
     columns = with_special_codes(population.columns, table, options.special)
     population = replace(population, columns=columns)
     declared = declarations(engine.session, table, "user")
@@ -68,10 +69,12 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
         run.session, record.own_source if source is None else source, engine, types=types
     )
     with found as (where, table):
+        with run.session.events.collecting([]):
+            table, links = linked_again(where, table, columns.target, columns.links, "own")
         if lost := [name for name in types if not table.find_column(name)]:
             raise SqlsqError(f"The data has changed: {table.name} has no column '{lost[0]}' now.")
         options = picked(DataOptions, record.parameters)
-        columns = columns_now(columns, table)
+        columns = replace(columns_now(columns, table), links=tuple(links))
         yield Population(
             where,
             table,

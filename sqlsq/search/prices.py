@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition
+from sqlsq.model.derivations import kind_of
 from sqlsq.search.premises import by_attribute
 from sqlsq.training.workspace import Training
 
@@ -41,13 +42,17 @@ class Bits:
     ) -> None:
         """Some attributes may pay only `shares` of their bits. `a_rule` is for being one more."""
         self._a_rule = a_rule
-        naming = math.log2(max(among, len(training.attributes)))
+        others = sum(kind_of(each) != "word" for each in training.attributes)
+
+        def naming(attribute: Attribute) -> float:
+            words = training.words_tried * (kind_of(attribute) == "word")
+            return math.log2(max(among, others + words))
 
         def dear(attribute: Attribute) -> float:
             return training.dearness(attribute) * shares.get(attribute, 1)
 
         choices = {a: math.log2(self._choices(training, a)) for a in training.attributes}
-        self.first = {a: round((naming + bits) * dear(a), 2) for a, bits in choices.items()}
+        self.first = {a: round((naming(a) + bits) * dear(a), 2) for a, bits in choices.items()}
         self.further = {a: round(max(1, bits) * dear(a), 2) for a, bits in choices.items()}
         self.cheapest_premise = min(self.first.values(), default=0.0)
         # The bits of a premise in the counting query.

@@ -126,7 +126,7 @@ def load_model(session: Session, record: RunRecord) -> Model:
 
 def _load_model(session: Session, record: RunRecord) -> Model:
     run, columns = record.run, stored_columns(record)
-    attributes = {attribute.name: attribute for attribute in columns.candidates}
+    attributes = {attribute.name: attribute for attribute in columns.attributes}
     stored = rows_of_run(session, "stored_classes", run, "position")
     names = [row["class"] for row in stored]
     labels = {name: label for label, name in enumerate(names)}

@@ -8,7 +8,7 @@ from sqlsq.db.catalog import Table
 from sqlsq.db.session import Session
 from sqlsq.db.statements import statement
 
-Role = Literal["nominal", "numeric", "target", "ignore"]
+Role = Literal["nominal", "numeric", "text", "target", "ignore"]
 Origin = Literal["file", "user"]
 
 

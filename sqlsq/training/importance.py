@@ -42,7 +42,9 @@ def importance_details(population: Population, model: Model, sample: Sample) -> 
     table = describe_table(engine.session, "mixed rows", ("temp", "main", mixed.name))
 
     def in_it(attribute: Attribute) -> Attribute:
-        return replace(attribute, name=work_name(attribute), type=work_type(attribute))
+        return replace(
+            attribute, name=work_name(attribute), type=work_type(attribute), derivation=None
+        )
 
     target = replace(population.target, attribute=in_it(model.target))
     columns = Columns(target.attribute, (), count=Attribute("share", "BIGINT"))

@@ -96,6 +96,9 @@ class Search(Options):
         float | None,
         Option("A credit scale: the odds against the event there; default 50.", "N", _ABOVE_0),
     ] = None
+    derived: Annotated[bool | None, Option("No parts of times or texts.", flag="--no-derived")] = (
+        None
+    )
     class_weight: Annotated[
         Literal["balanced"] | None, Option("Make every class count the same.")
     ] = None

@@ -7,12 +7,14 @@ from sqlsq.core.options import flag_of, given_in
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
 from sqlsq.model.attributes import Attribute
+from sqlsq.model.derivations import YES, forecast_of, kind_of
 from sqlsq.rows.evidence import are_copies, design_effects
 from sqlsq.rows.population import Population
 from sqlsq.rows.sampling import Sample, draw_sample
 from sqlsq.rows.splitting import surveyed, with_split
 from sqlsq.targets.base import Target
 from sqlsq.training.codebook import Codebook, slot_of, with_twins
+from sqlsq.training.deriving import derived_in
 from sqlsq.training.options import Settings
 from sqlsq.training.workspace import Training
 
@@ -30,22 +32,33 @@ def prepare(
     population, profile, row_notes = surveyed(population, distinct)
     while True:
         split = with_split(population, profile)
-        sample = draw_sample(split, profile, settings.sample, scratch.name("sample"))
+        sample = draw_sample(
+            split, profile, settings.sample, scratch.name("sample"), to_search=True
+        )
+        derived = derived_in(split, sample, bool(settings.derived), scratch)
+        sample, columns = derived.sample, split.columns
+        columns = replace(columns, derived=(*columns.derived, *derived.attributes))
         session.events.progress("Coding the values")
-        codebook = Codebook(sample, with_twins(split.columns.candidates), bins, scratch)
+        coded = (each for each in columns.attributes if each.name not in derived.worded)
+        codebook = Codebook(sample, with_twins(coded), bins, scratch)
         attributes, notes = _screened(split, sample, codebook, settings.textbook)
-        if not are_copies(split, sample, attributes):
+        names = {*derived.worded, *(each.name for each in attributes)}
+        own = [each for each in columns.candidates if each.name in names]
+        # Rows that are alike but for what they derive from are no copies.
+        if columns.links or columns.inputs or not are_copies(split, sample, own):
             break
         # Only a sample shows them, and it must then be drawn from another split.
-        copies = tuple(attribute.name for attribute in attributes)
+        copies = tuple(attribute.name for attribute in own)
         population = replace(population, split=replace(population.split, copies=copies))
-    population = split
+    population = replace(split, columns=columns)
     if population.split.copies:
         notes.append(
             "Many rows are copies of others. They stay on one side of a random split, and are no"
             " more evidence than one. If they are separate observations, add --keep-copies."
         )
-    population = population.predicting(population.target.among(sample.classes, settings.only_class))
+    is_made = forecast_of(columns.target) and YES in sample.classes and len(sample.classes) == 2
+    event = YES if is_made and settings.only_class is None else settings.only_class
+    population = population.predicting(population.target.among(sample.classes, event))
     given = given_in(settings).items()
     population.target.check_options({n: flag_of(settings, n) for n, v in given if v is not True})
     population = population.predicting(population.target.with_effects(settings.effects))
@@ -62,6 +75,7 @@ def prepare(
         class_weights,
         scratch,
         [],
+        words_tried=derived.words_tried,
     )
     create = statement(
         "training/create_work",
@@ -84,6 +98,8 @@ def prepare(
 def with_copies_known(population: Population) -> Population:
     """For work that splits the rows before it learns."""
     session = population.engine.session
+    if population.columns.links:
+        return population
     with Scratch(session) as scratch, session.events.collecting([]):
         found = prepare(population, Settings(sample=_ROWS_TO_SHOW_COPIES), 2, scratch).population
     return replace(population, split=replace(population.split, copies=found.split.copies))
@@ -93,16 +109,20 @@ def _screened(
     population: Population, sample: Sample, codebook: Codebook, keeps_constants: bool
 ) -> tuple[list[Attribute], list[str]]:
     """The attributes to learn from, and notes on the rest."""
+    columns, varieties = population.columns, codebook.varieties
     useless = useless_columns(
         population.original or population.table,
         sample.rows,
-        {each.name: codebook.varieties[each] for each in population.columns.candidates},
-        population.columns.insisted,
+        {a.name: varieties[a] for a in columns.attributes if a in varieties},
+        columns.insisted,
         population.engine.translated,
+        has_others=any(each not in columns.candidates and kind_of(each) for each in varieties),
     )
     if keeps_constants:
         useless = {name: why for name, why in useless.items() if why is not Useless.CONSTANT}
-    attributes = [attribute for attribute in codebook.varieties if attribute.name not in useless]
+    ours = {a: own for a, own in varieties.items() if kind_of(a) and a.name not in columns.insisted}
+    unsaid = {a.name for a, own in ours.items() if not own.can_tell(sample.rows, a.ordered)}
+    attributes = [each for each in varieties if each.name not in {*useless, *unsaid}]
     attributes.sort(key=slot_of)
     return attributes, left_out_notes(useless, in_sample=not sample.is_complete)
 

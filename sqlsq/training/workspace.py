@@ -55,6 +55,7 @@ class Training:
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     # Where rows belong together: the observations that tell as much about an attribute as one.
     design_effects: Mapping[Attribute, float] = field(default_factory=dict)
+    words_tried: int = 0  # of which the words among its attributes are the best
     start: Start = field(default_factory=Start)
     is_whole: bool = True  # or else a part of the sample, which the source does not know
     parts: int = 1  # in which threads read the table

@@ -101,8 +101,14 @@ class PostgresEngine(RemoteEngine):
         return Table(relation.title, path_now, columns, key, unreadable=unreadable)
 
     def _defined(self, name: str, query: str) -> tuple[str, ...]:
-        self._with = f"WITH {identifier(name)} AS NOT MATERIALIZED ({query})"
+        start = f"{self._with}," if self._with else "WITH"
+        self._with = f"{start} {identifier(name)} AS NOT MATERIALIZED ({query})"
         return (name,)
+
+    def kept(self, query: str, purpose: str) -> tuple[str, ...]:
+        copy, whole = unique_name("rows"), self._whole(query)
+        is_kept = self.run(whole, purpose, lambda: self._keep_result(whole, copy))
+        return ("pg_temp", copy) if is_kept else self._defined(copy, query)
 
     def query_table(self, query: str) -> Table:
         name, copy = query_name(query), unique_name("query")

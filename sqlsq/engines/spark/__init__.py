@@ -53,6 +53,7 @@ class SparkEngine(RemoteEngine):
     """A session of the caller's is left open, with its settings as they were."""
 
     name, dialect = "Spark", Spark()
+    zone_query = "SELECT current_timezone()"
 
     def __init__(self, scratch: Scratch, spark: Any) -> None:
         self._is_own = isinstance(spark, str)
@@ -123,12 +124,16 @@ class SparkEngine(RemoteEngine):
         return Table(name, path, self._columns(name, path))
 
     def query_table(self, query: str) -> Table:
+        name, path = query_name(query), self.kept(all_rows_of(query), "run the query")
+        return Table(name, path, self._columns(name, path), query=query)
+
+    def kept(self, query: str, purpose: str) -> tuple[str, ...]:
         """Spark has no snapshots, so the result is cached on its executors."""
-        name, view = query_name(query), unique_name("query")
-        self._query(all_rows_of(query), "read the query", lambda frame: frame.createTempView(view))
+        view = unique_name("query")
+        self._query(query, "read the query", lambda frame: frame.createTempView(view))
         self._views.append(view)
-        self.fetch(f"CACHE TABLE {view}", "run the query")
-        return Table(name, (view,), self._columns(name, [view]), query=query)
+        self.fetch(f"CACHE TABLE {view}", purpose)
+        return (view,)
 
     def _columns(self, name: str, path: Sequence[str]) -> tuple[Column, ...]:
         query = f"SELECT * FROM {spark_name(path)}"
@@ -144,7 +149,7 @@ class SparkEngine(RemoteEngine):
         if not 1 <= len(path) <= 3:
             raise SqlsqError(f"'{name}' is no name for a table.")
         if self._exists(path):
-            self._check_replaceable(name, path, source, replace)
+            self._check_replaceable(name, path, source.origin, replace)
             Replacement(path, lambda sql: self.fetch(sql, purpose), self._exists).write(query)
         else:
             self.fetch(f"CREATE TABLE {spark_name(path)} AS {query}", purpose)

@@ -9,6 +9,7 @@ from decimal import Decimal
 from sqlsq.applying.tallying import TRAIN, Tallying
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, one_of
+from sqlsq.model.derivations import aggregates_in
 from sqlsq.model.rules import AllOf
 from sqlsq.search.quadratic import Numbers
 from sqlsq.targets.tallies import whole_of
@@ -47,7 +48,7 @@ class Typical:
 
     def _rival_values(self) -> Iterator[Condition]:
         for attribute, amounts in self._amounts.items():
-            if not (attribute.ordered or attribute.special):
+            if not (attribute.ordered or attribute.special or aggregates_in([attribute])):
                 shares = amounts / amounts.sum()
                 least = shares.max() - _DOUBT * math.sqrt(2 * shares.max() / self._rows)
                 rivals = [
@@ -65,6 +66,9 @@ class Typical:
         return {c for c in doubtful if (sizes[c], -c.slope) > (sizes[c.other_side], c.slope)}
 
     def _is_doubtful(self, threshold: Condition) -> bool:
+        """Never for an aggregate, which is not worth a pass over all related rows."""
+        if aggregates_in([threshold.attribute]):
+            return False
         levels, amounts = (
             self._training.codebook.levels(threshold.attribute),
             self._amounts[threshold.attribute],

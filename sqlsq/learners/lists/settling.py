@@ -27,6 +27,7 @@ def settle(training: Training, loss: Errors | LogLoss, rules: list[Rule]) -> lis
     if not cuts:
         return rules
     training.session.events.progress("Settling the thresholds on all rows")
+    training.population = training.population.having(c.attribute for own in bodies for c in own)
     near = _near_rows(training, rules, cuts, attributes_of(cuts))
     rows = engine.render(_with_gains(training, loss, rules, cuts, near))
     with engine.at_work_on(training.population.table):

@@ -7,10 +7,17 @@ from sqlsq.core.options import Option, parameters_of, picked, takes
 from sqlsq.db.session import Session
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import EngineOption, Source
-from sqlsq.exchange.importing import IMPORT, repeat_import, stated_model, with_audit, with_codes_of
+from sqlsq.exchange.importing import (
+    IMPORT,
+    repeat_import,
+    stated_model,
+    with_attributes_of,
+    with_audit,
+)
 from sqlsq.learners.fitting import Fit, fit
 from sqlsq.learners.registry import DEFAULT, LEARNERS, choose_algorithm, honoured, with_defaults
 from sqlsq.model.text import is_same_model
+from sqlsq.related.source import linked
 from sqlsq.render.summary import Summary
 from sqlsq.rows.options import DataOptions
 from sqlsq.runs.base import SHOWN_ROWS, Naming, NewRun, OnSource, Repetition
@@ -93,13 +100,16 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
         engine.at_work_on(table),
         NewRun(session, "classifier", table, options) as new,
     ):
-        given = options.from_ and starting_rules(session, str(options.from_), table, ClassifierRun)
+        given = options.from_ and starting_rules(
+            engine, str(options.from_), table, options, ClassifierRun
+        )
         options = given.with_data_options(options) if given else options
-        population, notes = checked_population(engine, table, options, [algorithm])
+        source = given.draft.source if given else linked(engine, table, options)
+        population, notes = checked_population(engine, source, options, [algorithm])
         algorithm, start = algorithm if is_named else population.target.usual_algorithm, None
         if given:
             stated = stated_model(population, given.draft)
-            population = with_codes_of(stated, population)
+            population = with_attributes_of(stated.attributes, population)
             algorithm = algorithm if is_named else given.algorithm(stated)
             settings = settings_like(stated, algorithm, settings)
             start = checked_start(stated, algorithm, settings, options)

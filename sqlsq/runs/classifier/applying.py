@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from sqlglot import exp
 
 from sqlsq.applying.audit import CLEARLY, refit_advice
-from sqlsq.applying.binding import bind
 from sqlsq.applying.classification import Classification, free_names
 from sqlsq.applying.explanation import Explanation, explain_rows
 from sqlsq.applying.fitness import Misfit, label_misfit
+from sqlsq.columns.options import AsOf, NewerTables
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Destination, Option, Where, takes, whole
 from sqlsq.db import trees
@@ -21,6 +21,8 @@ from sqlsq.engines.sources import EngineOption, is_file, is_frame, source_files
 from sqlsq.files.options import OtherColumns
 from sqlsq.files.writing import is_delimited, write_file
 from sqlsq.model.attributes import spell
+from sqlsq.model.binding import bind
+from sqlsq.model.derivations import columns_read
 from sqlsq.model.rules import Model
 from sqlsq.runs.base import OnSource, With, more_columns
 from sqlsq.runs.classifier.evaluating import evaluation_on, training_population
@@ -35,7 +37,7 @@ _ROWS_CHECKED = 100_000
 
 
 @dataclass(kw_only=True)
-class Classify(Destination, OnSource):
+class Classify(AsOf, Destination, OnSource):
     fallback: Annotated[Literal["majority"] | None, Option("Fill in where the model abstains.")] = (
         None
     )
@@ -52,14 +54,14 @@ class Classify(Destination, OnSource):
 
 
 @dataclass
-class Explain(OnSource):
+class Explain(AsOf, OnSource):
     where: Annotated[str, Option("The rows to explain.", "SQL", flag="--where")]
     _: KW_ONLY
     limit: Annotated[int | None, Option("The most rows to show.", "N", whole(1))] = 20
 
 
 @dataclass(kw_only=True)
-class Evaluate(OnSource):
+class Evaluate(NewerTables, OnSource):
     where: Where = None
     by: Annotated[str | None, Option("The figures for each value of this.", "SQL")] = None
     force: Force = False
@@ -75,8 +77,19 @@ class Applicable(StoredClassifier):
         `output` the rows go to that table or file, and their number is returned.
         """
         session, model, source = self.session, self.model, options.source
-        new, is_own, others = self._new_rows(model), options.part is not None, _others(options)
-        found = new.located(source, options.reading, options.engine, labelled=is_own, others=others)
+        new, is_own, others = (
+            self._new_rows(model, options),
+            options.part is not None,
+            _others(options),
+        )
+        found = new.located(
+            source,
+            options.reading,
+            options.engine,
+            labelled=is_own,
+            others=others,
+            moments="own" if is_own else "now",
+        )
         with found as (engine, table):
             rows, shown = self._rows(engine, table, options.part)
             if not is_own:
@@ -101,7 +114,9 @@ class Applicable(StoredClassifier):
                 protected = source_files(session, source) if options.engine is None else []
                 target = table.find_column(model.target.name)
                 roles = {target.name: Declaration("target")} if target else None
-                tested = {attribute.name for attribute in bind(model, table).attributes}
+                tested = {
+                    attribute.name for attribute in columns_read(bind(model, table).attributes)
+                }
                 is_copied = others == "text" and not options.engine and is_file(session, source)
                 return write_file(
                     session,
@@ -124,7 +139,7 @@ class Applicable(StoredClassifier):
             options.limit,
             user_condition(options.where, "--where"),
         )
-        new = self._new_rows(model)
+        new = self._new_rows(model, options)
         with new.located(options.source, options.reading) as (engine, table):
             rows = trees.select([exp.Star()], trees.table(*table.path), condition)
             rows = rows.limit(limit + 1) if limit else rows
@@ -141,8 +156,10 @@ class Applicable(StoredClassifier):
     def evaluate(self, options: Evaluate) -> Any:
         """Scores the run on labelled rows, and stores that unless the database is read-only."""
         session, model = self.session, self.model
-        new = self._new_rows(model)
-        found = new.located(options.source, options.reading, options.engine, labelled=True)
+        new = self._new_rows(model, options)
+        found = new.located(
+            options.source, options.reading, options.engine, labelled=True, moments="later"
+        )
         with found as (engine, table):
             new.report(
                 new.misfits(engine, table, self._rows(engine, table, None)[0]), options.force
@@ -183,8 +200,11 @@ class Applicable(StoredClassifier):
         rows = population.select([*columns, trees.named(which, name)], whole_rows=True)
         return rows, replace(table, columns=(*table.columns, Column(name, "VARCHAR")))
 
-    def _new_rows(self, model: Model) -> NewRows:
-        return NewRows(self.session, model, self.columns, self.input)
+    def _new_rows(self, model: Model, options: NewerTables) -> NewRows:
+        as_of, is_strict = getattr(options, "as_of", None), not getattr(options, "force", True)
+        return NewRows(
+            self.session, model, self.columns, self.input, options.related, as_of, is_strict
+        )
 
     @property
     def priors(self) -> list[float]:

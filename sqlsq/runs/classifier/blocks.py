@@ -10,7 +10,7 @@ from sqlsq.core.presentation import Figure, amount, fine_percent
 from sqlsq.model.attributes import spell
 from sqlsq.model.bands import OTHER_TEXT, ColumnBand, band_effects
 from sqlsq.model.rules import Model, Resolution
-from sqlsq.model.text import name_text, value_text
+from sqlsq.model.text import attribute_text, value_text
 from sqlsq.render.summary import Listing, Phrase, Series, Words, words
 from sqlsq.runs.classifier.wording.base import Wording, rows_name
 from sqlsq.store.inputs import RunInput
@@ -74,7 +74,7 @@ def bands_listing(
         f"A row gets the *{unit}* of one *band* in each block. *Rows* and *{outcome}* are those of"
         f" the {rows_name(counted)} in it."
     )
-    return Listing(series, rows, group=lambda row: name_text(row.band.attribute.name)), hint
+    return Listing(series, rows, group=lambda row: attribute_text(row.band.attribute)), hint
 
 
 def _such_as(trained: RunInput, band: ColumnBand) -> str:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from sqlsq.applying.binding import bind, bind_attribute
 from sqlsq.applying.classification import free_names
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.options import Destination
@@ -18,6 +17,8 @@ from sqlsq.engines.sources import Source, source_files
 from sqlsq.files.options import ReadOptions
 from sqlsq.files.writing import write_file
 from sqlsq.model.attributes import spell
+from sqlsq.model.binding import bind, bind_attribute
+from sqlsq.model.derivations import columns_read
 from sqlsq.model.rules import Model
 from sqlsq.runs.classifier.new_rows import NewRows
 from sqlsq.runs.classifier.stored import StoredClassifier
@@ -81,7 +82,7 @@ def disagreement(
             query = engine.local_query(engine.render(changed), "find the rows that change")
             own = [] if engine_url else source_files(session, source)
             write_file(session, query, destination.output, replace=destination.replace, protect=own)
-        shown = [*dict.fromkeys(each.name for each in bind(both, table).attributes), *names]
+        shown = [*(each.name for each in columns_read(bind(both, table).attributes)), *names]
         some = changed.select(*map(column, shown), append=False).limit(EXAMPLES)
         examples = engine.rows(some, "find the rows that change") if found.changed else []
     return replace(found, examples=[dict(zip(shown, row, strict=True)) for row in examples])

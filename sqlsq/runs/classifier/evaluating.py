@@ -8,7 +8,6 @@ from typing import Any, cast
 from sqlglot import exp
 
 from sqlsq.applying.audit import audited
-from sqlsq.applying.binding import bind_attribute
 from sqlsq.applying.evaluating import evaluations_of
 from sqlsq.applying.segments import SegmentTallying, evaluated_by
 from sqlsq.applying.tallying import TRAIN, Tallying
@@ -21,6 +20,8 @@ from sqlsq.engines.base import Engine
 from sqlsq.engines.sources import FRAME
 from sqlsq.exchange.importing import IMPORT
 from sqlsq.model.attributes import Columns
+from sqlsq.model.binding import bind_attribute
+from sqlsq.model.derivations import forecast_of
 from sqlsq.model.rules import Model
 from sqlsq.model.text import PLAIN_NAME
 from sqlsq.rows.options import DataOptions
@@ -135,7 +136,9 @@ def _is_seen(
     run: StoredClassifier, engine: Engine, table: Table, rows: int, where: str | None
 ) -> bool:
     """Whether these are the run's training rows: by being its very table, or by their content."""
-    is_stored = table.path[0] != "temp"
+    if forecast_of(run.columns.target):
+        return False
+    is_stored = table.origin.path[0] != "temp"
     if is_stored and table.name == run.record.source:
         return where is None or not _is_unseen_part(run, engine, table, where)
     own_rows = sum(each.rows for each in run.evaluations if each.part != "test")

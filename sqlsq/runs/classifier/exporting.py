@@ -3,19 +3,32 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
+from pathlib import Path
 
-from sqlsq.applying.binding import bind
+from sqlsq.columns.options import AsOf
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.catalog import Column, Table, find_table, name_parts, new_table_path, no_such_source
 from sqlsq.db.destinations import write_table
+from sqlsq.db.queries import is_query
+from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import identifier
 from sqlsq.dialects import Names, dialect_named
 from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.duckdb import DuckDB
 from sqlsq.dialects.predicates import DUCKDB
-from sqlsq.exchange.query import dbt_model, select_sql, translated
+from sqlsq.engines.folders import Folder
+from sqlsq.engines.sources import reading_table
+from sqlsq.exchange.query import History, dbt_model, select_sql, translated
 from sqlsq.exchange.writing import json_text, model_document, model_text
+from sqlsq.model.binding import bind
+from sqlsq.model.derivations import forecast_of, links_in, zone_in
 from sqlsq.model.rules import Model
+from sqlsq.related.linking import with_newer
+from sqlsq.related.moments import moment_given
+from sqlsq.related.naming import Related
+from sqlsq.related.source import refuse_as_of
+from sqlsq.related.widening import bound_link
 from sqlsq.runs.base import Exporting, more_columns
 from sqlsq.runs.classifier.stored import StoredClassifier
 
@@ -26,11 +39,11 @@ class Exportable(StoredClassifier):
     def exported(self, options: Exporting) -> str:
         if options.format in ("text", "json"):
             return self.to_text() if options.format == "text" else self.to_json()
-        table, with_ = options.table, options.with_
+        table, more = options.table, {n: getattr(options, n) for n in ("with_", "related", "as_of")}
         if options.view is not None:
-            self.create_view(options.view, table, replace=options.replace, with_=with_)
+            self.create_view(options.view, table, replace=options.replace, **more)
         write = self.to_sql if options.format == "sql" else self.to_dbt
-        return write(options.dialect or "duckdb", table, names=options.names, with_=with_)
+        return write(options.dialect or "duckdb", table, names=options.names, **more)
 
     def to_sql(
         self,
@@ -39,6 +52,8 @@ class Exportable(StoredClassifier):
         *,
         names: Names | None = None,
         with_: Sequence[str] = (),
+        related: Sequence[str] = (),
+        as_of: str | date | None = None,
     ) -> str:
         """One `SELECT *, … AS prediction FROM table`, by default over the run's own source.
 
@@ -46,7 +61,8 @@ class Exportable(StoredClassifier):
         """
         model, source = self._exported_over(table, dialect_named(dialect, names))
         spelling = dialect_named(dialect, names, source.path)
-        return select_sql(model, source, spelling, more_columns(with_))
+        history = self._history(source, spelling, AsOf(related=related, as_of=as_of))
+        return select_sql(model, source, spelling, more_columns(with_), history)
 
     def to_dbt(
         self,
@@ -55,6 +71,8 @@ class Exportable(StoredClassifier):
         *,
         names: Names | None = None,
         with_: Sequence[str] = (),
+        related: Sequence[str] = (),
+        as_of: str | date | None = None,
     ) -> str:
         """The query of `to_sql` as a dbt model, which selects from `ref(table)`."""
         if table is None and self.record.query:
@@ -64,7 +82,8 @@ class Exportable(StoredClassifier):
             )
         model, source = self._exported_over(table, dialect_named(dialect, names))
         spelling = dialect_named(dialect, names, source.path)
-        return dbt_model(model, source, spelling, more_columns(with_))
+        history = self._history(source, spelling, AsOf(related=related, as_of=as_of))
+        return dbt_model(model, source, spelling, more_columns(with_), history)
 
     def create_view(
         self,
@@ -73,17 +92,20 @@ class Exportable(StoredClassifier):
         *,
         replace: bool = False,
         with_: Sequence[str] = (),
+        related: Sequence[str] = (),
+        as_of: str | date | None = None,
     ) -> None:
         """Stores the query of `to_sql` as a view, through which any DuckDB client can classify."""
         session = self.session
         with session.writing():
+            schema = new_table_path(session, name)[1]
             if table is None and self.record.query and self._learned_in == "duckdb":
                 model, source = self._exported_over(None, DUCKDB)
             else:
                 found = self._table_for_view(table)
-                schema = new_table_path(session, name)[1]
                 model, source = bind(self.model, found), self._as_seen_from(found, schema)
-            query = select_sql(model, source, DUCKDB, more_columns(with_))
+            history = self._history(source, DUCKDB, AsOf(related=related, as_of=as_of), schema)
+            query = select_sql(model, source, DUCKDB, more_columns(with_), history)
             write_table(session, name, query, replace=replace, sources=[source], kind="VIEW")
 
     def to_text(self) -> str:
@@ -114,6 +136,42 @@ class Exportable(StoredClassifier):
             if isinstance(dialect, DuckDB) and table is not None:
                 raise
         return model, self._table_elsewhere(name)
+
+    def _history(
+        self, rows: Table, dialect: Dialect, options: AsOf, schema: str = "main"
+    ) -> History:
+        model, links = self.model, []
+        forecast, needed = forecast_of(model.target), links_in(model.attributes)
+        refuse_as_of(options.as_of, forecast)
+        is_here = all(column.type for column in rows.columns)
+        for link, given in with_newer(self.columns.links, options.related):
+            if link.name in (each.name for each in needed):
+                table = self._related_table(given, dialect, schema)
+                own = replace(link, moment=None) if forecast else link
+                own = bound_link(own, rows if is_here else None, table if table.columns else None)
+                is_crowded = link.is_crowded and not forecast
+                links.append(
+                    replace(
+                        own, moment=own.moment or link.moment, table=table, is_crowded=is_crowded
+                    )
+                )
+        zone = zone_in([model.target])
+        return History(links, moment_given(options.as_of, zone) if options.as_of else None)
+
+    def _related_table(self, given: Related, dialect: Dialect, schema: str) -> Table:
+        """One that is not in this database has no columns that we know of."""
+        is_here, source = self._learned_in == "duckdb", given.source
+        if is_query(source):
+            is_own = dialect.name == self._learned_in
+            query = source if is_own else translated(source, self._learned_in, dialect)
+            return Table(source, ("source",), (), query=query)
+        if is_here and (found := find_table(self.session, source)):
+            return self._as_seen_from(found, schema)
+        if isinstance(dialect, DuckDB) and Folder.at(Path(source)):
+            with Scratch(self.session) as scratch:
+                return reading_table(scratch, source)
+        is_path = "/" in source or Path(source).exists()
+        return Table(source, (Related(source).stem,) if is_path else name_parts(source), ())
 
     def _own_query(self, query: str, dialect: Dialect) -> Table:
         if dialect.name == self._learned_in:

@@ -9,16 +9,19 @@ from sqlglot import exp
 
 from sqlsq.applying.census import census_of
 from sqlsq.applying.fitness import beside_known, unknown_values
+from sqlsq.columns.options import NewerTables
 from sqlsq.core.errors import SqlsqError, listing
 from sqlsq.core.options import Option, Where, takes
 from sqlsq.db import trees
 from sqlsq.db.expressions import user_condition, user_expression
 from sqlsq.engines.sources import EngineOption
 from sqlsq.files.input_file import quoted_excerpt
+from sqlsq.model.derivations import forecast_of
 from sqlsq.monitoring.expecting import Baseline
 from sqlsq.monitoring.judging import checks_of
 from sqlsq.monitoring.matching import Match
 from sqlsq.monitoring.observing import Observer
+from sqlsq.related.moments import AS_OF
 from sqlsq.render.summary import Section
 from sqlsq.runs.base import OnSource
 from sqlsq.runs.classifier.evaluating import population_like, source_name, training_population
@@ -33,7 +36,7 @@ _EXAMPLE = "date_trunc('week', day)"
 
 
 @dataclass(kw_only=True)
-class Monitor(OnSource):
+class Monitor(NewerTables, OnSource):
     by: Annotated[str | None, Option(f"Check each period, as in {_EXAMPLE}.", "SQL")] = None
     where: Where = None
     engine: EngineOption = None
@@ -51,11 +54,14 @@ class Monitored(StoredClassifier):
             remembered if remembered.columns or not model.attributes else self._recounted_input(),
             self.record.details,
         )
-        new = NewRows(session, model, self.columns, remembered)
-        found = new.located(options.source, options.reading, options.engine, labelled=True)
+        new = NewRows(session, model, self.columns, remembered, options.related)
+        found = new.located(
+            options.source, options.reading, options.engine, labelled=True, moments="later"
+        )
         with found as (engine, table):
             session.events.progress(f"Checking {table.name}")
             dialect, by, where = engine.dialect.name, options.by, options.where
+            by = by or (AS_OF if forecast_of(model.target) else None)
             period = (
                 None if by is None else user_expression(by, "--by", dialect, "expression", _EXAMPLE)
             )

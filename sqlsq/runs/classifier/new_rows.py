@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 from sqlglot import exp
 
-from sqlsq.applying.binding import bind
 from sqlsq.applying.census import TIMES, census_and_magnitudes, census_of, has_magnitude
 from sqlsq.applying.fitness import Misfit, column_misfit, sentinel_misfits
 from sqlsq.applying.respelling import respelled
@@ -23,7 +23,12 @@ from sqlsq.engines.sources import Source, is_file, is_frame, source_files
 from sqlsq.files.garbling import garbling
 from sqlsq.files.options import OtherColumns, ReadOptions, Trained, TrainedOptions, given_by_user
 from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute, Columns, family_of, spell
+from sqlsq.model.binding import bind
+from sqlsq.model.derivations import columns_read, kind_of, leaves, links_in
 from sqlsq.model.rules import Model
+from sqlsq.related.naming import Related
+from sqlsq.related.source import WhichMoments, linked_again
+from sqlsq.related.widening import widened
 from sqlsq.rows.population import Population, Split
 from sqlsq.store.inputs import RunInput
 from sqlsq.store.readings import FileReading, combined, file_readings
@@ -36,9 +41,21 @@ def input_of(population: Population, model: Model) -> RunInput:
     cells = [exp.Star(), *[trees.named(times, TIMES)] * population.is_counted]
     rows = trees.select(cells, trees.table(*table.path), trees.both(population.filters()))
     # The size of a numeric target shows a change of its unit too.
-    sized = [*model.attributes, *filter(has_magnitude, [model.target])]
-    reading = _reading_behind(engine, table) if isinstance(engine, LocalEngine) else None
+    sized = [*_counted_columns(model), *filter(has_magnitude, [model.target])]
+    reading = _reading_behind(engine, table.origin) if isinstance(engine, LocalEngine) else None
     return RunInput(reading, *census_and_magnitudes(engine, rows, sized))
+
+
+def _counted_columns(model: Model) -> list[Attribute]:
+    """The run remembers no values of a text or a time of which its rules test only parts."""
+    tests = [each for rule in model.rules for each in rule.conditions]
+    whole = {each.attribute.name for each in tests if each.values and not each.is_on_a_word}
+    in_parts = {each.attribute.name for each in tests if each.is_on_a_word}
+    in_parts |= {a.name for a in leaves(filter(kind_of, model.attributes))}
+    return [
+        replace(each, ordered=True) if each.name in in_parts - whole else each
+        for each in leaves(model.attributes)
+    ]
 
 
 def _reading_behind(engine: LocalEngine, table: Table) -> FileReading | None:
@@ -62,6 +79,9 @@ class NewRows:
     model: Model
     columns: Columns
     input: RunInput
+    related: Sequence[str] = ()  # newer tables
+    as_of: str | date | None = None
+    is_strict: bool = False  # whether keys that match almost nothing are refused
 
     @contextmanager
     def located(
@@ -72,9 +92,15 @@ class NewRows:
         *,
         labelled: bool = False,
         others: OtherColumns = "typed",
+        moments: WhichMoments = "now",
     ) -> Iterator[tuple[Engine, Table]]:
-        """In a file, only the columns that the rules need, and labels, must be as in training."""
-        needed = [*self.model.attributes, *[self.model.target] * labelled]
+        """The table has the aggregates that the rules need.
+
+        In a file, only the columns that the rules need, and labels, must be as in training.
+        """
+        model = self.model
+        links = links_in([*model.attributes, model.target])
+        needed = [*columns_read(model.attributes), *[model.target] * labelled]
         texts = [a for a in self.columns.used if a.family in TEXTS and others != "text"]
         types = {attribute.name: attribute.type for attribute in (*texts, *needed)}
         if engine is None and is_file(self.session, source):
@@ -85,7 +111,12 @@ class NewRows:
             if is_copy and not table.query and self.input != RunInput():
                 known = {attribute: self._known(attribute) for attribute in needed}
                 table = respelled(where.scratch, table, known, self._missing)
-            yield where, table
+            unused = {link.name.lower() for link in self.columns.links if link not in links}
+            newer = [text for text in self.related if Related.of(text).stem.lower() not in unused]
+            table, found = linked_again(
+                where, table, model.target, links, moments, newer, self.as_of, self.is_strict
+            )
+            yield where, widened(where, table, model.attributes, found)
 
     @property
     def _missing(self) -> Sequence[str]:
@@ -108,7 +139,7 @@ class NewRows:
         trained, found = self.input.columns, list[Misfit | None]()
         attributes = [
             replace(attribute, ordered=trained[attribute.name.lower()].values is None)
-            for attribute in bind(self.model, table).attributes
+            for attribute in leaves(bind(self.model, table).attributes)
             if attribute.name.lower() in trained
         ]
         count = self.columns.count and table.find_column(self.columns.count.name)
@@ -122,7 +153,8 @@ class NewRows:
                 attribute.name, new[name].values or (), trained[name].values or ()
             )
             found.append(column_misfit(attribute, trained[name], new[name]))
-        return [*filter(None, found), *sentinel_misfits(engine, rows, attributes, self._missing)]
+        own = [each for each in attributes if not kind_of(each)]
+        return [*filter(None, found), *sentinel_misfits(engine, rows, own, self._missing)]
 
     def garbled(self, name: str, found: Collection[str], known: Collection[str]) -> list[Misfit]:
         options = self.input.reading.options if self.input.reading else {}

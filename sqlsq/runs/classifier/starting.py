@@ -15,16 +15,20 @@ from sqlsq.core.options import given_in, picked
 from sqlsq.db.catalog import Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.db.session import Session
+from sqlsq.engines.base import Engine
 from sqlsq.exchange.drafts import Draft, DraftRule
 from sqlsq.exchange.importing import repeat_import, stated_kind, stated_model, stated_target
-from sqlsq.exchange.reading import draft_of, exported_from, file_text
+from sqlsq.exchange.reading import draft_of, exported_from, file_text, stated_in
 from sqlsq.exchange.writing import bare_document
 from sqlsq.learners.fitting import Fit
 from sqlsq.learners.registry import LEARNERS
 from sqlsq.model.attributes import spell
 from sqlsq.model.conditions import Conditions
+from sqlsq.model.derivations import kind_of
 from sqlsq.model.points import Scorecard, shortest
 from sqlsq.model.rules import AllOf, Model, Resolution
+from sqlsq.related.naming import Related
+from sqlsq.related.source import LinkedSource, linked
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population
 from sqlsq.runs.classifier.evaluating import learned_from_holdout
@@ -53,7 +57,9 @@ class StartingRules:
         then = given_in(picked(DataOptions, self.run.record.parameters)) if self.run else {}
         target = options.target or stated_target(self.draft) or table.columns[-1].name
         taken: dict[str, Any] = {
-            name: then[name] for name in ("seed", "keep_copies", "numeric") if name in then
+            name: then[name]
+            for name in ("seed", "keep_copies", "numeric", "derive")
+            if name in then
         }
         if not given.keys() & _OF_THE_SPLIT:
             taken |= {
@@ -67,12 +73,15 @@ class StartingRules:
                 own = (n for n in then[option] if table.find_column(n) and n.lower() not in named)
                 given[option] = (*own, *given.get(option, ()))
         tested = [
-            c.attribute.name for rule in self.draft.rules for c in _conditions(self.draft, rule)
+            c.attribute.name
+            for rule in self.draft.rules
+            for c in _conditions(self.draft, rule)
+            if not kind_of(c.attribute)
         ]
-        for name in {*tested} & {table.column(each).name for each in options.ignore}:
+        for name in {*tested} & {c.name for c in map(table.find_column, options.ignore) if c}:
             raise SqlsqError(f"The starting rules test '{name}', so it cannot be ignored.")
         given["ignore"] = tuple(
-            n for n in given.get("ignore", ()) if table.column(n).name not in tested
+            n for n in given.get("ignore", ()) if n.lower() not in map(str.lower, tested)
         )
         given["use"] = (*given.get("use", ()), *tested)
         stated: dict[str, Any] = {
@@ -96,12 +105,14 @@ class StartingRules:
 
 
 def starting_rules(
-    session: Session,
+    engine: Engine,
     given: str,
     table: Table,
+    options: DataOptions,
     opened: Callable[[Session, RunRecord], StoredClassifier],
 ) -> StartingRules:
     """`given` is a run's name, a file's path or, if it holds a line break, the rules."""
+    session = engine.session
     runs = [record for record in all_runs(session) if record.kind == "classifier"]
     is_run = any(record.run.lower() == given.lower() for record in runs)
     if "\n" in given or (not is_run and Path(given).expanduser().exists()):
@@ -110,7 +121,27 @@ def starting_rules(
     else:
         record = find_run(session, given, ["classifier"])
         text, origin = json.dumps(bare_document(load_model(session, record))), f"The run '{given}'"
-    return StartingRules(draft_of(text, origin, table), opened(session, record) if record else None)
+    run = opened(session, record) if record else None
+    return StartingRules(
+        draft_of(text, origin, linked_like(run, engine, table, options, text)), run
+    )
+
+
+def linked_like(
+    run: StoredClassifier | None, engine: Engine, table: Table, options: DataOptions, rules: str
+) -> LinkedSource:
+    """With the related tables of the options, then those that the rules state, then their run's."""
+    stated = stated_in(rules)
+    if run and run.columns.links:
+        own = tuple(map(Related.behind, run.columns.links))
+        names = {each.stem.lower() for each in own}
+        others = (each for each in stated.related if each.stem.lower() not in names)
+        time = stated.time or run.record.parameters.get("time")
+        stated = replace(stated, related=(*own, *others), time=time)
+        if options.holdout_where is None and options.holdout is None:
+            then = picked(DataOptions, run.record.parameters)
+            options = replace(options, holdout=then.holdout, holdout_where=then.holdout_where)
+    return linked(engine, table, options, stated)
 
 
 def _conditions(draft: Draft, rule: DraftRule) -> Conditions:
@@ -184,6 +215,6 @@ def with_start_details(fitted: Fit, rules: StartingRules, model: Model) -> Fit:
 def stored_start(population: Population, record: RunRecord) -> Start | None:
     if not (start := record.details.get("start")):
         return None
-    draft = draft_of(json.dumps(start["rules"]), "The starting rules", population.table)
+    draft = draft_of(json.dumps(start["rules"]), "The starting rules", population.source)
     options = picked(Starting, record.parameters)
     return Start.of(stated_model(population, draft), options.add, options.tune)

@@ -21,6 +21,7 @@ from sqlsq.learners.contestants import (
 from sqlsq.learners.registry import DEFAULT, LEARNERS, honoured
 from sqlsq.learners.validation import cross_validate
 from sqlsq.model.attributes import NUMBERS
+from sqlsq.related.source import linked
 from sqlsq.render.summary import Summary
 from sqlsq.rows.options import RowChoice
 from sqlsq.rows.population import Split
@@ -146,7 +147,9 @@ def compare(session: Session, options: Compare) -> ComparisonRun:
         located(session, options.source, None, options.reading) as (engine, table),
         NewRun(session, "comparison", table, options) as new,
     ):
-        population, notes = checked_population(engine, table, options, algorithms)
+        population, notes = checked_population(
+            engine, linked(engine, table, options, splits=False), options, algorithms
+        )
         population = replace(population, split=Split(is_tables=True))
         contestants = [
             replace(each, settings=LEARNERS[each.algorithm].gather(population, each.settings))

@@ -13,7 +13,7 @@ from sqlsq.db.statements import double
 from sqlsq.learners.classic.concepts import Concept
 from sqlsq.model.attributes import NUMBERS, Attribute, work_name
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.text import condition_text, name_text, number_text
+from sqlsq.model.text import attribute_text, condition_text, number_text
 from sqlsq.training.codebook import MISSING, Level, slot_of
 
 # A centre lies within this many of the positives' deviations from their mean.
@@ -54,7 +54,7 @@ class Feature:
             return "threshold"
         if isinstance(self.subject, Condition):
             return f"[{condition_text(self.subject)}]"
-        name = name_text(self.subject.name)
+        name = attribute_text(self.subject)
         if self.anchor:
             return f"{name} near {self.mean + self.anchor * REACH * self.spread:.12g}"
         if (self.mean, self.spread) == (0, 1):

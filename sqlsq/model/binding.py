@@ -5,6 +5,7 @@ from dataclasses import replace
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.catalog import Table
 from sqlsq.model.attributes import CALENDAR, NUMBERS, TEXTS, Attribute, family_of
+from sqlsq.model.derivations import kind_of, over_leaves
 from sqlsq.model.rules import Model
 
 
@@ -15,6 +16,15 @@ def bind(model: Model, table: Table) -> Model:
 
 
 def bind_attribute(attribute: Attribute, table: Table, need: str = "the rules test") -> Attribute:
+    """An aggregate stays as it is: it is bound when the table is widened by it."""
+    if kind_of(attribute) is None:
+        return _bind_column(attribute, table, need)
+    return over_leaves(
+        attribute, lambda leaf: leaf if kind_of(leaf) else _bind_column(leaf, table, need)
+    )
+
+
+def _bind_column(attribute: Attribute, table: Table, need: str) -> Attribute:
     column = table.find_column(attribute.name)
     if column is None:
         hint = suggestion(attribute.name, (column.name for column in table.columns))

@@ -1,0 +1,98 @@
+"""Adds to a sample the parts of its times and texts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from sqlsq.columns.choosing import placed
+from sqlsq.columns.parts import FEWEST_ROWS_OF_A_NAME, ON_WORK_NAMES, free_texts, time_parts
+from sqlsq.db import trees
+from sqlsq.db.catalog import describe_table
+from sqlsq.db.scratch import Scratch
+from sqlsq.db.session import Session
+from sqlsq.db.statements import statement
+from sqlsq.db.trees import column, named, select, shared, sql_of
+from sqlsq.dialects.predicates import WORK
+from sqlsq.model.attributes import CALENDAR, Attribute, work_name
+from sqlsq.model.derived import part_of, word_in
+from sqlsq.rows.evidence import unit_sql
+from sqlsq.rows.population import Population
+from sqlsq.rows.sampling import Sample
+
+_WORDS_TO_KEEP = 150
+# A word is tested as a part of the text. If most texts have it only inside others, it misleads.
+_MOST_INSIDE_OTHERS = 2
+
+
+@dataclass(frozen=True)
+class Derived:
+    """`sample` has the `attributes` too."""
+
+    sample: Sample
+    attributes: Sequence[Attribute] = ()
+    worded: Collection[str] = ()  # the texts that are tested by their words alone
+    words_tried: int = 0
+
+
+def derived_in(population: Population, sample: Sample, parts: bool, scratch: Scratch) -> Derived:
+    """Without `parts`, it has only the aggregates that came with the sample."""
+    session, columns, new = scratch.session, population.columns, list[Attribute]()
+    texts, tried = free_texts(session, sample.table, columns) if parts else {}, 0
+    if parts and any(each.family in CALENDAR for each in columns.used):
+        new += time_parts(session, sample.table, columns, population.source.zone)
+    for text in texts:
+        words, among = _telling_words(population, sample, text)
+        new += [part_of("length", [text]), *(word_in(text, word) for word in words)]
+        tried += among
+    known = replace(columns, derived=(*columns.derived, *sample.aggregates))
+    names = {each.name.lower() for each in (*known.derived, *population.every_column)}
+    new = placed(known, population.table, (a for a in new if a.name.lower() not in names))
+    if new:
+        cells = (named(ON_WORK_NAMES.cell(each), work_name(each)) for each in new)
+        query = shared(
+            select(
+                [*map(column, _names(session, sample)), *cells],
+                select([exp.Star()], trees.table(sample.table)),
+            )
+        )
+        sample = replace(
+            sample, table=scratch.create("sample", sql_of(query), "derive attributes").name
+        )
+    worded = [text.name for text, is_whole_too in texts.items() if not is_whole_too]
+    return Derived(sample, _unlike(session, sample, [*sample.aggregates, *new]), worded, tried)
+
+
+def _names(session: Session, sample: Sample) -> list[str]:
+    return [each.name for each in describe_table(session, "sample", (sample.table,)).columns]
+
+
+def _telling_words(
+    population: Population, sample: Sample, text: Attribute
+) -> tuple[list[str], int]:
+    """Those with the greatest χ², and how many were tried."""
+    target = population.target
+    query = statement(
+        "training/telling_words",
+        sample=sample.table,
+        text=work_name(text),
+        unit=unit_sql(population) if population.columns.group else "NULL",
+        stratum=sql_of(target.stratum(WORK)),
+        outcome=sql_of(target.outcome(WORK)) if target.attribute.ordered else "1",
+        fewest=FEWEST_ROWS_OF_A_NAME,
+        fewest_units=FEWEST_ROWS_OF_A_NAME if population.columns.group else 1,
+        most=_WORDS_TO_KEEP,
+        inside=_MOST_INSIDE_OTHERS,
+    )
+    found = population.engine.session.rows(query, f"find the words of {text.name}")
+    return [word for word, _ in found], max((tried for _, tried in found), default=0)
+
+
+def _unlike(session: Session, sample: Sample, attributes: Sequence[Attribute]) -> list[Attribute]:
+    """Of those that are equal in every row, the first."""
+    if not attributes:
+        return []
+    hashes = (f"bit_xor(hash(hash(rowid, {work_name(each)})))" for each in attributes)
+    [found] = session.rows(f"SELECT {', '.join(hashes)} FROM {sample.table}", "compare attributes")
+    first: dict[int, Attribute] = {}
+    return [a for a, own in zip(attributes, found, strict=True) if first.setdefault(own, a) is a]
