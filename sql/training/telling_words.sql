@@ -1,5 +1,6 @@
 -- Takes a @sample's @text, and each row's @unit, @stratum and @outcome. Gives the @most words whose rows
--- differ most from the others in some stratum's outcome, by χ², and how many words were tried.
+-- differ most from the others in some stratum's outcome, by χ², how many words were tried, and how many
+-- have a greater χ² than chance gives the best of them.
 -- A word needs @fewest rows and @fewest_units. At most @inside times as many rows may have its letters.
 WITH texts AS MATERIALIZED (
     -- Rounded, outcomes add up alike in any order.
@@ -30,7 +31,8 @@ WITH texts AS MATERIALIZED (
         USING (word, stratum)
     GROUP BY ALL HAVING score > 0 ORDER BY score DESC, word ASC LIMIT 2 * @most
 )
-SELECT word, (SELECT count(*) FROM words) AS tried
+SELECT word, (SELECT count(*) FROM words) AS tried,
+       (SELECT count(*) FROM scored WHERE score > 2 * ln((SELECT count(*) FROM words, strata))) AS telling
 FROM scored JOIN texts ON contains(text, word)
 GROUP BY word, size, score HAVING sum(copies) <= @inside * size
 ORDER BY score DESC, word ASC LIMIT @most

@@ -8,12 +8,16 @@ from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition
 from sqlsq.model.derivations import kind_of
 from sqlsq.search.premises import by_attribute
+from sqlsq.training.deriving import Vocabulary
 from sqlsq.training.workspace import Training
 
 # Beyond its own bits, what first shows a table to be more than noise must pay so many.
 SURE_BITS = 4
 # However few the attributes, a condition of a risk or a number pays as if among so many.
 FEWEST_ATTRIBUTES = 12
+# A least or greatest value rests on one related row, which all later rows of its key share. So it
+# fits by chance more often than a mean, and pays so many times its bits.
+_OF_AN_EXTREME = 2
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,24 @@ class Bits:
         shares: Mapping[Attribute, float] = {},
         a_rule: float = 0,
         among: int = FEWEST_ATTRIBUTES,
+        by_discoveries: bool = False,
     ) -> None:
-        """Some attributes may pay only `shares` of their bits. `a_rule` is for being one more."""
+        """Some attributes may pay only `shares` of their bits. `a_rule` is for being one more.
+
+        `by_discoveries`, a word is one among those that were tried for each that tells something,
+        as in a test that limits the false discovery rate.
+        """
         self._a_rule = a_rule
         others = sum(kind_of(each) != "word" for each in training.attributes)
 
         def naming(attribute: Attribute) -> float:
-            words = training.words_tried * (kind_of(attribute) == "word")
-            return math.log2(max(among, others + words))
+            words = training.words.get(attribute, Vocabulary())
+            rivals = words.tried / max(1, words.telling) if by_discoveries else words.tried
+            return math.log2(max(among, others + rivals))
 
         def dear(attribute: Attribute) -> float:
-            return training.dearness(attribute) * shares.get(attribute, 1)
+            extreme = _OF_AN_EXTREME if kind_of(attribute) in ("min", "max") else 1
+            return training.dearness(attribute) * shares.get(attribute, 1) * extreme
 
         choices = {a: math.log2(self._choices(training, a)) for a in training.attributes}
         self.first = {a: round((naming(a) + bits) * dear(a), 2) for a, bits in choices.items()}

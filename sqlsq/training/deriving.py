@@ -1,7 +1,8 @@
 """Adds to a sample the parts of its times and texts."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -15,6 +16,7 @@ from sqlsq.db.statements import statement
 from sqlsq.db.trees import column, named, select, shared, sql_of
 from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import CALENDAR, Attribute, work_name
+from sqlsq.model.derivations import kind_of, leaves
 from sqlsq.model.derived import part_of, word_in
 from sqlsq.rows.evidence import unit_sql
 from sqlsq.rows.population import Population
@@ -25,6 +27,13 @@ _WORDS_TO_KEEP = 150
 _MOST_INSIDE_OTHERS = 2
 
 
+class Vocabulary(NamedTuple):
+    """Of a text: the words that were tried, and those that beat what the best would by chance."""
+
+    tried: int = 0
+    telling: int = 0
+
+
 @dataclass(frozen=True)
 class Derived:
     """`sample` has the `attributes` too."""
@@ -32,19 +41,18 @@ class Derived:
     sample: Sample
     attributes: Sequence[Attribute] = ()
     worded: Collection[str] = ()  # the texts that are tested by their words alone
-    words_tried: int = 0
+    words: Mapping[Attribute, Vocabulary] = field(default_factory=dict)
 
 
 def derived_in(population: Population, sample: Sample, parts: bool, scratch: Scratch) -> Derived:
     """Without `parts`, it has only the aggregates that came with the sample."""
     session, columns, new = scratch.session, population.columns, list[Attribute]()
-    texts, tried = free_texts(session, sample.table, columns) if parts else {}, 0
+    texts, among = free_texts(session, sample.table, columns) if parts else {}, {}
     if parts and any(each.family in CALENDAR for each in columns.used):
         new += time_parts(session, sample.table, columns, population.source.zone)
     for text in texts:
-        words, among = _telling_words(population, sample, text)
+        words, among[text.name] = _telling_words(population, sample, text)
         new += [part_of("length", [text]), *(word_in(text, word) for word in words)]
-        tried += among
     known = replace(columns, derived=(*columns.derived, *sample.aggregates))
     names = {each.name.lower() for each in (*known.derived, *population.every_column)}
     new = placed(known, population.table, (a for a in new if a.name.lower() not in names))
@@ -59,8 +67,9 @@ def derived_in(population: Population, sample: Sample, parts: bool, scratch: Scr
         sample = replace(
             sample, table=scratch.create("sample", sql_of(query), "derive attributes").name
         )
+    found = {each: among[leaves([each])[0].name] for each in new if kind_of(each) == "word"}
     worded = [text.name for text, is_whole_too in texts.items() if not is_whole_too]
-    return Derived(sample, _unlike(session, sample, [*sample.aggregates, *new]), worded, tried)
+    return Derived(sample, _unlike(session, sample, [*sample.aggregates, *new]), worded, found)
 
 
 def _names(session: Session, sample: Sample) -> list[str]:
@@ -69,8 +78,8 @@ def _names(session: Session, sample: Sample) -> list[str]:
 
 def _telling_words(
     population: Population, sample: Sample, text: Attribute
-) -> tuple[list[str], int]:
-    """Those with the greatest χ², and how many were tried."""
+) -> tuple[list[str], Vocabulary]:
+    """Those with the greatest χ²."""
     target = population.target
     query = statement(
         "training/telling_words",
@@ -85,7 +94,7 @@ def _telling_words(
         inside=_MOST_INSIDE_OTHERS,
     )
     found = population.engine.session.rows(query, f"find the words of {text.name}")
-    return [word for word, _ in found], max((tried for _, tried in found), default=0)
+    return [word for word, *_ in found], Vocabulary(*found[0][1:]) if found else Vocabulary()
 
 
 def _unlike(session: Session, sample: Sample, attributes: Sequence[Attribute]) -> list[Attribute]:

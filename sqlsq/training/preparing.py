@@ -75,7 +75,7 @@ def prepare(
         class_weights,
         scratch,
         [],
-        words_tried=derived.words_tried,
+        words=derived.words,
     )
     create = statement(
         "training/create_work",

@@ -24,6 +24,7 @@ from sqlsq.targets.base import Target
 from sqlsq.targets.classes import Classes
 from sqlsq.training.codebook import Codebook, slot_of
 from sqlsq.training.coded_conditions import Coded, coded
+from sqlsq.training.deriving import Vocabulary
 from sqlsq.training.options import Settings
 from sqlsq.training.start import Start
 
@@ -55,7 +56,7 @@ class Training:
     details: dict[str, Any] = field(default_factory=dict)  # a learner's own, stored with the run
     # Where rows belong together: the observations that tell as much about an attribute as one.
     design_effects: Mapping[Attribute, float] = field(default_factory=dict)
-    words_tried: int = 0  # of which the words among its attributes are the best
+    words: Mapping[Attribute, Vocabulary] = field(default_factory=dict)  # that each came from
     start: Start = field(default_factory=Start)
     is_whole: bool = True  # or else a part of the sample, which the source does not know
     parts: int = 1  # in which threads read the table

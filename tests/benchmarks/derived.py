@@ -60,7 +60,11 @@ def related(folder, given):
         links = [f"{name} ON {key} AT at" for name, key in keys.items()]
         found = [measured(db, each, time="as_of", related=links) for each in given.algorithm]
     is_compared = given.peer and len({*keys.values()}) == 1
-    peer = ["peer {:.3f} {:.1f} s".format(*featuretools_then_lightgbm(files, keys))] if is_compared else []
+    peer = (
+        ["peer {:.3f} {:.1f} s".format(*featuretools_then_lightgbm(files, keys))]
+        if is_compared
+        else []
+    )
     print(f"{folder.name:16}", *map(shown, found), *peer, sep="   ")
 
 
@@ -76,7 +80,16 @@ def featuretools_then_lightgbm(files, keys):
     for name, table in tables.items():
         entities.add_dataframe(table, name, index="row", make_index=True, time_index="at")
         entities.add_relationship("entities", key, name, key)
-    primitives = ["count", "sum", "mean", "min", "max", "last", "time_since_last", "time_since_first"]
+    primitives = [
+        "count",
+        "sum",
+        "mean",
+        "min",
+        "max",
+        "last",
+        "time_since_last",
+        "time_since_first",
+    ]
     rows = rows.sort_values(["as_of", key], ignore_index=True)
     features, _ = ft.dfs(
         entityset=entities,

@@ -45,7 +45,8 @@ class Pricing:
     def __init__(
         self, training: Training, loss: Loss, style: Style, constraints: Constraints
     ) -> None:
-        self.style, self.constraints, self.bits = style, constraints, Bits(training)
+        self.style, self.constraints = style, constraints
+        self.bits = Bits(training, by_discoveries=True)
         self._training, self._loss = training, loss
         self.of_a_bit = style.evidence * _CHANCE_OF_A_BIT
 
