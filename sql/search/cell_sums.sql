@@ -1,7 +1,7 @@
 -- Adds up each measure `m` by node and cell. Takes the nodes' @members with the @measures of a row,
 -- of which those in @own count. A cell is slot * @stride + code, and below the @span, a power of two.
--- @twins are nodes that have the same sums, and were counted as one.
-SELECT unnest(@twins[node_cell // @span + 1]) AS node,
+-- @node reads the node back, or several that have the same sums and were counted as one.
+SELECT @node AS node,
        node_cell % @span // @stride AS slot,
        node_cell % @span % @stride AS code,
        sum(m_row) AS m_here,  -- for each m

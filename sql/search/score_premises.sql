@@ -6,7 +6,7 @@ WITH premises AS NOT MATERIALIZED (
     -- A cell stands for a few premises, such as <= and > at its upper edge.
     SELECT *, unnest(CASE
         WHEN code = 0 THEN [@MISSING, @KNOWN]
-        WHEN slot % 2 = 0 THEN if(next_code IS NULL, [], [@AT_MOST, @ABOVE])  -- if thresholds
+        WHEN slot % 2 = 0 THEN if(code = last_code, [], [@AT_MOST, @ABOVE])  -- if thresholds
         WHEN code = @other THEN []
         WHEN places <= 2 THEN [@EQUAL]  -- if places
         WHEN bit_count(value_set) BETWEEN 2 AND least(places - 1, @longest_set) THEN [@equalities, @IN]  -- if sets
@@ -20,10 +20,11 @@ WITH premises AS NOT MATERIALIZED (
                 WHEN kind = @NOT_EQUAL THEN m_known - m_here \
                 WHEN kind = @KNOWN THEN m_known ELSE m_here END AS m,  -- for each m
            all_whole,  -- for each whole
+           asked,  -- for each asked
            -- What it takes to spell a premise, and how many values it names.
            coalesce(
                if(kind = @IN, value_set, NULL),  -- if sets
-               next_code,  -- if thresholds
+               next_code,  -- if centred
                0) AS detail,
            if(kind = @IN, bit_count(detail), 1) AS named,  -- if nominal
     FROM premises

@@ -5,6 +5,7 @@ WITH attributes AS NOT MATERIALIZED (
     SELECT node, slot, list(code) AS codes, list(rank) AS ranks,
            list(m_here) AS m_cells, sum(if(code > 0, m_here, 0)) AS m_known,  -- for each m
            sum(whole_here) AS all_whole,  -- for each whole
+           max(code) AS last_code,  -- if thresholds
            list(bit) AS bits,  -- if sets
            count(nullif(code, 0)) AS places,  -- if places
     FROM (@cells)
@@ -19,5 +20,6 @@ SELECT node, slot, code,
        all_whole,  -- for each whole
        list_inner_product(bits, up_to)::BIGINT AS value_set,  -- if sets
        places,  -- if places
-       list_min(list_filter(codes, lambda other: other > code)) AS next_code,  -- if thresholds
+       last_code,  -- if thresholds
+       list_min(list_filter(codes, lambda other: other > code)) AS next_code,  -- if centred
 FROM (SELECT *, list_transform(ranks, lambda other: (other <= rank)::DOUBLE) AS up_to FROM unlisted)

@@ -5,7 +5,8 @@ SELECT node, slot, code,
        sum(whole_here) OVER every AS all_whole,  -- for each whole
        (sum(bit) OVER up_to)::BIGINT AS value_set,  -- if sets
        count(nullif(code, 0)) OVER every AS places,  -- if places
-       nullif(lead(code) OVER up_to, 0) AS next_code,  -- if thresholds
+       max(code) OVER every AS last_code,  -- if thresholds
+       nullif(lead(code) OVER up_to, 0) AS next_code,  -- if centred
 FROM (@cells)
 WINDOW up_to AS (PARTITION BY node, slot ORDER BY rank ROWS UNBOUNDED PRECEDING),
        every AS (PARTITION BY node, slot)

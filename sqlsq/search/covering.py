@@ -13,7 +13,6 @@ from sqlsq.search.words import word
 from sqlsq.training.workspace import Training
 
 MOST_RULES = 5000
-_RULES_BEFORE_ADVICE = 200
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,14 @@ class Found:
 class Covering:
     """`uncovered` is each class's weight among the rows whose column `uncovered` is still true."""
 
-    def __init__(self, training: Training, exact: bool = False) -> None:
+    _ADVICE = ""  # for when it stops at the limit
+
+    def __init__(self, training: Training) -> None:
         self.training = training
         self.rules: list[Rule] = []
         self.uncovered = class_totals(training, "uncovered")
         self.most_rules = min(training.settings.max_rules or MOST_RULES, MOST_RULES)
-        self._total = sum(self.uncovered)
-        self._exact = exact
-        self._searches = 0
+        self.total = sum(self.uncovered)
 
     @property
     def is_full(self) -> bool:
@@ -87,9 +86,12 @@ class Covering:
         return False
 
     def add(self, found: Found, only_its_class: bool) -> None:
-        training = self.training
         if found.keep:
             self.rules.append(Rule(AllOf(found.conditions), found.label, argument=found.argument))
+        self._take_away(found, only_its_class)
+
+    def _take_away(self, found: Found, only_its_class: bool) -> None:
+        training = self.training
         parameters = Parameters()
         covered = f"{word(training, [found.conditions], parameters)} = 1"
         if only_its_class:
@@ -97,25 +99,21 @@ class Covering:
         cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {covered}"
         training.counts(cover, "take away the covered rows", parameters)
         self.uncovered = class_totals(training, "uncovered")
-        self._report_progress()
+        self._report_progress(len(self.rules), sum(self.uncovered))
 
-    def _report_progress(self) -> None:
-        covered = 1 - sum(self.uncovered) / self._total
-        label = f"{plural(len(self.rules), 'rule')}, {covered:.0%} of the rows covered"
+    def _report_progress(self, rules: int, uncovered: float) -> None:
+        covered = 1 - uncovered / self.total
+        label = f"{plural(rules, 'rule')}, {covered:.0%} of the rows covered"
         self.training.session.events.progress(label, covered)
-        self._searches += 1
-        if self._exact and self._searches == _RULES_BEFORE_ADVICE:
-            self.training.note(
-                f"After {self._searches} rules, {1 - covered:.0%} of the rows are uncovered. An"
-                " exact learner fits noise too: try --algorithm sq-pruned, or --max-rules."
-            )
+
+    @property
+    def limit_text(self) -> str:
+        asked = self.most_rules == self.training.settings.max_rules
+        return f"--max-rules {self.most_rules}" if asked else f"the limit of {MOST_RULES:,} rules"
 
     def _report_limit(self) -> None:
-        asked = self.most_rules == self.training.settings.max_rules
-        limit = f"--max-rules {self.most_rules}" if asked else f"the limit of {MOST_RULES:,} rules"
-        left = sum(self.uncovered) / self._total
-        advice = " For large or noisy tables, use --algorithm sq-pruned." if self._exact else ""
-        self.training.note(f"Stopped at {limit}, with {left:.0%} of the rows uncovered.{advice}")
+        left = f"{sum(self.uncovered) / self.total:.0%} of the rows uncovered"
+        self.training.note(f"Stopped at {self.limit_text}, with {left}.{self._ADVICE}")
 
     def default_rule(self, among_uncovered: bool) -> Rule:
         """For the commonest class. With --class it is another class: the rules name that one."""

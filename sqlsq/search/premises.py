@@ -2,18 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from sqlsq.db.plans import Parameters
 from sqlsq.db.statements import listed, names_in, statement, where
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition, Operator, merged, one_of
 from sqlsq.search.nodes import Node, constants_sql, members
-from sqlsq.training.codebook import MISSING, slot_of
+from sqlsq.training.codebook import MISSING, Codebook, slot_of
 from sqlsq.training.workspace import Training
 
 # DuckDB's max(value, n) sets aside room for all n.
@@ -47,9 +47,9 @@ class Heuristic:
 
     `measures` gives each row's part in some sums, such as {"p": "if(y = 0, w, 0)"}. They must add
     up exactly in any order, as `w` does. `score`, `admit` and `coverage` may use a premise's sums
-    (`p`), its node's (`all_p`), the node's constants, `slot`, and `named`: how many values it takes
-    to state the premise. Ties go to the greater `coverage`, the earlier node, the earlier column
-    and the smaller value.
+    (`p`), its node's (`all_p`), its own value's (`p_here`), those of all known values (`p_known`),
+    the node's constants, `slot`, and `named`: how many values it takes to state the premise. Ties
+    go to the greater `coverage`, the earlier node, the earlier column and the smaller value.
     """
 
     measures: Mapping[str, str]
@@ -102,7 +102,13 @@ def score_premises(
     if not nodes or not training.attributes:
         return
     parameters, offered = Parameters("node").beside(heuristic.parameters), Counter[int]()
-    premises = _premises(training, nodes, heuristic, parameters)
+    premises = counting_query(
+        training,
+        heuristic,
+        cell_sums(training, nodes, heuristic, parameters),
+        is_window_quicker(map(training.codebook.estimated_codes, training.attributes)),
+        lambda names: constants_sql(nodes, names, parameters),
+    )
     if best_of:
         keys = "node, slot" if best_of == "attribute" else "node"
         premises = f"SELECT max(premise) AS premise FROM ({premises}) GROUP BY {keys}"
@@ -110,39 +116,69 @@ def score_premises(
     top = f"max(premise, {limit})" if is_few else "list_reverse_sort(list(premise))"
     [(best,)] = training.counts(f"SELECT {top} FROM ({premises})", "score the premises", parameters)
     for score, _, number, detail, *sums in (best or [])[:limit]:
-        number, kind = divmod(-int(number), 8)
-        number, code = divmod(number, training.codebook.stride)
-        node, slot = divmod(number // 8, training.codebook.slots)
+        node, slot, code, kind = unpacked(training.codebook, -int(number))
         offered[node] += 1
         if offered[node] <= (each_node or math.inf):
-            premise = _premise(training, heuristic, slot, code, PremiseKind(kind), int(detail))
+            premise = premise_of(training, heuristic, slot, code, PremiseKind(kind), int(detail))
             counts = dict(zip(heuristic.measures, sums, strict=True))
             yield Candidate(nodes[node], premise, score, counts)
+
+
+def unpacked(codebook: Codebook, number: Any) -> tuple[Any, Any, Any, Any]:
+    """The node, slot, code and kind in a premise's number, or in an array of numbers."""
+    number, kind = divmod(number, 8)
+    number, code = divmod(number, codebook.stride)
+    node, slot = divmod(number // 8, codebook.slots)
+    return node, slot, code, kind
 
 
 def cell_sums(
     training: Training, nodes: Sequence[Node], heuristic: Heuristic, parameters: Parameters
 ) -> str:
     """A query for each node, slot and code with any rows, and their sums such as `p_here`."""
-    codebook, counted = training.codebook, names_in(*heuristic.measures.values(), heuristic.own)
-    twins, span = _twins(nodes, counted), 1 << (codebook.slots * codebook.stride).bit_length()
+    counted = names_in(*heuristic.measures.values(), heuristic.own)
+    twins = _twins(nodes, counted)
     distinct = [nodes[first] for first, *_ in twins]
+    rows = members(training, distinct, {"cells", *counted}, parameters, heuristic.scope)
+    copies = parameters.numbers(twins, "BIGINT[]")
+    return sums_by_cell(training.codebook, heuristic, rows, len(twins), copies)
+
+
+def sums_by_cell(
+    codebook: Codebook, heuristic: Heuristic, rows: str, most_nodes: int, twins: str = ""
+) -> str:
+    """The same, of a query for `rows` that are each in a `node`."""
+    span = 1 << (codebook.slots * codebook.stride).bit_length()
+    counted = f"node_cell // {span}"
     return statement(
         "search/cell_sums",
         m=tuple(heuristic.measures),
-        members=members(training, distinct, {"cells", *counted}, parameters, heuristic.scope),
+        members=rows,
         measures=", ".join(f"{value} AS {name}_row" for name, value in heuristic.measures.items()),
         own=where(heuristic.own),
         stride=codebook.stride,
         span=span,
-        key_type="INTEGER" if span * len(twins) < 2**31 else "BIGINT",
-        twins=parameters.numbers(twins, "BIGINT[]"),
+        key_type="INTEGER" if span * most_nodes < 2**31 else "BIGINT",
+        node=f"unnest({twins}[{counted} + 1])" if twins else counted,
     )
 
 
-def _premises(
-    training: Training, nodes: Sequence[Node], heuristic: Heuristic, parameters: Parameters
+def is_window_quicker(codes: Iterable[int]) -> bool:
+    """For the running sums over attributes with so many codes each."""
+    return sum(k * (k - _CELLS_FOR_A_WINDOW) for k in codes) > _START_OF_A_WINDOW
+
+
+def counting_query(
+    training: Training,
+    heuristic: Heuristic,
+    cells: str,
+    by_window: bool,
+    constants: Callable[[set[str]], str] = lambda names: "",
 ) -> str:
+    """A query for each `node` and `premise`, from the sums of the nodes' cells.
+
+    `constants` gives the nodes' constants among some names, as more columns.
+    """
     codebook = training.codebook
     used = names_in(heuristic.score, heuristic.admit, heuristic.coverage or "")
     codes = {attribute: codebook.estimated_codes(attribute) for attribute in training.attributes}
@@ -150,24 +186,27 @@ def _premises(
     many = [a for a, values in codes.items() if values > 2 and not a.ordered]
     sets = [slot_of(a) for a in many if heuristic.set_order and codes[a] <= MOST_VALUES_FOR_SETS]
     negation = heuristic.negation and bool(many)
+    thresholds = any(attribute.ordered for attribute in codes)
     shape = {
         "m": tuple(heuristic.measures),
         "whole": tuple(name for name in heuristic.measures if f"all_{name}" in used),
-        "thresholds": any(attribute.ordered for attribute in codes),
+        "thresholds": thresholds,
+        "centred": thresholds and heuristic.centred,
         "nominal": "named" in used,
         "sets": bool(sets),
         "places": bool(sets) or negation,
     }
-    cells = _ranked(training, nodes, heuristic, sets, parameters)
-    has_few = sum(k * (k - _CELLS_FOR_A_WINDOW) for k in codes.values()) <= _START_OF_A_WINDOW
+    cells = _ranked(cells, codebook.stride, heuristic, sets, constants)
+    swept_sums = (f"{name}_{part}" for name in heuristic.measures for part in ("here", "known"))
     return statement(
         "search/score_premises",
         **shape,
         **_KINDS,
         swept=statement(
-            f"search/swept_by_{'products' if has_few else 'window'}", **shape, cells=cells
+            f"search/swept_by_{'window' if by_window else 'products'}", **shape, cells=cells
         ),
-        constants=constants_sql(nodes, used, parameters),
+        constants=constants(used),
+        asked=tuple(name for name in swept_sums if name in used),
         equalities=f"{PremiseKind.EQUAL:d}" + f", {PremiseKind.NOT_EQUAL:d}" * negation,
         score=heuristic.score,
         coverage=heuristic.coverage or 0,
@@ -180,22 +219,21 @@ def _premises(
 
 
 def _ranked(
-    training: Training,
-    nodes: Sequence[Node],
+    cells: str,
+    stride: int,
     heuristic: Heuristic,
     sets: Sequence[int],
-    parameters: Parameters,
+    constants: Callable[[set[str]], str],
 ) -> str:
     """The cells with their `rank` in a sweep, and in the slots with `sets` their `bit`."""
-    cells, stride = cell_sums(training, nodes, heuristic, parameters), training.codebook.stride
     rank, last, bit = "code", stride, ""
     if sets:
         has_sets, last = f"list_contains({listed(sets)}, slot)", stride * _STEPS_OF_AN_ORDER
         step = f"((atan({heuristic.set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
         rank = f"if({has_sets}, {step} * {stride} + code, code)"
         bit = f", if({has_sets}, 1::BIGINT << code, 0)::DOUBLE AS bit"
-        if constants := constants_sql(nodes, names_in(rank), parameters):
-            cells = f"SELECT *{constants} FROM ({cells})"
+        if columns := constants(names_in(rank)):
+            cells = f"SELECT *{columns} FROM ({cells})"
     # The missing values come last, so no sum runs over them.
     return f"SELECT *, if(code > {MISSING}, {rank}, {last}) AS rank{bit} FROM ({cells})"
 
@@ -223,7 +261,7 @@ def by_attribute(training: Training, numbers: Mapping[Attribute, float]) -> str:
     return f"{listed(every, 'DOUBLE')}[slot + 1]"
 
 
-def _premise(
+def premise_of(
     training: Training, heuristic: Heuristic, slot: int, code: int, kind: PremiseKind, detail: int
 ) -> Condition:
     codebook = training.codebook

@@ -23,6 +23,7 @@ _CODES_A_CLASS = 2
 # Among very many values, one that is in fewer rows could only be memorised.
 _FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
+_LEVELS_OF_A_PAGE = 256
 _CLASS_MASS = 2**40
 
 
@@ -99,7 +100,7 @@ class Codebook:
 
     @cached_property
     def is_small(self) -> bool:
-        """An exact codebook of a large table stays in SQL, and is read a level at a time."""
+        """An exact codebook of a large table stays in SQL, and is read a page at a time."""
         cells = self._sample.distinct_rows * len(self.attributes)
         return self._bins is not None or cells <= _MOST_CELLS_READ_AT_ONCE
 
@@ -197,7 +198,7 @@ class Codebook:
     def level(self, attribute: Attribute, code: int) -> Level:
         slot = slot_of(attribute)
         if code not in self._levels[slot]:
-            around = f"slot = {slot} AND code IN ({code}, {code + 1})"
+            around = f"slot = {slot} AND code // {_LEVELS_OF_A_PAGE} = {code // _LEVELS_OF_A_PAGE}"
             self._read(self._tables[work_type(attribute)], around)
         return self._levels[slot][code]
 

@@ -8,15 +8,16 @@ True
 """
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, overload
 
 from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.statements import statement
+from sqlsq.db.trees import column, sql_of
 from sqlsq.model.attributes import Attribute, Value, spell, work_name
-from sqlsq.model.conditions import Condition
+from sqlsq.model.conditions import Condition, Conditions
 from sqlsq.model.parsing import Written, conditions_of, read_conjunction
 from sqlsq.search.nodes import Node, count_nodes
 from sqlsq.search.premises import Candidate, Heuristic, PremiseKind, score_premises
@@ -33,9 +34,16 @@ _TYPES = {
     datetime.time: "TIME",
     datetime.datetime: "TIMESTAMP",
 }
-SCORE = "p / (n + 1)"
 # The source may pick a premise that removes no negative, and then gives up too early.
 _REMOVES_A_NEGATIVE = "n < all_n"
+
+
+def score(p: Any, n: Any) -> Any:
+    """Of counts, of arrays of them, or of the columns that hold them."""
+    return p / (n + 1)
+
+
+SCORE = sql_of(score(column("p"), column("n")))
 
 
 @dataclass(frozen=True)
@@ -43,11 +51,17 @@ class Objects:
     """A set of training rows. It is a WHERE clause: no row is fetched unless you iterate."""
 
     training: Training
-    where: str = "true"
+    tests: tuple[str | Condition, ...] = ()  # text is SQL over the work table
+    # A search's memory: a formula's best premise for these positives, against all other classes.
+    recall: Callable[[Conditions], Candidate | None] | None = None
 
-    def narrowed(self, condition: str) -> "Objects":
-        parts = [part for part in (self.where, condition) if part != "true"]
-        return replace(self, where=" AND ".join(parts) or "true")
+    @property
+    def where(self) -> str:
+        spelled = (t if isinstance(t, str) else self.training.test(t) for t in self.tests)
+        return " AND ".join(spelled) or "true"
+
+    def narrowed(self, *tests: str | Condition) -> "Objects":
+        return Objects(self.training, (*self.tests, *tests))
 
     def of_class(self, value: Value) -> "Objects":
         return self.narrowed(f"y = {self.training.label_of(value)}")
@@ -81,7 +95,7 @@ class PremiseSet:
 
     def __iter__(self) -> Iterator[Condition]:
         training = self.objects.training
-        heuristic = Heuristic({"p": f"if({self.objects.where}, w, 0)"}, "0e0", _offered(training))
+        heuristic = Heuristic({"p": f"if({self.objects.where}, w, 0)"}, "0e0", admitted(training))
         return (found.premise for found in score_premises(training, [Node()], heuristic))
 
 
@@ -115,7 +129,7 @@ def _holds(part: Condition | Written, cell: Value) -> bool:
 
 def satisfied_set(objects: Objects, formula: Formula) -> Objects:
     """||formula|| in the objects: those of them that satisfy it."""
-    return objects.narrowed(satisfied(objects, formula))
+    return objects.narrowed(*_conditions(formula, objects.training))
 
 
 def create_premise_set(objects: Objects) -> PremiseSet:
@@ -131,6 +145,8 @@ def best_premise(
     Under --textbook it need not remove one. None if there is no such premise. The result has the
     `premise`, its `score` and its `counts`.
     """
+    if positives.recall:
+        return positives.recall(tuple(_conditions(formula, positives.training)))
     best = scored_premises(formula, premises, positives, negatives, only_best=True)
     return best[0] if best else None
 
@@ -150,10 +166,9 @@ def scored_premises(
     scope = f"({positives.where} OR {negatives.where})"
     if premises == PremiseSet(satisfied_set(positives, node.conditions)):
         # These are just the premises with p > 0, so the counting query need not be given a list.
-        admit = _offered(training) + (f" AND {_REMOVES_A_NEGATIVE}" if must_remove else "")
         # The formula's own premises remove no negative, but may come first.
         limit = 1 if must_remove else len(node.conditions) + 1 if only_best else None
-        heuristic = Heuristic(measures, SCORE, admit, scope=scope)
+        heuristic = Heuristic(measures, SCORE, admitted(training, must_remove), scope=scope)
         scored = score_premises(training, [node], heuristic, limit)
         return [each for each in scored if each.premise not in node.conditions]
 
@@ -161,19 +176,22 @@ def scored_premises(
     refined = [Node((*node.conditions, premise)) for premise in listed]
     whole, *parts = count_nodes(training, [node, *refined], measures, scope)
     candidates = [
-        Candidate(node, premise, counts["p"] / (counts["n"] + 1), counts)
+        Candidate(node, premise, score(**counts), counts)
         for premise, counts in zip(listed, parts, strict=True)
         if counts["p"] and not (must_remove and counts["n"] == whole["n"])
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def _offered(training: Training) -> str:
+def admitted(training: Training, must_remove: bool = False) -> str:
     """The source has only pairs of an attribute and a value, of which a missing one is one."""
-    return f"p > 0 AND kind <> {PremiseKind.KNOWN:d}" if training.settings.textbook else "p > 0"
+    is_pair = [f"kind <> {PremiseKind.KNOWN:d}"] if training.settings.textbook else []
+    return " AND ".join(["p > 0", *is_pair, *[_REMOVES_A_NEGATIVE] * must_remove])
 
 
 def _conditions(formula: Formula, training: Training) -> list[Condition]:
+    if isinstance(formula, tuple) and all(isinstance(part, Condition) for part in formula):
+        return list(formula)
     columns = training.population.columns
     known = {attribute.name: attribute for attribute in (*columns.candidates, columns.target)}
     conditions = []

@@ -18,7 +18,7 @@ _MOST_CELLS_TOGETHER = 2_000_000
 
 
 def learn(training: Training) -> Model:
-    covering = Covering(training, exact=True)
+    covering = Covering(training)
     cover = _Cover(covering)
     covering.class_by_class(cover.next_complex, training.labels)
     for text in cover.unused_starts:
