@@ -1,10 +1,19 @@
--- Takes the table @work and the run's @seed. Makes @places, which gives each row a bit in a word of
--- @width rows. The rows of a word weigh the same, so a count of its bits gives their weight.
+-- Takes the table @work, the run's @seed, the @last place and the @grain of a weight.
+-- Makes @places, which gives each row its place in a bitmap, and @units: for each binary digit of the
+-- weights its worth, and the rows that have it. So a few counts of bits give any rows' weight.
 -- `draw` numbers the distinct descriptions in a seeded order. It is the order of the seeds.
 -- `by_cells` numbers them in their own order, which settles equal distances.
+-- The @sides are filled by create_rivals.sql.
 CREATE TEMP TABLE @places AS
-SELECT id, w, dense_rank() OVER (ORDER BY w, place // @width)::INTEGER AS word,
-       1::HUGEINT << (place % @width) AS bit,
+SELECT id, y, w, cells, (row_number() OVER (ORDER BY id) - 1)::INTEGER AS place,
        dense_rank() OVER (ORDER BY md5_number('@seed:' || cells::VARCHAR))::INTEGER AS draw,
        dense_rank() OVER (ORDER BY cells)::INTEGER AS by_cells
-FROM (SELECT id, w, cells, row_number() OVER (PARTITION BY w ORDER BY id) - 1 AS place FROM @work)
+FROM @work;
+
+CREATE TEMP TABLE @units AS
+SELECT (1::BIGINT << digit) * @grain AS unit, bitstring_agg(place, 0, @last) AS weighing
+FROM (SELECT place, (w / @grain)::BIGINT AS grains FROM @places), range(62) AS digits(digit)
+WHERE (grains >> digit) & 1 = 1
+GROUP BY digit;
+
+CREATE TEMP TABLE @sides (seed INTEGER, ours BIGINT[], positives BIT, negatives BIT, rank_zeros BIT[])

@@ -26,6 +26,8 @@ from sqlsq.voting.flat import FlatVotes
 _SUMS_A_STATEMENT = 1500
 MOST_RULES_IN_A_PATTERN = 62
 _MOST_GROUPS = 2_000_000
+_MANY_RULES, _FEW_ROWS = 100, 25_000
+_COUNTED_VOTES = (Resolution.MOST_RULES, Resolution.SUMMED_COUNTS, Resolution.COVERED_ROWS)
 TRAIN, HOLDOUT = 0, 1
 
 # A tally for each part of the rows.
@@ -57,6 +59,7 @@ class Tallying:
         self.predicates = predicates or population.engine.predicates
         self._patterns: tuple[list[Body], Tallies] | None = None
         self._by_rule: dict[tuple[Body, ...], Tallies] = {}
+        self._by_fired: dict[object, Tallies] = {}
 
     def by_rule(self, model: Model) -> Tallies:
         """By the index of each rule that holds, or in a list that decides, and under EVERY_ROW.
@@ -67,11 +70,23 @@ class Tallying:
         if bodies not in self._by_rule:
             if model.resolution is Resolution.FIRST_MATCH:
                 found = each_regrouped(self.by_decider(model), lambda at: (at, EVERY_ROW))
+            elif self._has_few_patterns(model):
+                always = [EVERY_ROW, *(at for at, body in enumerate(bodies) if not len(body))]
+                found = each_regrouped(
+                    self.by_fired(model), lambda fired: {*always, *(at - 1 for at in fired)}
+                )
             else:
                 bands = {band.body: band.body for band in bands_of(model)}
                 found = self.by_test({**dict(enumerate(bodies)), EVERY_ROW: AllOf(), **bands})
             self._by_rule[bodies] = found
         return self._by_rule[bodies]
+
+    def _has_few_patterns(self, model: Model) -> bool:
+        """Then spelling many rules costs more than reading the rows, and once is enough."""
+        if model.resolution not in _COUNTED_VOTES or len(model.rules) < _MANY_RULES:
+            return False
+        rows = self.population.engine.stored_rows(self.population.table)
+        return rows is not None and rows <= _FEW_ROWS and not model.has_bands
 
     def by_test(self, bodies: Mapping[Any, Body]) -> Tallies:
         """By the name of each body that holds."""
@@ -109,7 +124,11 @@ class Tallying:
 
     def by_fired(self, model: Model) -> Tallies:
         """By the numbers of the rules that vote."""
-        return self.by_value(FlatVotes(model, self.predicates).fired_rules(), tuple)
+        key = tuple((at, rule.body) for at, rule in model.voting_rules), model.waiting_default
+        if key not in self._by_fired:
+            fired = FlatVotes(model, self.predicates).fired_rules()
+            self._by_fired[key] = self.by_value(fired, tuple)
+        return self._by_fired[key]
 
     def by_value(self, value: exp.Expr, as_key: Callable[[Any], Any] = lambda key: key) -> Tallies:
         marks = {None: Mark(None, self.weighed(self.population.target.sums(self.predicates)))}

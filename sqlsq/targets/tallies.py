@@ -1,11 +1,11 @@
 """Rows added up, by some key and by their stratum."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import starmap, zip_longest
-from operator import add
+from itertools import zip_longest
+from operator import attrgetter
 from typing import Any
 
 from sqlsq.model.attributes import Value
@@ -15,6 +15,7 @@ from sqlsq.model.rules import ZERO
 FIXED_POINT = "DECIMAL(38, 12)"
 # In a tally by rule, the key of all rows.
 EVERY_ROW = -1
+_FIELDS = attrgetter("rows", "observations", "weight", "sums")
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,15 @@ class Size:
     sums: tuple[Decimal, ...] = ()
 
     def __add__(self, other: "Size") -> "Size":
-        return Size(
-            self.rows + other.rows,
-            self.observations + other.observations,
-            self.weight + other.weight,
-            tuple(starmap(add, zip_longest(self.sums, other.sums, fillvalue=ZERO))),
-        )
+        return _added([self, other])
+
+
+def _added(sizes: Sequence[Size]) -> Size:
+    if len(sizes) == 1:
+        return sizes[0]
+    rows, observations, weights, sums = zip(*map(_FIELDS, sizes), strict=True)
+    further = (sum(each, ZERO) for each in zip_longest(*sums, fillvalue=ZERO))
+    return Size(sum(rows), sum(observations, ZERO), sum(weights, ZERO), tuple(further))
 
 
 # For each key, the size of each stratum.
@@ -46,10 +50,11 @@ def whole_of(strata: Strata) -> Size:
 
 def tally_of(entries: Iterable[tuple[Any, Value, Size]]) -> Tally:
     """Adds up those with the same key and stratum. A key that none has gives no strata."""
-    tally: Tally = defaultdict(dict)
+    parts, tally = defaultdict(list), defaultdict[Any, dict[Value, Size]](dict)
     for key, stratum, size in entries:
-        own = tally[key]
-        own[stratum] = own[stratum] + size if stratum in own else size
+        parts[key, stratum].append(size)
+    for (key, stratum), sizes in parts.items():
+        tally[key][stratum] = _added(sizes)
     return tally
 
 

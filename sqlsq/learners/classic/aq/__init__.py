@@ -3,10 +3,13 @@
 from sqlsq.core.events import Step
 from sqlsq.learners.classic.aq.complexes import StarComplex
 from sqlsq.learners.classic.aq.counting import StarCounter
+from sqlsq.learners.classic.aq.growing import Stars
 from sqlsq.learners.classic.aq.seeds import given_seeds
 from sqlsq.learners.classic.aq.selectors import description
-from sqlsq.learners.classic.aq.star import Star, grow_together
+from sqlsq.learners.classic.aq.star import Star
 from sqlsq.learners.classic.aq.tracing import Trace
+from sqlsq.learners.classic.aq.uncovered import Uncovered
+from sqlsq.learners.classic.exact import ExactCovering, Taken
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.premises import class_totals
@@ -18,9 +21,9 @@ _MOST_CELLS_TOGETHER = 2_000_000
 
 
 def learn(training: Training) -> Model:
-    covering = Covering(training)
+    covering = ExactCovering(training)
     cover = _Cover(covering)
-    covering.class_by_class(cover.next_complex, training.labels)
+    covering.cover(lambda labels: [*map(cover.next_complex, labels)], in_lockstep=False)
     for text in cover.unused_starts:
         training.note(f"--start picked no seed by {text}, as no uncovered row was left for it.")
     rules = [*covering.rules, covering.default_rule(among_uncovered=False)]
@@ -42,28 +45,35 @@ class _Cover:
         self._given = given_seeds(self._training)
         self.unused_starts = dict.fromkeys(each.text for each in self._given)
         self._counter = StarCounter(self._training)
+        self._uncovered = Uncovered(self._training, self._counter.rows_by_draw())
         is_traced = self._training.session.events.tracing
         self._trace = Trace(self._training, self._counter) if is_traced else None
-        self._stars: dict[int, Star] = {}  # by their seed's id
+        self._stars = Stars(self._counter)
 
-    def next_complex(self, label: int) -> Found:
+    def next_complex(self, label: int) -> Taken:
         seed, given_as = self._next_seed(label)
-        if seed not in self._stars:
-            self._grow([seed, *self._seeds_ahead(seed)], given_as)
-        star = self._stars.pop(seed)
+        stars = self._stars
+        stars.keep(lambda star: self._uncovered.has(star.seed.id, star.seed.label))
+        if seed not in stars.waiting:
+            self._begin([seed, *self._seeds_ahead(seed)], given_as)
+        elif seed in stars.growing and (ahead := self._seeds_ahead(seed)):
+            self._begin(ahead, None)
+        star = stars.finished(seed)
         if star.seed.majority != label:
             cause = "the rows equal to it are mostly of another class"
             self._training.session.events.step(Step(f"The seed is skipped: {cause}."))
-            return Found(description(self._training, star.seed.cells), label, keep=False)
+            found = Found(description(self._training, star.seed.cells), label, keep=False)
+            equals = self._uncovered.equal_to(seed, label)
+            return Taken(found, self._uncovered.take_away(equals, label))
         return self._best_of(star.complexes, label)
 
     def _next_seed(self, label: int) -> tuple[int, str | None]:
         """With the condition of --start that picks it: the first that an uncovered row meets."""
         for given in (each for each in self._given if label in each.ids):
-            if (seed := self._counter.next_seed(label, given.ids[label])) is not None:
+            if (seed := self._uncovered.next_seed(label, given.ids[label])) is not None:
                 self.unused_starts.pop(given.text, None)
                 return seed, given.text
-        seed = self._counter.next_seed(label)
+        seed = self._uncovered.next_seed(label)
         assert seed is not None
         return seed, None
 
@@ -76,34 +86,41 @@ class _Cover:
         room = self._covering.most_rules - len(self._covering.rules)
         most = min(_MOST_STARS_TOGETHER, _MOST_CELLS_TOGETHER // cells, room - 1)
         depth = 2 * min(10 + len(self._covering.rules), most)
-        ahead = self._counter.next_seeds(training.labels, depth)
-        return [each for each in ahead if each != seed and each not in self._stars][:most]
+        ahead = self._uncovered.next_seeds(depth)
+        new = [each for each in ahead if each != seed and each not in self._stars.waiting]
+        growing = len(self._stars.growing)
+        # Beginning stars takes several statements, which a few would not repay.
+        is_worth_it = seed not in self._stars.waiting or min(len(new), most - growing) > growing
+        return new[: max(0, most - growing)] if is_worth_it else []
 
-    def _grow(self, seeds: list[int], given_as: str | None) -> None:
+    def _begin(self, seeds: list[int], given_as: str | None) -> None:
         training, is_textbook = self._training, self._training.settings.textbook
-        totals, stars = training.totals, []
-        for seed in self._counter.begin_stars(seeds, "uncovered" if is_textbook else "true"):
+        totals, positive = training.totals, "uncovered" if is_textbook else "true"
+        self._uncovered.record()
+        for seed in self._counter.begin_stars(seeds, positive, self._stars.waiting):
             positives = (self._covering.uncovered if is_textbook else totals)[seed.label]
             negatives = sum(totals) - totals[seed.label] - seed.inseparable
             empty = StarComplex(training, None, 0, positives, negatives)
-            stars.append(Star(seed, empty, self._trace))
+            self._stars.add(Star(seed, empty, self._trace))
             if self._trace:
                 self._trace.seed(seed, negatives, given_as)
-        grow_together(self._counter, [s for s in stars if s.seed.majority == s.seed.label])
-        self._stars |= {star.seed.id: star for star in stars}
 
-    def _best_of(self, star: list[StarComplex], label: int) -> Found:
+    def _best_of(self, star: list[StarComplex], label: int) -> Taken:
         """The complex that covers the most uncovered positives. Of equals, the star's first."""
-        new = dict(zip(star, self._counter.uncovered_in(star, label), strict=True))
+        uncovered = self._uncovered
+        # The empty complex has not been counted: it covers them all.
+        ids = {each: each.positives if each.parent else uncovered.of(label) for each in star}
+        new = {each: uncovered.weight_of(ids[each], label) for each in star}
         # Only --max-conditions can leave a complex that still covers a negative.
         merits = {each: (not each.n, each.p > each.n, new[each], each.p - each.n) for each in star}
-        equals = (each for each in star if merits[each] == max(merits.values()))
+        greatest = max(merits.values())
+        equals = (each for each in star if merits[each] == greatest)
         best = min(equals, key=lambda each: len(each.conditions))
         keep = bool(best.conditions) and best.p > best.n and self._is_wide_enough(best)
         found = Found(best.conditions, label, keep)
         if self._trace:
             self._trace.rule(found, new)
-        return found
+        return Taken(found, uncovered.take_away(ids[best], label))
 
     def _is_wide_enough(self, best: StarComplex) -> bool:
         training, fewest = self._training, self._training.settings.min_coverage

@@ -1,5 +1,6 @@
 """A complex of a star: a conjunction of selectors, with its counts."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ class StarComplex:
     # Once it is counted: the nearest negative that it covers, and its ways to exclude that one.
     nearest: Negative | None = None
     offers: tuple[list[int], list[float], list[float]] = ([], [], [])
+    # In a finished star: the ids of those that it covers, and that were uncovered then.
+    positives: Sequence[int] = ()
 
     def __init__(
         self, training: Training, parent: "StarComplex | None", selector: int, p: float, n: float

@@ -1,9 +1,9 @@
 """The star of a seed: complexes that cover it and no negative, as many as the beam holds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from sqlsq.learners.classic.aq.complexes import StarComplex
-from sqlsq.learners.classic.aq.counting import Seed, StarCounter
+from sqlsq.learners.classic.aq.counting import Seed
 from sqlsq.learners.classic.aq.tracing import Trace
 from sqlsq.learners.classic.textbook import tie_order
 
@@ -80,10 +80,3 @@ def _by_rank(untouched: list[StarComplex], covering: list[StarComplex]) -> Itera
             yield sources[at]
         else:
             yield StarComplex(sources[at].training, sources[at], selector, -minus_p, n)
-
-
-def grow_together(counter: StarCounter, stars: Sequence[Star]) -> None:
-    """In step, so that one statement counts for them all."""
-    growing = {star: star.grow() for star in stars}
-    while asked := [(s.seed, c) for s, steps in growing.items() for c in next(steps, [])]:
-        counter.specialise(asked)
