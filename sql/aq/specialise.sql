@@ -4,8 +4,8 @@
 -- of them the weight that is left of the positives and of the negatives.
 WITH counts AS NOT MATERIALIZED (
     SELECT complex, rank, id, selector,
-           sum(unit * bit_count(positives & weighing)) AS p,
-           sum(unit * bit_count(negatives & weighing)) AS n
+           sum(unit * bit_count(if(weighing IS NULL, positives, positives & weighing))) AS p,
+           sum(unit * bit_count(if(weighing IS NULL, negatives, negatives & weighing))) AS n
     FROM (
         SELECT complex, rank, id, selector,
                positives & passing AS positives, negatives & passing AS negatives

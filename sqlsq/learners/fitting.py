@@ -9,6 +9,7 @@ from typing import Any
 from sqlsq.applying.evaluating import evaluations_of
 from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.garbage import rarely_collected
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
 from sqlsq.learners.doubts import doubts
@@ -52,7 +53,7 @@ def fit(
 ) -> Fit:
     """`settings` must have the algorithm's defaults filled in. `lasting` keeps the sample."""
     engine, learner = population.engine, learner_of(algorithm, settings)
-    with engine.at_work_on(population.table), ExitStack() as stack:
+    with engine.at_work_on(population.table), rarely_collected(), ExitStack() as stack:
         scratch = lasting or stack.enter_context(Scratch(engine.session))
         population = population.having(population.columns.derived)
         training = prepare(learner.view_of(population), settings, learner.bins, scratch)

@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlsq.applying.evaluating import evaluations_of
 from sqlsq.applying.tallying import Tallying
+from sqlsq.core.garbage import rarely_collected
 from sqlsq.db.catalog import describe_table
 from sqlsq.db.statements import double, statement
 from sqlsq.db.trees import column
@@ -32,6 +33,7 @@ _DONORS_A_ROW = 4
 _PLACES = 6
 
 
+@rarely_collected()
 def importance_details(population: Population, model: Model, sample: Sample) -> dict[str, Any]:
     """What a run stores under `importance`."""
     if not 0 < len(model.attributes) * model.condition_count <= _MOST_TESTS_OF_A_ROW:

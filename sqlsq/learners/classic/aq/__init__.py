@@ -17,7 +17,7 @@ from sqlsq.training.workspace import Training
 
 _MOST_STARS_TOGETHER = 100
 # With more cells than this in all stars' rows, a statement's overhead no longer matters.
-_MOST_CELLS_TOGETHER = 2_000_000
+_MOST_CELLS_TOGETHER = 4_000_000
 
 
 def learn(training: Training) -> Model:

@@ -1,7 +1,6 @@
 """A complex of a star: a conjunction of selectors, with its counts."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from sqlsq.learners.classic.aq.selectors import conjunction, limits_of
@@ -20,37 +19,46 @@ class StarComplex:
     Most are dropped on their counts alone, so all else is worked out only when asked for.
     """
 
-    # Once it is counted: the nearest negative that it covers, and its ways to exclude that one.
-    nearest: Negative | None = None
-    offers: tuple[list[int], list[float], list[float]] = ([], [], [])
-    # In a finished star: the ids of those that it covers, and that were uncovered then.
-    positives: Sequence[int] = ()
+    __slots__ = (
+        *("training", "parent", "selector", "p", "n"),
+        *("nearest", "offers", "positives", "_limits", "_conditions"),
+    )
 
     def __init__(
         self, training: Training, parent: "StarComplex | None", selector: int, p: float, n: float
     ) -> None:
         self.training, self.parent, self.selector, self.p, self.n = training, parent, selector, p, n
+        # Once it is counted: the nearest negative that it covers, and its ways to exclude that one.
+        self.nearest: Negative | None = None
+        self.offers: tuple[Sequence[int], Sequence[float], Sequence[float]] = ((), (), ())
+        # In a finished star: the ids of those that it covers, and that were uncovered then.
+        self.positives: Sequence[int] = ()
+        self._limits: dict[int, tuple[int, int]] | None = None
+        self._conditions: tuple[Condition, ...] | None = None
 
-    @cached_property
+    @property
     def limits(self) -> dict[int, tuple[int, int]]:
         """See `limits_of`. A selector excludes a row of its parent, so it is the strictest."""
-        if self.parent is None:
-            return {}
-        return self.parent.limits | limits_of(self.selector, self.training.codebook.stride)
+        if self._limits is None:
+            parent, stride = self.parent, self.training.codebook.stride
+            self._limits = parent.limits | limits_of(self.selector, stride) if parent else {}
+        return self._limits
 
     @property
     def selectors(self) -> set[int]:
         return {selector for _, selector in self.limits.values()}
 
-    @cached_property
+    @property
     def conditions(self) -> tuple[Condition, ...]:
-        return conjunction(self.training, self.selectors)
+        if self._conditions is None:
+            self._conditions = conjunction(self.training, self.selectors)
+        return self._conditions
 
     def subsumes(self, other: "StarComplex") -> bool:
         """Whether the other's selectors imply all of these."""
         if self.p < other.p or self.n < other.n:
             return False
-        theirs = other.limits
-        return self.limits.keys() <= theirs.keys() and all(
-            theirs[subject][0] >= level for subject, (level, _) in self.limits.items()
+        ours, theirs = self.limits, other.limits
+        return ours.keys() <= theirs.keys() and all(
+            theirs[subject][0] >= level for subject, (level, _) in ours.items()
         )
