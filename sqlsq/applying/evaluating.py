@@ -20,11 +20,20 @@ _FEW_FIRINGS = 100_000
 
 
 def evaluations_of(
-    tallying: Tallying, model: Model, parts: Mapping[Any, Part], trained: Evaluation | None = None
+    tallying: Tallying,
+    model: Model,
+    parts: Mapping[Any, Part],
+    trained: Evaluation | None = None,
+    scores_rules: bool = True,
 ) -> list[Evaluation]:
     """Of those parts of the tally. Without `trained`, one of them is the training rows."""
     population = tallying.population
-    target, by_rule = population.target, tallying.by_rule(model)
+    target, scored = population.target, model
+    if scores_rules or not tallying.has_few_patterns(model):
+        by_rule = tallying.by_rule(model)
+    else:
+        by_rule = each_regrouped(tallying.by_fired(model), lambda _: [EVERY_ROW])
+        scored = replace(model, rules=())
     guess = trained or by_rule[TRAIN][EVERY_ROW]
     votes = FlatVotes(model, tallying.predicates)
     by_verdict = _from_the_rules(tallying, model, target) if isinstance(target, Classes) else None
@@ -52,7 +61,7 @@ def evaluations_of(
 
     return [
         replace(
-            target.evaluation(model, rows, guess),
+            target.evaluation(scored, rows, guess),
             band_scores=tuple(score(rows, *each) for each in bands),
         )
         for rows in counted
@@ -72,12 +81,12 @@ def _from_the_rules(tallying: Tallying, model: Model, target: Classes) -> Tallie
         return each_regrouped(
             by_decider, lambda at: [verdicts.get(at, unvoted)] * (at != EVERY_ROW)
         )
-    sizes = (own for tally in tallying.by_rule(model).values() for own in tally.values())
-    is_few = sum(whole_of(own).rows for own in sizes) <= _FEW_FIRINGS
-    if resolution is not Resolution.COVERED_ROWS and (
-        resolution is Resolution.SUMMED_WEIGHTS or not is_few
-    ):
+    if resolution is Resolution.SUMMED_WEIGHTS:
         return None
+    if resolution is not Resolution.COVERED_ROWS and not tallying.has_few_patterns(model):
+        sizes = (own for tally in tallying.by_rule(model).values() for own in tally.values())
+        if sum(whole_of(own).rows for own in sizes) > _FEW_FIRINGS:
+            return None
     by_fired = tallying.by_fired(model)
     patterns = (fired for tally in by_fired.values() for fired in tally)
     found = verdicts_of(tallying.population.engine.session, model, patterns)

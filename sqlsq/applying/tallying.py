@@ -70,7 +70,7 @@ class Tallying:
         if bodies not in self._by_rule:
             if model.resolution is Resolution.FIRST_MATCH:
                 found = each_regrouped(self.by_decider(model), lambda at: (at, EVERY_ROW))
-            elif self._has_few_patterns(model):
+            elif self.has_few_patterns(model):
                 always = [EVERY_ROW, *(at for at, body in enumerate(bodies) if not len(body))]
                 found = each_regrouped(
                     self.by_fired(model), lambda fired: {*always, *(at - 1 for at in fired)}
@@ -81,7 +81,7 @@ class Tallying:
             self._by_rule[bodies] = found
         return self._by_rule[bodies]
 
-    def _has_few_patterns(self, model: Model) -> bool:
+    def has_few_patterns(self, model: Model) -> bool:
         """Then spelling many rules costs more than reading the rows, and once is enough."""
         if model.resolution not in _COUNTED_VOTES or len(model.rules) < _MANY_RULES:
             return False
@@ -127,7 +127,8 @@ class Tallying:
         key = tuple((at, rule.body) for at, rule in model.voting_rules), model.waiting_default
         if key not in self._by_fired:
             fired = FlatVotes(model, self.predicates).fired_rules()
-            self._by_fired[key] = self.by_value(fired, tuple)
+            with self.population.engine.session.without_sharing(self.has_few_patterns(model)):
+                self._by_fired[key] = self.by_value(fired, tuple)
         return self._by_fired[key]
 
     def by_value(self, value: exp.Expr, as_key: Callable[[Any], Any] = lambda key: key) -> Tallies:

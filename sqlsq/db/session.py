@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -175,6 +175,12 @@ class Session:
         threads = tuning.on_threads(1 if is_light else None) if tuning else nullcontext()
         with self.turn(), self._worker.bypassed(is_light), threads:
             yield
+
+    def without_sharing(self, is_wanted: bool) -> AbstractContextManager[None]:
+        """For a long expression on few rows, where looking for its repeated parts does not pay."""
+        if not (is_wanted and self._tuning):
+            return nullcontext()
+        return self._tuning.changed("disabled_optimizers", "'common_subexpressions'", usual="''")
 
     def forget_plans(self) -> None:
         if self._plans:

@@ -14,7 +14,7 @@ def threads_of(connection: duckdb.DuckDBPyConnection) -> int:
 class Tuning:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
-        self._to_restore: dict[str, int] = {}
+        self._to_restore: dict[str, int | str] = {}
         self._threads: list[int] = []  # the user's, and then those of each `on_threads` within
 
     @property
@@ -35,7 +35,7 @@ class Tuning:
             self._threads = outer
 
     @contextmanager
-    def changed(self, setting: str, to: int, usual: int) -> Iterator[None]:
+    def changed(self, setting: str, to: int | str, usual: int | str) -> Iterator[None]:
         self._connection.execute(f"SET {setting} = {to}")
         try:
             yield

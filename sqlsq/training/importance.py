@@ -56,6 +56,7 @@ def importance_details(population: Population, model: Model, sample: Sample) -> 
         Tallying(rows, parts=column("variant")),
         replace(model.over(in_it), has_bands=False),
         variants,
+        scores_rules=False,
     )
     measure, score = whole.score
     if score is None:

@@ -58,7 +58,13 @@ class StarComplex:
         """Whether the other's selectors imply all of these."""
         if self.p < other.p or self.n < other.n:
             return False
-        ours, theirs = self.limits, other.limits
-        return ours.keys() <= theirs.keys() and all(
-            theirs[subject][0] >= level for subject, (level, _) in ours.items()
-        )
+        theirs = other.limits
+        # Complexes of a star share their early selectors, so the latest tell soonest.
+        for subject, (level, _) in reversed(self.limits.items()):
+            if subject not in theirs or theirs[subject][0] < level:
+                return False
+        return True
+
+    def subsumers(self, others: Sequence["StarComplex"]) -> list["StarComplex"]:
+        p, n = self.p, self.n
+        return [each for each in others if each.p >= p and each.n >= n and each.subsumes(self)]

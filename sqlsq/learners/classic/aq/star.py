@@ -54,13 +54,14 @@ class Star:
             if settings.max_conditions and len(each.conditions) > settings.max_conditions:
                 continue
             # Those that were in the star together have been compared before.
-            strangers = rivals if settings.textbook or each not in rivals else []
-            is_needless = any(other.subsumes(each) for other in kept) or any(
-                other is not each and other.subsumes(each) and not each.subsumes(other)
-                for other in strangers
-            )
-            if not is_needless:
-                kept = [*(other for other in kept if not each.subsumes(other)), each]
+            is_new = settings.textbook or each not in rivals
+            if each.subsumers(kept):
+                continue
+            if is_new and not all(map(each.subsumes, each.subsumers(rivals))):
+                continue
+            # Those before it rank at least as high, so it seldom has the counts to subsume one.
+            kept = [other for other in kept if other.p > each.p or not each.subsumes(other)]
+            kept.append(each)
         return kept
 
 
