@@ -25,6 +25,7 @@ from sqlsq.mining.bitmaps import (
 )
 from sqlsq.mining.statements import sql, subquery
 from sqlsq.mining.trace import trace_items, trace_level
+from sqlsq.mining.triples import counted_triples, passes_over, suits_columns
 
 # Counting a pair in one basket costs about as much as intersecting this many bits.
 BITS_PER_PAIR = 400
@@ -58,6 +59,7 @@ class Apriori:
     textbook: bool = False
     levels: list[ItemsetLevel] = field(default_factory=list)
     _bitmaps: Bitmaps | None = None  # of the last level but one
+    _postponed: Temporary | None = None  # the pairs whose bitmaps only a fourth level needs
 
     @property
     def itemsets(self) -> int:
@@ -97,6 +99,9 @@ class Apriori:
 
     def _next_level(self) -> bool:
         """Returns whether there was anything to count."""
+        if self._postponed:
+            self._make_bitmaps(self._postponed)
+            self._postponed = None
         level, above, work = self.levels[-1], self._bitmaps, self.baskets.work
         small = above and (level.joins + level.table.rows) * above.bytes_each < SMALL_LEVEL_BYTES
         if above and small and level.joins < _SMALL_LEVEL_JOINS and not self.textbook:
@@ -110,6 +115,8 @@ class Apriori:
         joined, candidates = self._candidates(level)
         if self.textbook:
             self._add_by_the_book(level, joined, candidates)
+        elif len(self.levels) == 2 and above and suits_columns(self.baskets, above, candidates):
+            self._add_triples(candidates, above)
         elif candidates.rows:
             self._add_counted(candidates, self._bitmaps_for(level, candidates))
         work.drop(candidates)
@@ -283,9 +290,14 @@ class Apriori:
 
     def _bitmaps_for(self, level: ItemsetLevel, candidates: Temporary) -> Bitmaps:
         """For the rows of the level that the candidates are made of."""
-        baskets = self.baskets
+        return self._make_bitmaps(self._used_rows(level, candidates))
+
+    def _used_rows(self, level: ItemsetLevel, candidates: Temporary) -> Temporary:
         select = sql("used_rows", level=level.table, candidates=candidates)
-        wanted = baskets.work.create("wanted", select, "choose the bitmaps")
+        return self.baskets.work.create("wanted", select, "choose the bitmaps")
+
+    def _make_bitmaps(self, wanted: Temporary) -> Bitmaps:
+        baskets = self.baskets
         if self._bitmaps:
             bitmaps = child_bitmaps(baskets, wanted, wanted.rows, self._bitmaps)
         elif len(self.levels) == 1:
@@ -309,6 +321,14 @@ class Apriori:
         else:
             parts = [f"FROM {candidates} WHERE parent % {passes} = {n}" for n in range(passes)]
             self._add_in_passes(self._frequent_among(parts, bitmaps), passes)
+
+    def _add_triples(self, candidates: Temporary, items: Bitmaps) -> None:
+        check_intersections(candidates.rows, items)
+        singles, pairs = self.levels
+        counted = counted_triples(self.baskets, items, singles.table, pairs.table, candidates)
+        frequent = (f"FROM ({select}) WHERE count >= {self.min_count}" for select in counted)
+        self._add_in_passes(frequent, len(passes_over(items)))
+        self._postponed = self._used_rows(pairs, candidates)
 
     def _add_by_the_book(
         self, level: ItemsetLevel, joined: Temporary, candidates: Temporary
