@@ -24,6 +24,7 @@ class Reporting(Options):
     output: Annotated[str | os.PathLike[str] | None, Option("The page to write.", "FILE.html")] = (
         None
     )
+    title: Annotated[str | None, Option("The page's heading.", "TEXT")] = None
     dialect: DialectOption = None
     replace: Replace = False
 
@@ -41,8 +42,8 @@ class Report:
 def report(session: Session, options: Reporting) -> Report:
     """One self-contained page on a run of any kind. `dialect` is that of the SQL that it shows."""
     run = open_run(session, options.run)
-    summary = run.summary_of(MOST_ROWS)
-    summary = replace(summary, sections=[*summary.sections, *run.page_sections])
+    summary = run.page_summary(MOST_ROWS)
+    summary = replace(summary, title=(options.title or "").strip() or summary.title)
     if run.has_sql_to_show:
         dialect = dialect_named(options.dialect or "duckdb").name
         # A query may quote a row, and a folder's path is of this machine.
@@ -70,8 +71,12 @@ def _how_it_was_made(run: Run) -> list[tuple[str, str]]:
     public = {
         name for name, each in options if each.option.is_stored and not each.option.is_private
     }
+    flags = {name: each.option.flag for name, each in options if each.option.flag}
     parameters = [
-        (name.replace("_", " "), _text(value) if name in public else _WITHHELD)
+        (
+            flags.get(name, name).replace("_", " ").replace("-", " ").strip(),
+            _text(value) if name in public else _WITHHELD,
+        )
         for name, value in (record.parameters | chosen).items()
         if name != "rules" and value not in (None, [], "")
     ]

@@ -71,7 +71,7 @@ def count_imported(
     population, profile, stated, on_rows = _stated_model(population, draft)
     unseen = _unseen_values(population, draft)
     fit = with_audit(_count(population, profile, stated))
-    findings = fit.evaluations[0].findings
+    findings = fit.details["doubts"] = [*fit.evaluations[0].findings]
     fit.details["notes"] = [*notes, *on_rows, *_notes(draft, fit.model, unseen), *findings]
     for note in fit.details["notes"]:
         engine.session.events.note(note)

@@ -64,7 +64,8 @@ def fit(
             model = with_stability(model, training, partial(_search, algorithm=algorithm))
         evaluations = evaluated(tallying, model)
         can_balance = "class_weight" in learner.defaults
-        for note in doubts(training, model, evaluations[0], can_balance):
+        training.details["doubts"] = [*doubts(training, model, evaluations[0], can_balance)]
+        for note in training.details["doubts"]:
             training.note(note)
     details = {
         "attributes": list(dict.fromkeys(each.name for each in training.attributes)),

@@ -13,7 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sqlsq.core.presentation import figure, fine_percent, printable
-from sqlsq.render.summary import Listing, Section, Summary
+from sqlsq.render.summary import Listing, Section, Series, Summary
+
+# In pixels: for a rule to be read, for a figure's character, and around a figure.
+_WORDS_WIDTH, _CHARACTER_WIDTH, _PADDING = 210, 8, 20
 
 
 def page_of(summary: Summary, run: str, parameters: Sequence[tuple[str, str]]) -> str:
@@ -51,6 +54,21 @@ def _item_numbers(listing: Listing) -> dict[str, tuple[int, int]]:
     return {item: (at, uses[item]) for at, item in enumerate(in_order)}
 
 
+def _needed_width(listing: Listing) -> int:
+    """In less, each row becomes a card. A table of figures alone always stays a table."""
+
+    def width(series: Series) -> int:
+        if series.kind == "words":
+            return _WORDS_WIDTH
+        title = f"{series.page_title or series.title} {series.counted_on}"
+        texts = [*title.split(), *(str(series.cell(record)) for record in listing.records)]
+        bar = _WORDS_WIDTH // 2 if series.swing else 0
+        return bar + _PADDING + _CHARACTER_WIDTH * max(map(len, texts), default=0)
+
+    has_words = any(series.kind == "words" for series in listing.series)
+    return sum(map(width, listing.series)) if has_words else _WORDS_WIDTH
+
+
 def _with_terms(hint: str) -> Markup:
     return Markup(re.sub(r"\*(\w[\w ]*)\*", r"<b>\1</b>", str(escape(printable(hint)))))
 
@@ -73,12 +91,14 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "percent": fine_percent,
         "figure": figure,
         "exact": _exact,
         "kind": lambda block: type(block).__name__,
         "item_numbers": _item_numbers,
+        "needed_width": _needed_width,
         "with_terms": _with_terms,
     }
     return environment

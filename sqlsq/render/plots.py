@@ -115,10 +115,33 @@ def shade(share: float) -> str:
 
 @dataclass(frozen=True)
 class GainsCurve(Drawing):
-    """With a slider for the operating point. A point is the shares flagged and caught, and the
-    least risk.
+    """With a slider for the share to flag. A point is the rows flagged and the events caught.
+
+    The last point has all of both. The slider opens at `start`, which need not lie on the curve.
     """
 
-    points: Sequence[tuple[float, float, float]]
-    base_rate: float
-    start: float  # the share flagged at which the slider stands
+    points: Sequence[tuple[float, float]]
+    start: tuple[float, float]
+    is_own: bool  # whether `start` is what the run itself flags
+    rows_name: str
+    event: str
+
+
+@dataclass(frozen=True)
+class Tier:
+    number: int
+    share: float  # of the rows
+    height: float
+    title: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Tiers(Drawing):
+    """A list's rules as columns, each as wide as its share of the rows."""
+
+    x: Axis
+    y: Axis
+    tiers: Sequence[Tier]
+    level: tuple[float, str]
+    legend: Sequence[tuple[str, str]]  # colours, and what they stand for

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlsq.core.presentation import figure
 from sqlsq.render.plots import Drawing
@@ -37,6 +37,13 @@ class Words:
         return " ".join(map(str, self.phrases))
 
 
+class Swing(NamedTuple):
+    """A bar to either side of a middle line."""
+
+    reach: float  # from -1 to 1
+    raises: bool  # the risk or the number, which on a credit scale a negative reach does
+
+
 @dataclass(frozen=True)
 class Series:
     """A column of a listing. A page sorts by `value`, and draws a bar of its share of `whole`."""
@@ -46,6 +53,9 @@ class Series:
     format: Callable[[Any], Any] = figure
     whole: float | None = None
     kind: Literal["number", "words", "figure", "label"] = "figure"
+    swing: Callable[[Any], Swing] | None = None  # a record's bar, where figures have signs
+    counted_on: str = ""  # the rows behind it, which a page names under the title
+    page_title: str = ""  # where `title` only names those rows
 
     def cell(self, record: Any) -> Any:
         value = self.value(record)
@@ -70,6 +80,10 @@ class Listing:
     items: Callable[[Any], Sequence[str]] | None = None  # by which a page filters
     group: Callable[[Any], str] | None = None  # the heading under which a record stands
 
+    def anchor_of(self, record: Any, position: int) -> Any:
+        """A record's number, if it shows one."""
+        return next((s.value(record) for s in self.series if s.kind == "number"), position)
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -79,6 +93,7 @@ class Matrix:
     actual: Sequence[str]
     predicted: Sequence[str | None]
     cells: Mapping[tuple[str, str | None], int]
+    recalls: Mapping[str, float | None]  # by actual class
 
     def total(self, actual: str) -> int:
         return sum(self.cells.get((actual, guess), 0) for guess in self.predicted)
@@ -101,6 +116,14 @@ class Matrix:
 class Bars(Drawing):
     values: Sequence[tuple[str, float]]
     format: Callable[[Any], str] = figure
+
+
+@dataclass(frozen=True)
+class Swings(Drawing):
+    """Labelled figures with signs. Without `bars`, it is only the key to their two colours."""
+
+    key: tuple[str, str]  # what it means to raise, and to lower
+    bars: Sequence[tuple[str, str, Swing]] = ()
 
 
 @dataclass(frozen=True)
@@ -127,12 +150,11 @@ class Section:
     blocks: Sequence[Block]
     hint: str = ""
     is_narrow: bool = False  # a page puts two of these side by side
-    is_brief: bool = False  # a brief summary shows it too
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A terminal and a notebook open with the `headline`, a page with its title, lead and tiles.
+    """A terminal and a notebook open with the `headline`, and a page with all from `title` on.
 
     `data` holds the records that the sections show, and is what --json adds to the run's record.
     """
@@ -143,4 +165,5 @@ class Summary:
     title: str = ""
     lead: str = ""
     tiles: Sequence[tuple[str, str]] = ()
-    is_brief: bool = False  # whether a terminal and a notebook show only the brief sections
+    opening: Sequence[str] = ()  # plain sentences, in which nothing is marked up
+    warnings: Sequence[str] = ()

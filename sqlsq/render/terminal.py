@@ -47,7 +47,7 @@ def _width() -> int:
 def text_blocks(summary: Summary) -> Iterator[str | Lines | Listing]:
     """The blocks that need no drawing."""
     for section in summary.sections:
-        for block in section.blocks if section.is_brief or not summary.is_brief else ():
+        for block in section.blocks:
             if isinstance(block, Matrix):
                 yield _as_listing(block)
             elif isinstance(block, str | Lines) or (isinstance(block, Listing) and block.records):

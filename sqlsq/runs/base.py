@@ -17,7 +17,7 @@ from sqlsq.db.session import Session
 from sqlsq.dialects import DIALECTS, Names
 from sqlsq.engines.sources import Reading, Source, SourceArgument
 from sqlsq.render.notebook import summary_html
-from sqlsq.render.summary import Section, Summary
+from sqlsq.render.summary import Summary
 from sqlsq.store.runs import (
     DUCKDB_VERSION,
     Kind,
@@ -143,14 +143,13 @@ class Run(ABC):
             and stored[name] not in ([], implied.get(name))
         }
 
-    @property
-    def page_sections(self) -> list[Section]:
-        """What only its report shows, after its summary."""
-        return []
+    def page_summary(self, top: int) -> Summary:
+        """What its report shows."""
+        return self.summary_of(top)
 
     @abstractmethod
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
-        """What the terminal, the page, the notebook and --json show, with `top` rules of many."""
+        """What the terminal, the notebook and --json show, with `top` rules of many."""
 
     @abstractmethod
     def repeat(self, source: Source, engine: Any) -> Repetition:

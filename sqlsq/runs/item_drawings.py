@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlsq.render.graph import MOST_LINKS, MOST_NODES, Graph, Link
+from sqlsq.render.graph import MOST_LINKS, Graph, Link
 from sqlsq.render.plots import Plot, Point, amount_axis, shade, share_axis, share_text
 
 
@@ -21,16 +21,10 @@ def rules_plot(rules: Sequence[dict[str, Any]]) -> Plot:
 
 
 def rules_graph(rules: Sequence[dict[str, Any]]) -> Graph:
-    drawn: list[dict[str, Any]] = []
-    items: set[str] = set()
-    for rule in rules[:MOST_LINKS]:
-        items |= {*rule["antecedent"], *rule["consequent"]}
-        if drawn and len(items) > MOST_NODES:
-            break
-        drawn.append(rule)
+    drawn = rules[:MOST_LINKS]
     shades, ramp = _shades(drawn)
     links = [
-        Link(rule["antecedent"], rule["consequent"], rule["confidence"], _title(rule), colour)
+        Link((*rule["antecedent"],), (*rule["consequent"],), rule["confidence"], colour)
         for rule, colour in zip(drawn, shades, strict=True)
     ]
     return Graph(links, ramp)

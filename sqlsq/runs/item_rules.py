@@ -145,7 +145,9 @@ class ItemRulesRun(MinedRun):
             (fine_percent(details["min_support"]), support),
         ]
         if rules:
-            tiles.append((f"{max(rule['lift'] for rule in rules):,.1f}×", "the highest lift"))
+            tiles.append(
+                (f"{max(rule['lift'] for rule in rules):,.1f}×", "the highest lift, against chance")
+            )
         return tiles
 
     def _rule_sections(self, rules: list[dict[str, Any]]) -> list[Section]:
@@ -188,18 +190,29 @@ class ItemRulesRun(MinedRun):
             f"Each dot is a rule. *Support* is the share of {self.units[1]} that hold all its"
             f" items."
             " *Confidence* is how often its right side follows from its left. *Lift* says how many"
-            " times likelier the left side makes the right. *P* is the chance that the search"
-            " would find so strong a rule by luck alone."
+            " times likelier the left side makes the right. Choose a dot to find its rule."
+        )
+        of_columns = (
+            f"*Count* is the number of {self.units[1]} behind a rule. *Leverage* is its support"
+            " less what chance would give. *Conviction* says how many times more often it would"
+            " fail by chance."
+        ) + is_tested * (
+            " *P* is the chance that the search would find so strong a rule by luck alone."
         )
         plot = Section(
             "plot", "Support, confidence and lift", [rules_plot(rules[:MOST_ROWS])], hint
         )
         hint = (
-            "An arrow leads from a rule's left side to its right. A thicker one is surer, and a"
-            " warmer one has a higher lift."
+            "A line leads from a rule's left side to its right. A thicker one has a higher"
+            " *confidence*: the right side follows more often. A warmer one has a higher *lift*:"
+            " the left side makes the right that many times likelier."
         )
         graph = Section("graph", "The strongest rules", [rules_graph(rules)], hint)
-        return [*([graph] if rules else []), plot, Section("rules", "The rules", [listing])]
+        return [
+            *([graph] if rules else []),
+            plot,
+            Section("rules", "The rules", [listing], of_columns),
+        ]
 
     def _phrases(self, rule: Mapping[str, Any]) -> list[Phrase]:
         return rule_phrases(rule, self.arrow)

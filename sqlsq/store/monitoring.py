@@ -28,13 +28,15 @@ def store_checks(session: Session, run: str, by: str | None, checks: Sequence[Ch
     """They are of one source. Its other periods stay, so that a history builds up."""
     periods = sorted({check.period for check in checks if check.period is not None})
     key = {"run": run, "source": checks[0].source, "by": by, "periods": periods}
+    place = {"run": run, "source": checks[0].source}
+    first = session.value(statement("store/place_of_checks"), "place the checks", place)
     session.execute(statement("store/forget_checks"), "replace the checks", key)
     common = {"period_sql": by, "checked_at": datetime.now(UTC).replace(tzinfo=None)}
-    rows = (vars(check) | common | {"position": at} for at, check in enumerate(checks))
+    rows = (vars(check) | common | {"position": at} for at, check in enumerate(checks, first))
     insert_rows(session, "stored_monitoring", run, rows)
 
 
-def load_checks(session: Session, run: str) -> list[Check]:
-    """Source by source, and period by period."""
-    rows = session.records("FROM sq.monitoring WHERE run = $run", "read the checks", {"run": run})
-    return [Check(*(row[each.name] for each in fields(Check))) for row in rows]
+def load_checks(session: Session, run: str) -> list[tuple[Check, datetime]]:
+    """Each with when it was made, in UTC. Sources are in the order of their first checks."""
+    rows = session.records(statement("store/checks"), "read the checks", {"run": run})
+    return [(Check(*(row[each.name] for each in fields(Check))), row["checked_at"]) for row in rows]

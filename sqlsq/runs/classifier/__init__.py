@@ -19,6 +19,7 @@ from sqlsq.runs.classifier.exporting import Exportable
 from sqlsq.runs.classifier.monitoring import Monitored
 from sqlsq.runs.classifier.monitoring_summary import Monitoring
 from sqlsq.runs.classifier.new_rows import input_of
+from sqlsq.runs.classifier.page import classifier_page
 from sqlsq.runs.classifier.plane import plane_details
 from sqlsq.runs.classifier.starting import (
     checked_start,
@@ -57,6 +58,9 @@ class ClassifierRun(Applicable, Exportable, Monitored):
 
     def summary_of(self, top: int | None = SHOWN_ROWS) -> Summary:
         return classifier_summary(self)
+
+    def page_summary(self, top: int) -> Summary:
+        return classifier_page(self)
 
     def repeat(self, source: Source, engine: Any) -> Repetition:
         record = self.record

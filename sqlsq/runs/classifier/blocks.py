@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from sqlsq.core.presentation import Figure, amount, fine_percent
 from sqlsq.model.attributes import spell
 from sqlsq.model.bands import OTHER_TEXT, ColumnBand, band_effects
-from sqlsq.model.rules import Model, Resolution
-from sqlsq.model.text import name_text, value_text
+from sqlsq.model.rules import Model
+from sqlsq.model.text import event_text, name_text, value_text
 from sqlsq.render.summary import Listing, Phrase, Series, Words, words
-from sqlsq.runs.classifier.wording.base import Wording, rows_name
+from sqlsq.runs.classifier.pictures import effect_figure, effect_unit
+from sqlsq.runs.classifier.wording.base import Wording, on, tested_series
 from sqlsq.store.inputs import RunInput
 from sqlsq.targets.figures import BandScore, Evaluation
 
-_ROWS_TO_BE_NAMED = 10
+# A page names no rarer value than this, unless a rule does.
+ROWS_TO_BE_NAMED = 10
 
 
 class BandRow(NamedTuple):
@@ -43,15 +45,11 @@ def bands_listing(
 ) -> tuple[Listing, str]:
     """With a hint on how to read it."""
     model = wording.model
-    multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
-    unit = "factor" if multiplies else "amount" if model.target.ordered else "points"
+    unit = effect_unit(model)
     outcome = "mean" if model.target.ordered else "rate"
     rows = band_rows(model, bands, counted, tested)
     largest = max((abs(row.counted.mean or 0) for row in rows), default=0)
     format = partial(amount, scale=largest / 10) if model.target.ordered else fine_percent
-
-    def effect_text(effect: Decimal) -> Figure:
-        return Figure(f"{effect.normalize() + 0:{'+' * bool(effect and not multiplies)}f}")
 
     def text(row: BandRow) -> Words:
         pieces = row.band.pieces
@@ -60,19 +58,20 @@ def bands_listing(
     series = [
         Series("#", lambda row: row.band.own_rule, lambda number: number or "", kind="number"),
         words("band", text),
-        Series(unit, lambda row: row.effect, effect_text),
-        Series("rows", lambda row: row.counted.covered),
-        Series(outcome, lambda row: getattr(row.counted, outcome), format),
-        *(
-            [Series(tested.part, lambda row: getattr(row.tested, outcome), format)]
-            if tested
-            else []
-        ),
+        Series(unit, lambda row: row.effect, partial(effect_figure, model)),
+        Series("rows", lambda row: row.counted.covered, counted_on=on(counted)),
+        Series(outcome, lambda row: getattr(row.counted, outcome), format, counted_on=on(counted)),
+        *tested_series(tested, outcome, lambda row: getattr(row.tested, outcome), format),
         *provenance_series(model, lambda row: row.band.own_rule and row.band.own_rule - 1),
     ]
+    meaning = (
+        f"*mean* is their mean {model.target.name}"
+        if model.target.ordered
+        else f"*rate* is the share of them that have {event_text(model)}"
+    )
     hint = (
-        f"A row gets the *{unit}* of one *band* in each block. *Rows* and *{outcome}* are those of"
-        f" the {rows_name(counted)} in it."
+        f"Each block parts a column's values into *bands*. A row gets the *{unit}* of its band in"
+        f" each. *Rows* counts those in a band, and {meaning}.{provenance_hint(model)}"
     )
     return Listing(series, rows, group=lambda row: name_text(row.band.attribute.name)), hint
 
@@ -84,9 +83,18 @@ def _such_as(trained: RunInput, band: ColumnBand) -> str:
         return ""
     counts, named = census.values, {*map(spell, band.without)}
     own = sorted(counts.keys() - named, key=lambda text: (-counts[text], text))
-    shown = [value_text(text) for text in own[:2] if counts[text] >= _ROWS_TO_BE_NAMED]
+    shown = [value_text(text) for text in own[:2] if counts[text] >= ROWS_TO_BE_NAMED]
     has_more = len(own) > len(shown) or census.unlisted
     return f" ({', '.join(shown)}{', …' * bool(has_more)})" if shown else ""
+
+
+def provenance_hint(model: Model) -> str:
+    meanings = {
+        "stability": " *Stability* is how often a rule like it is found again, when learning from"
+        " a random half of the training rows.",
+        "origin": " *Origin* says whether it was kept from the starting rules, tuned or is new.",
+    }
+    return "".join(meanings[series.title] for series in provenance_series(model, int))
 
 
 def provenance_series(model: Model, index: Callable[[Any], int | None]) -> list[Series]:

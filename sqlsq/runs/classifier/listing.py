@@ -3,25 +3,45 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
+from math import prod
 from typing import Any
 
 from sqlsq.core.errors import listing
-from sqlsq.model.bands import banded_attribute, bands_of
+from sqlsq.model.bands import ColumnBand, banded_attribute, bands_of
 from sqlsq.model.covers import continues_a_cover, has_covers
-from sqlsq.model.rules import AllOf, AtLeast, Model, Resolution
+from sqlsq.model.rules import ONE, ZERO, AllOf, AtLeast, Model, Resolution
 from sqlsq.model.text import (
     body_parts,
     conclusion_text,
     cuts_text,
     definition_lines,
+    effect_of,
     opening_word,
+    points_text,
     resolution_text,
     scale_lines,
 )
-from sqlsq.render.plots import category_colour
-from sqlsq.render.summary import Block, Lines, Listing, Phrase, Section, Series, Words, words
-from sqlsq.runs.classifier.blocks import bands_listing, provenance_series
-from sqlsq.runs.classifier.wording.base import Wording, rows_name
+from sqlsq.render.summary import (
+    Block,
+    Lines,
+    Listing,
+    Phrase,
+    Section,
+    Series,
+    Swings,
+    Words,
+    words,
+)
+from sqlsq.runs.classifier.blocks import BandRow, bands_listing, provenance_hint, provenance_series
+from sqlsq.runs.classifier.pictures import (
+    effects_section,
+    rule_colour,
+    rule_effect,
+    swing_key,
+    swings_among,
+)
+from sqlsq.runs.classifier.wording.base import Wording, on, rows_name
 from sqlsq.targets.figures import Evaluation
 
 _AFTER_A_VOTE = re.compile(r"(?<=\d,) ")
@@ -30,23 +50,78 @@ _AFTER_A_VOTE = re.compile(r"(?<=\d,) ")
 def rules_sections(
     wording: Wording[Any], counted: Evaluation, tested: Evaluation | None
 ) -> list[Section]:
-    """A scorecard's blocks, and all other rules."""
-    model, bands = wording.model, bands_of(wording.model)
+    """As a terminal prints them, and `import` reads them."""
+    model, (bands, others) = wording.model, _parted(wording.model, counted)
+    blocks: list[Block] = [Lines(definition_lines(model))] if definition_lines(model) else []
+    blocks += [bands_listing(wording, bands, counted, tested)[0]] if bands else []
+    blocks += [_rules_listing(wording, counted, tested, others)[0]]
+    blocks += [Lines(scale_lines(model))] if scale_lines(model) else []
+    blocks += failures(wording, counted, tested) if tested else []
+    return [Section("rules", "The rules", blocks)]
+
+
+def model_sections(
+    wording: Wording[Any], train: Evaluation, tested: Evaluation | None
+) -> list[Section]:
+    """For a page: a scorecard's blocks or another picture, then all other rules."""
+    model, (bands, others) = wording.model, _parted(wording.model, train)
+    defined = [Lines(definition_lines(model))] if definition_lines(model) else []
+    if not bands:
+        table, hint = _rules_listing(wording, train, tested, others)
+        rules = Section("rules", "The rules", [*defined, table, *_scale(model)], hint)
+        if not model.rule_count:
+            return [rules]
+        is_cumulative = model.resolution.is_cumulative
+        return [effects_section(model) if is_cumulative else wording.rule_picture(train), rules]
+    others = [at for at in others if not model.rules[at].is_default]
+    effects = {at: rule_effect(model, model.rules[at]) for at in others}
+    blocks, about = bands_listing(wording, bands, train, tested)
+    swing = swings_among(model, [*(row.effect for row in blocks.records), *effects.values()])
+    number, band, effect, *figures = blocks.series
+
+    def is_idle(row: BandRow) -> bool:
+        is_empty = not row.counted.covered and not (row.tested and row.tested.covered)
+        return row.band.is_missing and is_empty and not row.band.rules
+
+    blocks = replace(
+        blocks,
+        series=[number, band, replace(effect, swing=lambda row: swing(row.effect)), *figures],
+        records=[*filterfalse(is_idle, blocks.records)],
+        footnote="A missing value changes nothing, unless it has a band here.",
+    )
+    card: list[Block] = [_start(model), *_scale(model), *defined, Swings(swing_key(model)), blocks]
+    table, hint = _rules_listing(wording, train, tested, others)
+    bars = replace(effect, value=effects.__getitem__, swing=lambda at: swing(effects[at]))
+    table = replace(table, series=[*table.series[:2], bars, *table.series[2:]], noun=None)
+    rest = [Section("rules", "Its other rules", [table], hint)] if others else []
+    return [Section("bands", "The scorecard", card, about), *rest]
+
+
+def _parted(model: Model, counted: Evaluation) -> tuple[list[ColumnBand], list[int]]:
+    """A scorecard's bands, and the indexes of all other rules."""
+    bands = bands_of(model)
     if [band.text for band in bands] != [score.band for score in counted.band_scores]:
         bands = []  # Its conditions were edited since they were counted.
     banded = {band.attribute for band in bands}
-    others = [at for at, rule in enumerate(model.rules) if banded_attribute(rule) not in banded]
-    definitions = [Lines(definition_lines(model))] if definition_lines(model) else []
-    table, hint = _rules_listing(wording, counted, tested, others)
-    remarks: list[Block] = [Lines(scale_lines(model))] if scale_lines(model) else []
-    remarks += _failures(wording, counted, tested) if tested else []
-    if not bands:
-        return [Section("rules", "The rules", [*definitions, table, *remarks], hint, is_brief=True)]
-    blocks, about = bands_listing(wording, bands, counted, tested)
-    return [
-        Section("bands", "The scorecard", [*definitions, blocks], about, is_brief=True),
-        Section("rules", "Its other rules", [table, *remarks], hint, is_brief=True),
+    return bands, [
+        at for at, rule in enumerate(model.rules) if banded_attribute(rule) not in banded
     ]
+
+
+def _start(model: Model) -> str:
+    standing = [effect_of(model, rule) for rule in model.rules if rule.is_default]
+    if not model.target.ordered:
+        return f"Every row starts with {points_text(sum(standing, ZERO))}. Its total is its score."
+    multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
+    base = prod(standing, start=ONE) if multiplies else sum(standing, ZERO)
+    how = "is multiplied by its factors" if multiplies else "its amounts are added to"
+    return f"Every row starts at {model.target.name} = {base.normalize() + 0:f}, which {how}."
+
+
+def _scale(model: Model) -> list[str]:
+    """The lines on how a sum becomes a risk and a flag, as sentences."""
+    lines = scale_lines(model)
+    return [" ".join(f"{line[0].upper()}{line[1:]}." for line in lines)] if lines else []
 
 
 def _rules_listing(
@@ -67,20 +142,18 @@ def _rules_listing(
     series = [
         Series("#", lambda at: at + 1, int, kind="number"),
         words("rule", text),
-        Series("covered", lambda at: scores[at].covered, whole=largest),
+        Series("covered", lambda at: scores[at].covered, whole=largest, counted_on=on(counted)),
         *figures,
         *provenance_series(model, lambda at: at),
     ]
-    hint = (
-        f"{resolution_text(model)} *Covered* counts the {rows_name(counted)} that {reach},"
-        f" and {meaning}."
-    )
-    if tested:
-        hint += f" *{tested.part.capitalize()}* is the same on the {rows_name(tested)}."
+    hint = f"{resolution_text(model)} *Covered* counts the rows that {reach}, and {meaning}."
+    hint += provenance_hint(model)
     if any(score.only_covered is not None for score in scores) and not model.has_bands:
-        series.append(Series("alone", lambda at: scores[at].only_covered))
+        series.append(Series("alone", lambda at: scores[at].only_covered, counted_on=on(counted)))
         if any(score.only_correct is not None for score in scores):
-            series.append(Series("right", lambda at: scores[at].only_correct))
+            series.append(
+                Series("right", lambda at: scores[at].only_correct, counted_on=on(counted))
+            )
         hint += (
             " *Alone* counts the rows for which no other rule that flags holds,"
             " and *right* those of them with its class."
@@ -89,13 +162,13 @@ def _rules_listing(
         series,
         shown,
         noun=None if as_covers else "rules",  # Sorting would tear a cover apart.
-        anchor="rule" if len(shown) == len(scores) else None,
-        colour=lambda at: category_colour(model.rules[at].label),
+        anchor="rule",
+        colour=lambda at: rule_colour(model, model.rules[at]),
     )
     return table, hint
 
 
-def _failures(wording: Wording[Any], trained: Evaluation, tested: Evaluation) -> Iterator[str]:
+def failures(wording: Wording[Any], trained: Evaluation, tested: Evaluation) -> Iterator[str]:
     """Rules that do clearly and much worse on unseen rows, and rules that none of those reach."""
     model, failed, idle = wording.model, [], []
     for rule, then, now in zip(model.rules, trained.rules, tested.rules, strict=True):

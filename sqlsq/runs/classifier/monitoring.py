@@ -19,15 +19,14 @@ from sqlsq.monitoring.expecting import Baseline
 from sqlsq.monitoring.judging import checks_of
 from sqlsq.monitoring.matching import Match
 from sqlsq.monitoring.observing import Observer
-from sqlsq.render.summary import Section
 from sqlsq.runs.base import OnSource
 from sqlsq.runs.classifier.evaluating import population_like, source_name, training_population
-from sqlsq.runs.classifier.monitoring_summary import Monitoring, history_sections
+from sqlsq.runs.classifier.monitoring_summary import Monitoring, times_the_size
 from sqlsq.runs.classifier.new_rows import NewRows, input_of
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.labelled import population_again
 from sqlsq.store.inputs import Census, RunInput
-from sqlsq.store.monitoring import Check, load_checks, store_checks
+from sqlsq.store.monitoring import Check, store_checks
 
 _EXAMPLE = "date_trunc('week', day)"
 
@@ -78,10 +77,6 @@ class Monitored(StoredClassifier):
         sizes = {name: each.rows for name, each in periods.items()}
         return Monitoring(self.name, source, sizes, checks, causes, model, baseline.judged.part)
 
-    @property
-    def page_sections(self) -> list[Section]:
-        return history_sections(self.model, load_checks(self.session, self.name))
-
     def _recounted_input(self) -> RunInput:
         """For a run that remembers none, from its source if that is unchanged."""
         with suppress(SqlsqError), population_again(self, None, None) as now:
@@ -118,11 +113,8 @@ def _causes(match: Match, rows: exp.Select, checks: Sequence[Check]) -> Iterator
         yield f"{text} Much rarer than in training: {rarer}." if rarer else text
     for (name, measure), check in latest.items():
         if measure == "magnitude" and check.expected:
-            factor = check.observed / check.expected
-            size = "larger" if factor > 1 else "smaller"
-            times = float(f"{max(factor, 1 / factor):.2g}")
             yield (
-                f"The numbers in '{name}' are about {times:,g} times {size} than in training."
+                f"The numbers in '{name}' are {times_the_size(check)} than in training."
                 " Has their unit changed?"
             )
 

@@ -1,4 +1,4 @@
-"""What `monitor` found: now, and in a report over time."""
+"""What one call of `monitor` found."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,12 +13,9 @@ from sqlsq.model.rules import Model
 from sqlsq.model.text import rule_text
 from sqlsq.render.notebook import summary_html
 from sqlsq.render.summary import Listing, Section, Series, Summary, words
-from sqlsq.render.trends import Reading, Trend, Trends
 from sqlsq.store.monitoring import Check
 
-_MOST_LINES, _MOST_TRENDS, _MOST_PERIODS = 30, 48, 120
-# A page holds no row of a source, and the mean of very few comes close to one.
-_FEWEST_IN_A_MEAN = 5
+_MOST_LINES = 30
 _OF_SCORE = ("psi", "flagged", "mean", "rate")
 _TITLES = {"missing": "missing values", "unknown": "unknown values", "firing": "firing rate"}
 _TITLES |= {"rate": "actual rate", "magnitude": "typical size"}
@@ -92,9 +89,9 @@ class Monitoring:
 
     def _of_score(self) -> Listing:
         series = [
-            words("the score's", lambda check: _title(check.measure)),
-            Series("observed", partial(_figure, self.model, "observed"), Figure),
-            Series("expected", partial(_figure, self.model, "expected"), Figure),
+            words("the score's", lambda check: measure_title(check.measure)),
+            Series("observed", partial(check_figure, self.model, "observed"), Figure),
+            Series("expected", partial(check_figure, self.model, "expected"), Figure),
         ]
         return Listing(
             series, [c for c in self.checks if c.subject == "score" and c.measure in _OF_SCORE]
@@ -109,10 +106,13 @@ class Monitoring:
         def pair(measure: str) -> list[Series]:
             def figure_of(title: str, name: str) -> Series:
                 return Series(
-                    title, lambda at: _figure(self.model, name, rules[at].get(measure)), Figure
+                    title, lambda at: check_figure(self.model, name, rules[at].get(measure)), Figure
                 )
 
-            return [figure_of(_title(measure), "observed"), figure_of("expected", "expected")]
+            return [
+                figure_of(measure_title(measure), "observed"),
+                figure_of("expected", "expected"),
+            ]
 
         measures = dict.fromkeys(sorted({m for own in rules.values() for m in own}))
         series = [Series("rule", int), *(each for m in measures for each in pair(m))]
@@ -125,47 +125,7 @@ class Monitoring:
         return summary_html(self.summary())
 
 
-def history_sections(model: Model, checks: Sequence[Check]) -> list[Section]:
-    """Every stored check of a run, as small charts with those that alarmed first."""
-    checks = [c for c in checks if not _is_amount(model, c) or c.rows >= _FEWEST_IN_A_MEAN]
-    if not checks:
-        return []
-    has_one_source = len({check.source for check in checks}) == 1
-
-    def when(check: Check) -> str:
-        source = None if has_one_source and check.period is not None else check.source
-        return " ".join(part for part in (source, check.period) if part is not None)
-
-    periods = list(dict.fromkeys(map(when, checks)))[-_MOST_PERIODS:]
-    places = {period: at for at, period in enumerate(periods)}
-    shown = [check for check in checks if when(check) in places]
-    trends = [
-        Trend(
-            f"{own[0].subject}: {_title(own[0].measure)}",
-            _rule_of(model, own[0]),
-            own[-1].expected,
-            [
-                Reading(places[when(c)], c.observed, _figure(model, "observed", c), c.alarm)
-                for c in own
-            ],
-            _figure(model, "expected", own[-1]),
-        )
-        for own in _by_gauge(shown)
-        if any(check.observed or check.alarm for check in own)
-    ]
-    trends.sort(key=lambda trend: not trend.has_alarm)
-    alarms = sum(check.alarm for check in shown)
-    hint = (
-        f"{plural(alarms, 'alarm')} in {plural(len(periods), 'period')} that monitor has checked."
-        " The dashed line is what the run *expected*, and a red dot is an *alarm*: a change that is"
-        " both significant and large."
-    )
-    if len(trends) > _MOST_TRENDS:
-        hint += f" These are {_MOST_TRENDS} of {len(trends):,} charts."
-    return [Section("monitoring", "Over time", [Trends(periods, trends[:_MOST_TRENDS])], hint)]
-
-
-def _by_gauge(checks: Iterable[Check]) -> list[list[Check]]:
+def by_gauge(checks: Iterable[Check]) -> list[list[Check]]:
     found = defaultdict(list)
     for check in checks:
         found[check.rule or 0, check.subject, check.measure].append(check)
@@ -178,12 +138,12 @@ def _alarm_listing(model: Model, alarms: Sequence[Check]) -> Listing:
     def periods(own: list[Check]) -> str:
         return f"{own[-1].period}" + f" and {len(own) - 1:,} before" * (len(own) > 1)
 
-    lines = _by_gauge(alarms)
+    lines = by_gauge(alarms)
     series = [
         words("alarm on", lambda own: own[-1].subject),
-        words("measure", lambda own: _title(own[-1].measure)),
-        Series("expected", lambda own: _figure(model, "expected", own[-1]), Figure),
-        Series("observed", lambda own: _figure(model, "observed", own[-1]), Figure),
+        words("measure", lambda own: measure_title(own[-1].measure)),
+        Series("expected", lambda own: check_figure(model, "expected", own[-1]), Figure),
+        Series("observed", lambda own: check_figure(model, "observed", own[-1]), Figure),
         Series("of rows", lambda own: own[-1].rows),
         *([words("period", periods)] if alarms and alarms[0].period is not None else []),
         words("", lambda own: _rule_of(model, own[-1])),
@@ -191,12 +151,19 @@ def _alarm_listing(model: Model, alarms: Sequence[Check]) -> Listing:
     return Listing(series, lines[:_MOST_LINES], footnote=_rest(len(lines), "lines"))
 
 
+def times_the_size(check: Check) -> str:
+    """Of a column whose typical size has changed."""
+    factor = check.observed / (check.expected or 1)
+    times = float(f"{max(factor, 1 / factor):.2g}")
+    return f"about {times:,g} times {'larger' if factor > 1 else 'smaller'}"
+
+
 def _rest(lines: int, noun: str) -> str:
     more = lines - _MOST_LINES
     return f"sq.monitoring has {more:,} more {noun}." if more > 0 else ""
 
 
-def _title(measure: str) -> str:
+def measure_title(measure: str) -> str:
     return _TITLES.get(measure, measure)
 
 
@@ -205,16 +172,16 @@ def _rule_of(model: Model, check: Check) -> str:
     return rule_text(model, model.rules[check.rule - 1]) if check.rule and is_there else ""
 
 
-def _is_amount(model: Model, check: Check) -> bool:
+def is_amount(model: Model, check: Check) -> bool:
     return check.measure == "magnitude" or (
         model.target.ordered and check.measure in ("mean", "rate")
     )
 
 
-def _figure(model: Model, name: str, check: Check | None) -> Figure:
+def check_figure(model: Model, name: str, check: Check | None) -> Figure:
     if check is None:
         return Figure("")
     value = getattr(check, name)
     if check.measure == "psi":
         return figure(value, 3)
-    return amount(value) if _is_amount(model, check) else fine_percent(value)
+    return amount(value) if is_amount(model, check) else fine_percent(value)

@@ -10,6 +10,11 @@ from sqlsq.store.evaluations import StoredSegment
 from sqlsq.targets.figures import Estimate
 
 _FRACTIONS, _AMOUNTS = ("AUC", "R²"), ("mean", "mean prediction", "MAE")
+_MEANINGS = {
+    "rate": "*Rate* is the share of events in it, which the *mean risk* should match.",
+    "mean": "Its *mean prediction* should match its *mean*.",
+    "MAE": "*MAE* is how far a prediction is off, on average.",
+}
 Line = tuple[str, int, Mapping[str, Estimate]]  # a name, its rows and its figures
 
 
@@ -41,7 +46,7 @@ def _format(name: str) -> Callable[[Estimate], Figure]:
     return text
 
 
-def segment_sections(segments: Sequence[StoredSegment], is_brief: bool = False) -> list[Section]:
+def segment_sections(segments: Sequence[StoredSegment]) -> list[Section]:
     tables = [
         estimates_listing(
             "segment",
@@ -50,4 +55,7 @@ def segment_sections(segments: Sequence[StoredSegment], is_brief: bool = False) 
         )
         for (source, by), own in groupby(segments, key=itemgetter(0, 1))
     ]
-    return [Section("segments", "Who is affected", tables, is_brief=is_brief)] if tables else []
+    hint = "A *segment* is the rows that share one value. " + " ".join(
+        _MEANINGS[name] for each in segments[:1] for name in each.estimates if name in _MEANINGS
+    )
+    return [Section("segments", "Who is affected", tables, hint)] if tables else []

@@ -36,7 +36,7 @@ class StoredClassifier(Run):
 
     @property
     def importances(self) -> dict[str, float]:
-        """The AUC, accuracy or R² that the rules lose without each column, largest first."""
+        """The AUC, accuracy or R² lost when each column is shuffled, largest first."""
         return importances(self.record)
 
     @property

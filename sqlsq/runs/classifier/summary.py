@@ -1,8 +1,6 @@
-"""A classifier's rules, and how well they do."""
+"""A classifier's rules and how well they do, for a terminal and a notebook."""
 
 from sqlsq.core.errors import plural
-from sqlsq.core.presentation import figure
-from sqlsq.exchange.importing import IMPORT
 from sqlsq.exchange.writing import bare_document
 from sqlsq.model.text import (
     definition_lines,
@@ -15,14 +13,13 @@ from sqlsq.render.summary import (
     Summary,
 )
 from sqlsq.runs.classifier.listing import rules_sections
-from sqlsq.runs.classifier.of_columns import column_sections, importances
-from sqlsq.runs.classifier.plane import plane_sections
+from sqlsq.runs.classifier.of_columns import importance_sections, importances
 from sqlsq.runs.classifier.rule_table import RuleTable
 from sqlsq.runs.classifier.side_by_side import estimates_listing, segment_sections
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.runs.classifier.wording import wording_of
-from sqlsq.runs.classifier.wording.base import rows_name
-from sqlsq.store.evaluations import StoredSegment, load_segments
+from sqlsq.runs.classifier.wording.base import part_name, rows_name
+from sqlsq.store.evaluations import StoredSegment
 from sqlsq.store.runs import RunRecord
 from sqlsq.targets.figures import Estimate, Evaluation
 
@@ -31,7 +28,7 @@ _FOR_IMPORT = ("classes", "event", "target_kind")
 
 def classifier_summary(run: StoredClassifier) -> Summary:
     wording, evaluations = wording_of(run), run.evaluations
-    record, model, segments = run.record, wording.model, load_segments(run.session, run.name)
+    record, model = run.record, wording.model
     train = evaluations[0]
     tested = next((each for each in evaluations if not each.is_seen), None)
     judged, rows = tested or train, plural(train.rows, "row")
@@ -40,45 +37,19 @@ def classifier_summary(run: StoredClassifier) -> Summary:
         f" A sample of {searched:,} rows was searched." if record.details.get("is_sampled") else ""
     )
     conditions = plural(model.condition_count, "condition")
-    origin = (
-        "Imported, and counted on"
-        if record.algorithm == IMPORT
-        else f"Learned by {record.algorithm} from"
-    )
-    untested = (
-        "" if tested else " They have not been tested on other rows, where they may do worse."
-    )
-    sentences, tiles, drawings = wording.verdict(judged)
-    if model.attributes:
-        drawings += [wording.rule_picture(train), *column_sections(record, model)]
     return Summary(
         headline=[
             f"Run {record.run}: {record.algorithm} for {event_text(model)},"
             f" on {rows} of {record.source}, in {record.seconds:.2f} s",
             f"{plural(model.rule_count, 'rule')} with {conditions}."
             f" {resolution_text(model)}{sampled}",
-            *sentences,
-        ],
-        title=f"Rules that predict {record.target}",
-        lead=f"{origin} {rows} of {record.source}.{untested}",
-        tiles=[
-            *tiles,
-            (
-                figure(model.rule_count),
-                f"{'rule' if model.rule_count == 1 else 'rules'}, with {conditions}",
-            ),
+            wording.headline(judged),
         ],
         sections=[
             *rules_sections(wording, train, tested),
             *start_sections(record, judged),
-            *wording.after_the_rules(train, tested),
-            *plane_sections(record.details, model),
-            *drawings,
-            *segment_sections(segments),
-            *wording.totals(evaluations),
-            *wording.breakdown(judged)[-1:],
+            *importance_sections(record),
         ],
-        is_brief=True,
         data={
             **{key: said for key, said in bare_document(model).items() if key in _FOR_IMPORT},
             "definitions": [*definition_lines(model), *scale_lines(model)],
@@ -97,7 +68,7 @@ def start_sections(record: RunRecord, judged: Evaluation) -> list[Section]:
     before = {name: Estimate(*each) for name, each in start["estimates"].items()}
     lines = [("starting rules", judged.rows, before), ("this run", judged.rows, judged.estimates())]
     table = estimates_listing(f"on the {rows_name(judged)}", lines)
-    return [Section("start", "Beside the starting rules", [table], is_brief=True)]
+    return [Section("start", "Beside the starting rules", [table], "± covers a 95% interval.")]
 
 
 def evaluation_summary(run: StoredClassifier, evaluation: Evaluation, by: str | None) -> Summary:
@@ -108,12 +79,12 @@ def evaluation_summary(run: StoredClassifier, evaluation: Evaluation, by: str | 
         for name, own in evaluation.segments.items()
     ]
     sections = segment_sections(segments) or [
-        *wording.totals([evaluation]),
+        *wording.totals([evaluation], part_name),
         *wording.breakdown(evaluation),
         *rules_sections(wording, evaluation, None),
     ]
     return Summary(
-        [f"Run {record.run} on {evaluation.source}", *wording.verdict(evaluation).sentences],
+        [f"Run {record.run} on {evaluation.source}", wording.headline(evaluation)],
         [*sections, Section("findings", "What stands out", evaluation.findings)],
         {"run": record.run, **evaluation.with_segments()},
     )

@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlsq.applying.explanation import Explanation
 from sqlsq.model.rules import Model, Rule
@@ -17,9 +17,10 @@ Figures = TypeVar("Figures", bound=Evaluation)
 
 
 class Verdict(NamedTuple):
-    """How good a run is: as sentences, as tiles and as drawings."""
+    """How good a run is, as a page tells it."""
 
-    sentences: list[str]
+    aim: str  # what is predicted
+    achievement: str
     tiles: list[tuple[str, str]]
     drawings: list[Section]
 
@@ -31,7 +32,15 @@ class Wording(ABC, Generic[Figures]):
     input: RunInput
 
     @abstractmethod
+    def headline(self, judged: Figures) -> str:
+        """How good it is, for a terminal."""
+
+    @abstractmethod
     def verdict(self, judged: Figures) -> Verdict: ...
+
+    @abstractmethod
+    def doubts(self, tested: Figures) -> Iterator[str]:
+        """If it does no better than a guess."""
 
     @abstractmethod
     def rule_series(self, counted: Figures, tested: Figures | None) -> tuple[list[Series], str]:
@@ -48,13 +57,17 @@ class Wording(ABC, Generic[Figures]):
         return []
 
     @abstractmethod
-    def rule_picture(self, train: Figures) -> Section: ...
+    def rule_picture(self, train: Figures) -> Section:
+        """Of rules that do not all count."""
 
     @abstractmethod
-    def totals(self, evaluations: Sequence[Figures]) -> list[Section]: ...
+    def totals(
+        self, evaluations: Sequence[Figures], name: Callable[[Evaluation], str]
+    ) -> list[Section]:
+        """A report shows only the first of them."""
 
     def breakdown(self, evaluation: Figures) -> list[Section]:
-        """The last of them is part of a run's own summary too."""
+        """The last of them is part of a report too."""
         return []
 
     @abstractmethod
@@ -73,6 +86,24 @@ def part_name(evaluation: Evaluation) -> str:
 def rows_name(evaluation: Evaluation) -> str:
     own = {"train": "training rows", "holdout": "held-out rows"}
     return own.get(evaluation.part, f"rows of {evaluation.source}")
+
+
+def on(evaluation: Evaluation) -> str:
+    """Its rows in one word, for the head of a column."""
+    return {"train": "training", "holdout": "held-out"}.get(evaluation.part, "test")
+
+
+def tested_series(
+    tested: Evaluation | None,
+    title: str,
+    value: Callable[[Any], Any],
+    format: Callable[[Any], Any],
+    whole: float | None = None,
+) -> list[Series]:
+    """A figure once more, on unseen rows. A terminal heads it with their name alone."""
+    if tested is None:
+        return []
+    return [Series(tested.part, value, format, whole, counted_on=on(tested), page_title=title)]
 
 
 def seen_as(evaluation: Evaluation) -> str:

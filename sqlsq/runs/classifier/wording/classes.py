@@ -3,106 +3,115 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter, itemgetter
+from typing import Any
 
 from sqlsq.applying.explanation import Explanation
-from sqlsq.core.errors import plural
+from sqlsq.core.errors import listing
 from sqlsq.core.presentation import cell_text, figure, fine_percent, percent
 from sqlsq.core.statistics import interval
 from sqlsq.model.attributes import spell
 from sqlsq.model.rules import Rule
-from sqlsq.model.text import rule_text
-from sqlsq.render.plots import Plot, Point, amount_axis, category_colour, share_axis
+from sqlsq.render.plots import share_axis
 from sqlsq.render.summary import Listing, Matrix, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name, seen_as
+from sqlsq.runs.classifier.pictures import coverage_plot
+from sqlsq.runs.classifier.wording.base import (
+    Verdict,
+    Wording,
+    on,
+    part_name,
+    rows_name,
+    seen_as,
+    tested_series,
+)
 from sqlsq.targets.class_figures import ClassEvaluation
-from sqlsq.targets.figures import RuleScore
+from sqlsq.targets.figures import Evaluation, RuleScore
 
-_LONGEST_TITLE = 160
+_MOST_NAMED = 6
 _MUCH_WORSE = 0.75  # of a rule's precision in training
 
 
 class OfClasses(Wording[ClassEvaluation]):
-    def verdict(self, judged: ClassEvaluation) -> Verdict:
-        (low, high), rows = (
-            judged.interval(judged.accuracy, judged.size, "accuracy"),
-            rows_name(judged),
-        )
-        tiles: list[tuple[str, str]] = [
-            (
-                percent(judged.accuracy),
-                f"right on {judged.rows:,} {rows} ({low:.0%} to {high:.0%})",
-            ),
-            (percent(judged.baseline), f"right by always guessing {judged.majority_class}"),
-        ]
+    def headline(self, judged: ClassEvaluation) -> str:
         open_share = judged.share_where(lambda _, guess: guess is None)
         wrong = judged.share_where(lambda actual, guess: guess not in (actual, None))
         rest = f", is wrong on {percent(wrong)} and leaves {percent(open_share)} unclassified"
-        sentence = (
-            f"Of the {judged.rows:,} {rows}{seen_as(judged)},"
+        return (
+            f"Of the {judged.rows:,} {rows_name(judged)}{seen_as(judged)},"
             f" it is right on {percent(judged.accuracy)}"
-            f" ({low:.0%} to {high:.0%}){rest if open_share else ''}. Always guessing"
+            f" ({_range(judged)}){rest if open_share else ''}. Always guessing"
             f" {judged.majority_class} is right on {percent(judged.baseline)}."
         )
-        return Verdict([sentence], tiles, [])
+
+    def verdict(self, judged: ClassEvaluation) -> Verdict:
+        model, rows, size = self.model, rows_name(judged), judged.size
+        unclassified = (judged.share_where(lambda _, guess: guess is None) or 0) * size
+        rest = f", and leave {unclassified:,.0f} unclassified" * bool(unclassified)
+        classes = listing(map(spell, model.classes), _MOST_NAMED)
+        return Verdict(
+            f"These rules predict {model.target.name}, which is one of: {classes}.",
+            f"Of the {judged.rows:,} {rows}{seen_as(judged)}, they get"
+            f" {(judged.accuracy or 0) * size:,.0f} right ({percent(judged.accuracy)}){rest}."
+            f" Always guessing {judged.majority_class} would get"
+            f" {(judged.baseline or 0) * size:,.0f}.",
+            [
+                (
+                    percent(judged.accuracy),
+                    f"right on {judged.rows:,} {rows}; {_range(judged)}, allowing for chance",
+                ),
+                (
+                    percent(judged.baseline),
+                    f"of them right by always guessing {judged.majority_class}",
+                ),
+            ],
+            [],
+        )
+
+    def doubts(self, tested: ClassEvaluation) -> Iterator[str]:
+        if tested.interval(tested.accuracy, tested.size, "accuracy")[0] <= (tested.baseline or 0):
+            yield (
+                f"On the {rows_name(tested)}, the rules are not clearly better than always"
+                f" guessing {tested.majority_class}."
+            )
 
     def rule_series(
         self, counted: ClassEvaluation, tested: ClassEvaluation | None
     ) -> tuple[list[Series], str]:
+        def precision(evaluation: Any, name: str = "precision") -> Callable[[int], float | None]:
+            return lambda at: getattr(evaluation.rules[at], name)
+
+        rows = on(counted)
         series = [
-            Series("correct", lambda at: counted.rules[at].correct),
-            Series("precision", lambda at: counted.rules[at].precision, percent, whole=1),
+            Series("correct", lambda at: counted.rules[at].correct, counted_on=rows),
+            Series("precision", precision(counted), percent, whole=1, counted_on=rows),
         ]
         if counted.weights:
-            series.append(
-                Series(
-                    "weighted", lambda at: counted.rules[at].weighted_precision, percent, whole=1
-                )
-            )
-        if tested:
-            series.append(
-                Series(tested.part, lambda at: tested.rules[at].precision, percent, whole=1)
-            )
-        return series, "*precision* is the share of them that have its class"
+            weighted = precision(counted, "weighted_precision")
+            series.append(Series("weighted", weighted, percent, whole=1, counted_on=rows))
+        series += tested_series(tested, "precision", precision(tested), percent, whole=1)
+        return series, "*correct* those of them that have its class. *Precision* is their share"
 
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
         return declined(then.precision, (now.precision or 0) * now.covered, now.covered)
 
     def rule_picture(self, train: ClassEvaluation) -> Section:
-        model = self.model
+        precisions = [score.precision for score in train.rules]
+        plot = coverage_plot(self.model, precisions, "right", partial(share_axis, "Precision"))
+        hint = (
+            "Each dot is a rule, and the best are at the top right. Its *precision* is how often it"
+            " is right on the training rows that it covers. Choose one to find it below."
+        )
+        return Section("plot", "Coverage against precision", [plot], hint)
 
-        def title(number: int, rule: Rule) -> str:
-            text = rule_text(model, rule)
-            short = text if len(text) <= _LONGEST_TITLE else f"{text[:_LONGEST_TITLE]}…"
-            return (
-                f"Rule {number}: {plural(rule.covered, 'row')}, {percent(rule.precision)} right."
-                f" {short}"
-            )
-
-        points = [
-            Point(
-                rule.covered,
-                rule.precision,
-                title(at, rule),
-                f"rule-{at}",
-                category_colour(rule.label),
-            )
-            for at, rule in enumerate(model.rules, start=1)
-            if rule.precision is not None
-        ]
-        x = amount_axis("Rows covered", (point.x for point in points))
-        y = share_axis("Precision", (point.y for point in points))
-        plot = Plot(x, y, points, legend=[*map(spell, model.classes)])
-        hint = "Each dot is a rule, and the best are at the top right. Click one to find it above."
-        return Section("plot", "Coverage against precision", [plot], hint, is_narrow=True)
-
-    def totals(self, evaluations: Sequence[ClassEvaluation]) -> list[Section]:
+    def totals(
+        self, evaluations: Sequence[ClassEvaluation], name: Callable[[Evaluation], str]
+    ) -> list[Section]:
         def share_of(title: str, wanted: Callable[[str, str | None], bool]) -> Series:
             return Series(title, lambda line: line[1].share_where(wanted), percent)
 
         # A name, the figures, and the number of rows behind them.
-        lines = [(part_name(each), each, each.rows) for each in evaluations]
+        lines = [(name(each), each, each.rows) for each in evaluations]
         lines += [
-            (f"{part_name(e)}, weighted", e.weighted, e.rows)
+            (f"{name(e)}, weighted", e.weighted, e.rows)
             for e in evaluations
             if e.weighted and e.weights != e.observations
         ]
@@ -131,8 +140,14 @@ class OfClasses(Wording[ClassEvaluation]):
         ]
         guesses = [*evaluation.known_classes, *([None] if evaluation.unclassified else [])]
         actual = [score.name for score in evaluation.classes]
-        matrix = Matrix(part_name(evaluation), actual, guesses, evaluation.confusion)
-        hint = f"The {rows_name(evaluation)}, by their actual class and their prediction."
+        recalls = {score.name: score.recall for score in evaluation.classes}
+        matrix = Matrix(part_name(evaluation), actual, guesses, evaluation.confusion, recalls)
+        hint = (
+            f"The {rows_name(evaluation)}, by their actual and their predicted"
+            f" {self.model.target.name}. *Found* is the share of a class that is predicted rightly."
+        )
+        if seen_as(evaluation):
+            hint += " The cells count rows, and the shares are of what those stand for."
         return [
             Section("classes", "Class by class", [Listing(by_class, evaluation.classes)]),
             Section("confusion", "What is taken for what", [matrix], hint),
@@ -155,6 +170,11 @@ class OfClasses(Wording[ClassEvaluation]):
         else:
             verdict = cell_text(explanation.prediction)
             yield f"Verdict: {verdict}, with probability {explanation.probability:.3f}"
+
+
+def _range(judged: ClassEvaluation) -> str:
+    low, high = judged.interval(judged.accuracy, judged.size, "accuracy")
+    return f"{low:.0%} to {high:.0%}"
 
 
 def declined(expected: float | None, hits: float, rows: float) -> str | None:

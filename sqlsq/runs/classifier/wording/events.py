@@ -1,9 +1,7 @@
 """The parts of a summary that tell how well a run finds an event."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from operator import attrgetter
@@ -16,30 +14,90 @@ from sqlsq.model.attributes import spell
 from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import Model, Rule
 from sqlsq.model.text import event_text, points_text
-from sqlsq.render.plots import Format, GainsCurve, Plot, Point, share_text, span_axis
+from sqlsq.render.plots import Axis, share_text, span_axis
 from sqlsq.render.summary import Listing, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, part_name, rows_name, seen_as
+from sqlsq.runs.classifier.curves import Scale, calibration_section, gains_section, riskiest
+from sqlsq.runs.classifier.pictures import coverage_plot, tiers_section
+from sqlsq.runs.classifier.wording.base import Verdict, on, rows_name, seen_as, tested_series
 from sqlsq.runs.classifier.wording.classes import OfClasses, declined
 from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.classes import OPERATING_POINTS
-from sqlsq.targets.figures import RuleScore
+from sqlsq.targets.figures import Evaluation, RuleScore
 from sqlsq.targets.gains import RISKIEST_SHARE, Band, Gains
 
-_MOST_TOTALS = 30
-_MOST_POINTS_OF_A_CURVE = 400
-_CALIBRATION_BANDS = 10
+_MOST_TOTALS = 16
 
 
 class OfEvent(OfClasses):
+    def headline(self, judged: ClassEvaluation) -> str:
+        if not (gains := judged.gains) or gains.auc is None:
+            return super().headline(judged)
+        has_point = any(self.record.parameters.get(option) for option in OPERATING_POINTS)
+        return event_sentence(judged, gains, has_point, rows_name(judged), event_text(self.model))
+
     def verdict(self, judged: ClassEvaluation) -> Verdict:
         if not (gains := judged.gains) or gains.auc is None:
             return super().verdict(judged)
-        has_point = any(self.record.parameters.get(option) for option in OPERATING_POINTS)
-        about = judged, gains, has_point, rows_name(judged)
-        drawings = [gains_section(*about), calibration_section(gains, rows_name(judged))]
+        rows, event, own = rows_name(judged), event_text(self.model), judged.flags
+        flags = own if own.flagged else riskiest(gains)
+        part, caught = flags.flagged / flags.rows, flags.caught / flags.events
+        opening = "They flag" if own.flagged else "They flag none. The riskiest tenth is"
+        scale = Scale("Risk", "Actual rate", share_text, fine_percent)
         return Verdict(
-            [event_sentence(*about, event_text(self.model))], event_tiles(*about), drawings
+            f"These rules estimate the risk of {event}. Of the {judged.rows:,}"
+            f" {rows}{seen_as(judged)}, {own.events:,.0f} have it"
+            f" ({fine_percent(own.events / own.rows)}).",
+            f"{opening} {flags.flagged:,.0f} of the {rows} ({fine_percent(part)}), and"
+            f" {flags.caught:,.0f} of those have {event}. That catches {fine_percent(caught)} of"
+            f" the {flags.events:,.0f}, where flagging as many at random would catch"
+            f" {part * flags.events:,.0f}.",
+            [
+                (
+                    fine_percent(caught),
+                    f"of {event} caught by flagging {fine_percent(part)} of the {rows}",
+                ),
+                (
+                    f"{figure(flags.caught * flags.rows / (flags.events * flags.flagged), 1)}×",
+                    f"lift on the {rows}: so many times what flagging at random would catch",
+                ),
+                (
+                    figure(gains.auc, 3),
+                    f"AUC on the {rows} ({auc_range(judged)}): 1 ranks them perfectly, and 0.5 by"
+                    " chance",
+                ),
+            ],
+            [gains_section(gains, own, rows, event), calibration_section(gains.bands, scale, rows)],
         )
+
+    def doubts(self, tested: ClassEvaluation) -> Iterator[str]:
+        if tested.auc_low is None:
+            yield f"The {rows_name(tested)} are all of one kind, so they cannot test the risks."
+        elif tested.auc_low <= 0.5:
+            yield f"On the {rows_name(tested)}, the risks are not clearly better than chance."
+
+    def rule_picture(self, train: ClassEvaluation) -> Section:
+        model, base = self.model, train.flags.events / train.flags.rows
+        level, rates = (base, f"all rows: {fine_percent(base)}"), [s.rate for s in train.rules]
+
+        def axis(title: str, shares: Sequence[float]) -> Axis:
+            return span_axis(title, [0, base, *shares], share_text)
+
+        if model.has_tiers:
+            risks = [self._risk(score) for score in train.rules]
+            heights = [(risk, f"risk {fine_percent(risk)}") for risk in risks]
+            return tiers_section(model, train, axis("Risk", risks), heights, level)
+        event = event_text(model)
+        plot = coverage_plot(model, rates, f"with {event}", partial(axis, "Rate"), level)
+        hint = (
+            f"Each dot is a rule. Its *rate* is the share of its training rows that have {event}:"
+            " above the dashed line it marks risky rows, and below it safe ones. Choose one to"
+            " find it below."
+        )
+        return Section("plot", "Coverage against rate", [plot], hint)
+
+    def _risk(self, score: RuleScore) -> float:
+        """Of a tier, as its rule states it."""
+        return self.model.chance(self.model.rules[score.rule - 1], cast(int, self.model.event))
 
     def rule_series(
         self, counted: ClassEvaluation, tested: ClassEvaluation | None
@@ -49,7 +107,10 @@ class OfEvent(OfClasses):
         meaning = f"*rate* is the share of them that have {event_text(self.model)}"
         if not self.model.has_tiers:
             return rate_series(counted, tested), meaning
-        running = "*Flagged* and *caught* are the shares of all rows and all events down to a rule"
+        running = (
+            "Its *risk* is the chance of that for a new row. *Rows so far* and *caught so far* are"
+            " what flagging down to that rule would flag and catch"
+        )
         return tier_series(counted, tested), f"{meaning}. {running}"
 
     def rule_remark(self, at: int) -> str:
@@ -61,16 +122,19 @@ class OfEvent(OfClasses):
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
         if not self.model.ranks:
             return super().decline(then, now)
-        return declined(then.rate, now.events or 0, now.observations or 0)
+        expected = self._risk(then) if self.model.has_tiers else then.rate
+        return declined(expected, now.events or 0, now.observations or 0)
 
     def after_the_rules(
         self, train: ClassEvaluation, tested: ClassEvaluation | None
     ) -> list[Section]:
         return [points_section(self.model, train, tested)] if Scorecard.of(self.model) else []
 
-    def totals(self, evaluations: Sequence[ClassEvaluation]) -> list[Section]:
-        own = [event_totals(evaluations, part_name)] if evaluations[0].gains else []
-        return [*own, *super().totals(evaluations)]
+    def totals(
+        self, evaluations: Sequence[ClassEvaluation], name: Callable[[Evaluation], str]
+    ) -> list[Section]:
+        own = [event_totals(evaluations, name)] if evaluations[0].gains else []
+        return [*own, *super().totals(evaluations, name)]
 
     def outcome(self, train: ClassEvaluation, explanation: Explanation) -> Iterator[str]:
         risk, rate = explanation.risk, train.flags.events / train.flags.rows
@@ -118,47 +182,38 @@ def auc_range(evaluation: ClassEvaluation) -> str:
     return f"{figure(evaluation.auc_low, 3)} to {figure(evaluation.auc_high, 3)}"
 
 
-def event_tiles(
-    evaluation: ClassEvaluation, gains: Gains, has_point: bool, rows_name: str
-) -> list[tuple[str, str]]:
-    flagged, caught = (
-        (evaluation.flagged, evaluation.recall) if has_point else (RISKIEST_SHARE, gains.caught())
-    )
-    where = f"by flagging {fine_percent(flagged)}" if has_point else "in the riskiest tenth"
-    return [
-        (
-            percent(caught),
-            f"of {evaluation.event} caught {where} of {evaluation.rows:,} {rows_name}",
-        ),
-        (
-            f"{figure(share(caught or 0, flagged or 0), 1)}×",
-            f"the base rate of {fine_percent(share(gains.events, gains.rows))}",
-        ),
-        (figure(gains.auc, 3), f"AUC, {auc_range(evaluation)}"),
-    ]
-
-
 def tier_series(counted: ClassEvaluation, tested: ClassEvaluation | None) -> list[Series]:
     """For a list in which risk falls. A record is a rule's index."""
     scores, flags = counted.rules, counted.flags
     flagged = list(accumulate(score.observations or 0 for score in scores))
     caught = list(accumulate(score.events or 0 for score in scores))
+
+    def so_far(title: str, page_title: str, sums: Sequence[float], whole: float) -> Series:
+        return Series(
+            title,
+            lambda at: share(sums[at], whole),
+            percent,
+            counted_on=on(counted),
+            page_title=page_title,
+        )
+
     return [
         # In training, the rate is the risk.
         *rate_series(None if counted.part == "train" else counted, None),
-        Series("flagged", lambda at: share(flagged[at], flags.rows), percent),
-        Series("caught", lambda at: share(caught[at], flags.events), percent),
+        so_far("flagged", "rows so far", flagged, flags.rows),
+        so_far("caught", "caught so far", caught, flags.events),
         *rate_series(None, tested),
     ]
 
 
 def rate_series(counted: ClassEvaluation | None, tested: ClassEvaluation | None) -> list[Series]:
-    series = []
-    if counted:
-        series.append(Series("rate", lambda at: counted.rules[at].rate, fine_percent, whole=1))
-    if tested:
-        series.append(Series(tested.part, lambda at: tested.rules[at].rate, fine_percent, whole=1))
-    return series
+    def rate(evaluation: Any) -> Callable[[int], float | None]:
+        return lambda at: evaluation.rules[at].rate
+
+    own = (
+        [Series("rate", rate(counted), fine_percent, 1, counted_on=on(counted))] if counted else []
+    )
+    return own + tested_series(tested, "rate", rate(tested), fine_percent, whole=1)
 
 
 def event_totals(evaluations: Sequence[ClassEvaluation], name: Callable[[Any], str]) -> Section:
@@ -176,11 +231,10 @@ def event_totals(evaluations: Sequence[ClassEvaluation], name: Callable[[Any], s
         ),
     ]
     hint = (
-        "*Flagged* rows are predicted to be the event. *Caught* is the share of the events"
-        " among them,"
-        " and *precision* the share of them that are events. *AUC* is the chance that an"
-        " event gets a"
-        " higher risk than another row."
+        "*Caught* is the share of the events that are flagged, and *riskiest tenth* the share that"
+        " lies in that tenth of the rows. *AUC* is the chance that an event gets a higher risk"
+        " than another row, and *Gini* the same from 0 to 1. *KS* is the widest gap between the"
+        " shares of the events and of the other rows that lie above some risk."
     )
     return Section("events", "How well it finds the event", [Listing(series, evaluations)], hint)
 
@@ -208,80 +262,26 @@ def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation
         own = [bands[total] for total in range(start, start + width) if total in bands]
         return sum(band.total for band in own), sum(band.rows for band in own)
 
+    def figures(bands: Mapping[int, Band], rows: str) -> list[Series]:
+        return [
+            Series("rows", lambda start: sums(bands, start)[1], counted_on=rows),
+            Series("rate", lambda at: share(*sums(bands, at)), fine_percent, 1, counted_on=rows),
+        ]
+
+    def is_flagged(start: int) -> bool:
+        return (start >= edge) == (card.sign > 0)
+
     series = [
         Series("score", int, lambda start: text(start, str)),
         Series(
             "risk", int, lambda start: text(start, lambda total: fine_percent(card.risk(total)))
         ),
-        Series("rows", lambda start: sums(trained, start)[1]),
-        Series("rate", lambda start: share(*sums(trained, start)), fine_percent, whole=1),
+        Series("flagged", is_flagged, lambda flagged: "yes" * flagged, kind="label"),
     ]
-    if tested:
-        held = by_total(tested)
-        series.append(Series(f"{tested.part} rows", lambda start: sums(held, start)[1]))
-        series.append(
-            Series(tested.part, lambda start: share(*sums(held, start)), fine_percent, whole=1)
-        )
-    return Section("points", "From points to risk", [Listing(series, starts)])
-
-
-def gains_section(
-    evaluation: ClassEvaluation, gains: Gains, has_point: bool, rows_name: str
-) -> Section:
-    rows, events = accumulate(b.rows for b in gains.bands), accumulate(b.total for b in gains.bands)
-    points = {
-        # One point for each small step, so that the page stays small.
-        math.ceil(flagged / gains.rows * _MOST_POINTS_OF_A_CURVE): (
-            round(flagged / gains.rows, 6),
-            round(caught / gains.events, 6),
-            round(band.score, 6),
-        )
-        for band, flagged, caught in zip(gains.bands, rows, events, strict=True)
-        if flagged
-    }
-    start = (evaluation.flagged or 0) if has_point else RISKIEST_SHARE
-    curve = GainsCurve(list(points.values()), gains.events / gains.rows, start)
-    hint = f"On the {rows_name}. Flagging at random would follow the dashed line."
-    return Section("gains", "What flagging more would catch", [curve], hint, is_narrow=True)
-
-
-def calibration_section(gains: Gains, rows_name: str) -> Section:
-    return calibration(
-        gains.bands, "Risk", "Actual rate", share_text, f"Is the risk right? On the {rows_name},"
-    )
-
-
-def calibration(
-    bands: Sequence[Band], predicted: str, actual: str, format: Format, opening: str
-) -> Section:
-    """Rows of about the same score, in groups. Those of a rare event's few risky rows are
-    smaller.
-    """
-    bands = [band for band in bands if band.rows]
-    whole = sum(band.rows for band in bands)
-    least = min((band.score for band in bands), default=0)
-    excess = sum(band.rows * (band.score - least) for band in bands) or 1
-    groups: dict[int, list[Band]] = defaultdict(list)
-    so_far = 0.0
-    for band in bands:
-        share = band.rows * (1 / whole + (band.score - least) / excess) / 2
-        groups[int(_CALIBRATION_BANDS * (so_far + share / 2))].append(band)
-        so_far += share
-    points = []
-    for group in groups.values():
-        rows = sum(band.rows for band in group)
-        x, y = (
-            sum(band.score * band.rows for band in group) / rows,
-            sum(band.total for band in group) / rows,
-        )
-        title = f"{rows:,.0f} rows: {format(float(f'{x:.3g}'))} against {format(float(f'{y:.3g}'))}"
-        points.append(Point(x, y, title, "", "c0"))
-    axis = span_axis(predicted, (value for point in points for value in (point.x, point.y)), format)
-    plot = Plot(axis, replace(axis, title=actual), points, has_diagonal=True)
+    for evaluation in filter(None, (train, tested)):
+        series += figures(by_total(evaluation), on(evaluation))
     hint = (
-        f"{opening} each dot is rows with about the same prediction. It should lie on the dashed"
-        f" line."
+        f"The *risk* is the chance of {event_text(model)} that a score stands for. The *rate* of"
+        " the rows with that score should be close to it."
     )
-    return Section(
-        "calibration", f"{predicted} against {actual.lower()}", [plot], hint, is_narrow=True
-    )
+    return Section("points", "From score to risk", [Listing(series, starts)], hint)

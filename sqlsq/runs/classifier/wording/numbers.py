@@ -7,31 +7,74 @@ from typing import Any
 
 from sqlsq.applying.explanation import Explanation
 from sqlsq.core.presentation import amount, figure, fine_percent
-from sqlsq.model.rules import Model, Resolution, Rule
-from sqlsq.model.text import body_text, number_text
-from sqlsq.render.plots import amount_text
-from sqlsq.render.summary import Bars, Listing, Section, Series, words
-from sqlsq.runs.classifier.wording.base import Verdict, Wording, part_name, rows_name, seen_as
-from sqlsq.runs.classifier.wording.events import calibration
+from sqlsq.model.rules import Rule
+from sqlsq.model.text import effect_of, number_text
+from sqlsq.render.plots import amount_text, span_axis
+from sqlsq.render.summary import Listing, Section, Series, words
+from sqlsq.runs.classifier.curves import Scale, calibration_section
+from sqlsq.runs.classifier.pictures import tiers_section
+from sqlsq.runs.classifier.wording.base import (
+    Verdict,
+    Wording,
+    on,
+    rows_name,
+    seen_as,
+    tested_series,
+)
+from sqlsq.targets.figures import Evaluation
 from sqlsq.targets.number import NumberEvaluation
 
 
 class OfNumber(Wording[NumberEvaluation]):
+    def headline(self, judged: NumberEvaluation) -> str:
+        return (
+            f"On the {judged.rows:,} {rows_name(judged)}{seen_as(judged)}, R² is"
+            f" {figure(judged.r2, 3)}. A prediction is off by {amount(judged.mae)} on average, and"
+            f" the mean by {amount(judged.baseline_mae)}."
+        )
+
     def verdict(self, judged: NumberEvaluation) -> Verdict:
-        name = rows_name(judged)
-        plot = calibration(judged.bands, "Predicted", "Actual mean", amount_text, f"On the {name},")
-        return Verdict([number_sentence(judged, name)], number_tiles(judged, name), [plot])
+        rows, name, text = rows_name(judged), self.model.target.name, _error_text(judged)
+        scale = Scale("Predicted", "Actual mean", amount_text, amount)
+        return Verdict(
+            f"These rules predict {name}. In the {judged.rows:,} {rows}{seen_as(judged)}, its mean"
+            f" is {amount(judged.mean, judged.baseline_mae)}.",
+            f"On the {rows}, a prediction is off by {text(judged.mae)} on average. Always guessing"
+            f" the mean of the training rows would be off by {text(judged.baseline_mae)}.",
+            [
+                (
+                    text(judged.mae),
+                    f"off on average on the {rows}",
+                ),
+                (
+                    figure(judged.r2, 3),
+                    f"R² on the {rows}: the share of the variance that is explained, 1 at best",
+                ),
+            ],
+            [calibration_section(judged.bands, scale, rows)],
+        )
+
+    def doubts(self, tested: NumberEvaluation) -> Iterator[str]:
+        if tested.rmse >= tested.baseline_rmse:
+            yield f"On the {rows_name(tested)}, the rules do no better than guessing the mean."
 
     def rule_series(
         self, counted: NumberEvaluation, tested: NumberEvaluation | None
     ) -> tuple[list[Series], str]:
-        return mean_series(counted, tested), "*mean* is that of the target in them"
+        return mean_series(counted, tested), f"*mean* is their mean {self.model.target.name}"
 
     def rule_picture(self, train: NumberEvaluation) -> Section:
-        return effects_section(self.model, train)
+        model = self.model
+        numbers = [float(effect_of(model, rule)) for rule in model.rules]
+        heights = [(each, f"{model.target.name} = {number_text(each)}") for each in numbers]
+        y = span_axis("Prediction", [0, train.mean, *numbers])
+        level = train.mean, f"all rows: {amount(train.mean, train.baseline_mae)}"
+        return tiers_section(model, train, y, heights, level)
 
-    def totals(self, evaluations: Sequence[NumberEvaluation]) -> list[Section]:
-        return [number_totals(evaluations, part_name)]
+    def totals(
+        self, evaluations: Sequence[NumberEvaluation], name: Callable[[Evaluation], str]
+    ) -> list[Section]:
+        return [number_totals(evaluations, name)]
 
     def record_of(self, rule: Rule) -> str:
         return f"mean {amount(rule.mean)} in {rule.covered:,} training rows"
@@ -41,39 +84,24 @@ class OfNumber(Wording[NumberEvaluation]):
         yield f"Prediction: {'none' if number is None else number_text(number)}"
 
 
-def number_sentence(evaluation: NumberEvaluation, rows_name: str) -> str:
-    return (
-        f"On the {evaluation.rows:,} {rows_name}{seen_as(evaluation)},"
-        f" R² is {figure(evaluation.r2, 3)}. A"
-        f" prediction is off by"
-        f" {amount(evaluation.mae)} on average, and the mean by {amount(evaluation.baseline_mae)}."
-    )
-
-
-def number_tiles(evaluation: NumberEvaluation, rows_name: str) -> list[tuple[str, str]]:
-    return [
-        (figure(evaluation.r2, 3), f"R² on {evaluation.rows:,} {rows_name}"),
-        (
-            amount(evaluation.mae),
-            f"off on average, against {amount(evaluation.baseline_mae)} for the mean",
-        ),
-    ]
+def _error_text(evaluation: NumberEvaluation) -> Callable[[float], str]:
+    return partial(amount, scale=evaluation.mae or evaluation.baseline_mae)
 
 
 def mean_series(counted: NumberEvaluation, tested: NumberEvaluation | None) -> list[Series]:
     """A record is a rule's index."""
-    text = partial(amount, scale=counted.baseline_mae)
-    series = [
-        Series("share", lambda at: counted.rules[at].covered / counted.rows, fine_percent, whole=1),
-        Series("mean", lambda at: counted.rules[at].mean, text),
+    text, scores, rows = partial(amount, scale=counted.baseline_mae), counted.rules, on(counted)
+    return [
+        Series(
+            "share", lambda at: scores[at].size / counted.size, fine_percent, 1, counted_on=rows
+        ),
+        Series("mean", lambda at: scores[at].mean, text, counted_on=rows),
+        *tested_series(tested, "mean", lambda at: tested and tested.rules[at].mean, text),
     ]
-    if tested:
-        series.append(Series(tested.part, lambda at: tested.rules[at].mean, text))
-    return series
 
 
 def number_totals(evaluations: Sequence[NumberEvaluation], name: Callable[[Any], str]) -> Section:
-    text = partial(amount, scale=evaluations[0].mae or evaluations[0].baseline_mae)
+    text = _error_text(evaluations[0])
     series = [
         words("", name),
         Series("rows", attrgetter("rows")),
@@ -84,35 +112,7 @@ def number_totals(evaluations: Sequence[NumberEvaluation], name: Callable[[Any],
         Series("its RMSE", attrgetter("baseline_rmse"), text),
     ]
     hint = (
-        "*MAE* is the mean error, and *RMSE* gives large errors more weight. *R²* is the"
-        " share of the"
-        " variance that the rules account for."
+        "*MAE* is how far a prediction is off on average, and *RMSE* gives large errors more"
+        " weight. The *baseline* always guesses the mean of the training rows."
     )
     return Section("accuracy", "How far off it is", [Listing(series, evaluations)], hint)
-
-
-def effects_section(model: Model, trained: NumberEvaluation) -> Section:
-    """What a rule adds, or how far a segment lies from the mean of all rows."""
-    is_list = model.resolution is Resolution.FIRST_MATCH
-    multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
-    neutral = trained.mean if is_list else float(multiplies)
-    effects = [
-        (
-            f"{number}. {body_text(rule.body)}",
-            float(rule.weights.get(0, 0)) - neutral,
-        )
-        for number, rule in enumerate(model.rules, start=1)
-        if not rule.is_default
-    ]
-    bars = Bars(
-        sorted(effects, key=lambda effect: -effect[1]),
-        (lambda gap: f"× {1 + gap:.3g}")
-        if multiplies
-        else partial(amount, scale=trained.baseline_mae),
-    )
-    hint = (
-        "How far each segment lies from the mean."
-        if is_list
-        else "What each rule does to the number."
-    )
-    return Section("effects", "Each rule's effect", [bars], hint, is_narrow=True)
