@@ -71,12 +71,8 @@ def _how_it_was_made(run: Run) -> list[tuple[str, str]]:
     public = {
         name for name, each in options if each.option.is_stored and not each.option.is_private
     }
-    flags = {name: each.option.flag for name, each in options if each.option.flag}
     parameters = [
-        (
-            flags.get(name, name).replace("_", " ").replace("-", " ").strip(),
-            _text(value) if name in public else _WITHHELD,
-        )
+        (name.replace("_", " "), _text(value) if name in public else _WITHHELD)
         for name, value in (record.parameters | chosen).items()
         if name != "rules" and value not in (None, [], "")
     ]

@@ -122,7 +122,7 @@ class Bars(Drawing):
 class Swings(Drawing):
     """Labelled figures with signs. Without `bars`, it is only the key to their two colours."""
 
-    key: tuple[str, str]  # what it means to raise, and to lower
+    key: tuple[str, str]  # what the warm colour stands for, and the cool one
     bars: Sequence[tuple[str, str, Swing]] = ()
 
 

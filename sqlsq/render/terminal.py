@@ -1,6 +1,7 @@
 """A summary as lines of text."""
 
 import math
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ _MOST_CLASSES_IN_A_MATRIX = 12
 _COMMONEST_MISTAKES = 10
 _NARROWEST_RULE, _WIDTH = 40, 100
 _INDENT = "    "
+_UP_TO_A_COMMA = re.compile(r"""(?:'[^']*+'|"[^"]*+"|,(?! )|[^,])++,?""")
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
@@ -87,18 +89,32 @@ def listing_lines(listing: Listing) -> Iterator[str]:
 def _wrapped(words: Words, width: float) -> Iterator[str]:
     is_stacked = words.stacks == "always" or (words.stacks == "if long" and len(str(words)) > width)
     line, *rest = map(str, words.phrases)
+    lines = []
     for phrase, text in zip(words.phrases[1:], rest, strict=True):
         if is_stacked:
-            yield line
+            lines.append(line)
             line = ("" if phrase.keyword else _INDENT) + text.removesuffix(",")
         elif len(line) + 1 + len(text) > width:
-            yield line
+            lines.append(line)
             line = _INDENT + text
         else:
             line += f" {text}"
-    yield line
+    for each in (*lines, line):
+        yield from _broken_between_values(each, width)
     if remark := words.private_remark or words.remark:
         yield f"{_INDENT}({remark})"
+
+
+def _broken_between_values(line: str, width: float) -> Iterator[str]:
+    """For a long IN list. A quoted value stays whole."""
+    has_a_list = len(line) > width and " IN (" in line
+    line, *pieces = _UP_TO_A_COMMA.findall(line) if has_a_list else [line]
+    for piece in pieces:
+        if len(line + piece) > width:
+            yield line
+            line, piece = _INDENT, piece.lstrip()
+        line += piece
+    yield line
 
 
 def _as_listing(matrix: Matrix) -> Listing:

@@ -176,7 +176,8 @@ class AssociationRun(ItemRulesRun):
         if data["hit_rates"]:
             sections.append(_hit_rates(data["hit_rates"]))
         title = f"What goes together in {record.source}"
-        return Summary(self._headline(found), [*sections, *self._empty()], data, title, lead, tiles)
+        sections, opening = [*sections, *self._empty()], self._opening(data["rules"])
+        return Summary(self._headline(found), sections, data, title, lead, tiles, opening)
 
     def _itemsets(self, itemsets: Sequence[dict[str, Any]]) -> Section:
         text = words("itemset", lambda itemset: Words([items_phrase("", itemset["items"])]))

@@ -33,6 +33,7 @@ ITEM_RULES = ResultView(
     derived=("p_value", "expected", "rank"),
 )
 USUAL_TOP = 5
+_MOST_TOLD = 3  # in the opening of a report
 
 
 @dataclass(kw_only=True)
@@ -138,7 +139,7 @@ class ItemRulesRun(MinedRun):
         self, found: int, noun: str, rules: Sequence[dict[str, Any]]
     ) -> list[tuple[str, str]]:
         details = self.record.details
-        support = f"support at least, which is {details['min_count']:,} of them"
+        support = f"support at least: each is found in {details['min_count']:,} of them or more"
         tiles = [
             (str(figure(found)), noun),
             (figure(self.record.training_rows), self.units[1]),
@@ -149,6 +150,17 @@ class ItemRulesRun(MinedRun):
                 (f"{max(rule['lift'] for rule in rules):,.1f}×", "the highest lift, against chance")
             )
         return tiles
+
+    def _opening(self, rules: Sequence[dict[str, Any]]) -> list[str]:
+        def sentence(rule: Mapping[str, Any]) -> str:
+            left, right = (" and ".join(rule[side]) for side in ("antecedent", "consequent"))
+            later = " later" * ("later" in self.arrow)
+            return (
+                f"Of the {self.units[1]} with {left}, {percent(rule['confidence'])} have"
+                f" {right}{later}: {rule['lift']:,.1f} times what chance would give."
+            )
+
+        return [*map(sentence, rules[:_MOST_TOLD])]
 
     def _rule_sections(self, rules: list[dict[str, Any]]) -> list[Section]:
         details = self.record.details

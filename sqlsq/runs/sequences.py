@@ -53,6 +53,7 @@ class SequenceRun(ItemRulesRun):
             "A rule says that who has the item on its left tends to have the one on its"
             " right later.",
             self._tiles(total, "rules", rules),
+            self._opening(rules),
         )
 
 

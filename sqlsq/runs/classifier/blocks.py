@@ -13,7 +13,7 @@ from sqlsq.model.rules import Model
 from sqlsq.model.text import event_text, name_text, value_text
 from sqlsq.render.summary import Listing, Phrase, Series, Words, words
 from sqlsq.runs.classifier.pictures import effect_figure, effect_unit
-from sqlsq.runs.classifier.wording.base import Wording, on, tested_series
+from sqlsq.runs.classifier.wording.base import Wording, on, rows_name, tested_series
 from sqlsq.store.inputs import RunInput
 from sqlsq.targets.figures import BandScore, Evaluation
 
@@ -71,7 +71,8 @@ def bands_listing(
     )
     hint = (
         f"Each block parts a column's values into *bands*. A row gets the *{unit}* of its band in"
-        f" each. *Rows* counts those in a band, and {meaning}.{provenance_hint(model)}"
+        f" each. *Rows* counts the {rows_name(counted)} in a band, and {meaning}. A band has the"
+        f" number of the rule that sets it apart.{provenance_hint(model)}"
     )
     return Listing(series, rows, group=lambda row: name_text(row.band.attribute.name)), hint
 

@@ -45,7 +45,7 @@ class Exportable(StoredClassifier):
         `with_` adds any of the columns probability, risk and rules.
         """
         model, source = self._exported_over(table, dialect_named(dialect, names))
-        spelling = dialect_named(dialect, names, source.path)
+        spelling = self._spelling(dialect, names, table, source)
         return select_sql(model, source, spelling, more_columns(with_))
 
     def to_dbt(
@@ -63,7 +63,7 @@ class Exportable(StoredClassifier):
                 " columns with --table."
             )
         model, source = self._exported_over(table, dialect_named(dialect, names))
-        spelling = dialect_named(dialect, names, source.path)
+        spelling = self._spelling(dialect, names, table, source)
         return dbt_model(model, source, spelling, more_columns(with_))
 
     def create_view(
@@ -97,6 +97,14 @@ class Exportable(StoredClassifier):
     @property
     def _learned_in(self) -> str:
         return dialect_named(self.record.engine.split()[0]).name
+
+    def _spelling(
+        self, dialect: str, names: Names | None, table: str | None, source: Table
+    ) -> Dialect:
+        """On the run's own table the columns' types are known, so numbers need no guard."""
+        plain = dialect_named(dialect, names)
+        is_own = plain.name == self._learned_in and table in (None, self.record.source)
+        return plain if is_own else dialect_named(dialect, names, source.path)
 
     def _exported_over(self, table: str | None, dialect: Dialect) -> tuple[Model, Table]:
         """The rows that an export selects from, and the model as it fits them."""

@@ -65,7 +65,9 @@ def model_sections(
 ) -> list[Section]:
     """For a page: a scorecard's blocks or another picture, then all other rules."""
     model, (bands, others) = wording.model, _parted(wording.model, train)
-    defined = [Lines(definition_lines(model))] if definition_lines(model) else []
+    defined: list[Block] = [Lines(definition_lines(model))] if definition_lines(model) else []
+    if any(attribute.special for attribute in model.attributes):
+        defined.insert(0, "A special code is a value of its own, and meets no threshold.")
     if not bands:
         table, hint = _rules_listing(wording, train, tested, others)
         rules = Section("rules", "The rules", [*defined, table, *_scale(model)], hint)
@@ -89,7 +91,8 @@ def model_sections(
         records=[*filterfalse(is_idle, blocks.records)],
         footnote="A missing value changes nothing, unless it has a band here.",
     )
-    card: list[Block] = [_start(model), *_scale(model), *defined, Swings(swing_key(model)), blocks]
+    reading = " ".join([_start(model), *_scale(model)])
+    card: list[Block] = [reading, *defined, Swings(swing_key(model)), blocks]
     table, hint = _rules_listing(wording, train, tested, others)
     bars = replace(effect, value=effects.__getitem__, swing=lambda at: swing(effects[at]))
     table = replace(table, series=[*table.series[:2], bars, *table.series[2:]], noun=None)

@@ -126,7 +126,7 @@ def tiers_section(
     x = Axis("Share of the training rows", even_marks(0, 1), share_text)
     hint = (
         "Each column is a *tier*: the training rows that one rule decides, under its number. Its"
-        f" width is their share, and its height their {y.title.lower()}. Choose one to read it."
+        f" width is their share, and its height their {y.title.lower()}."
     )
     return Section("tiers", "The tiers", [Tiers(x, y, tiers, level, legend)], hint)
 

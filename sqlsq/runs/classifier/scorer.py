@@ -72,7 +72,7 @@ def scorer_sections(model: Model, trained: RunInput) -> list[Section]:
 def _results(model: Model, is_list: bool) -> dict[str, str]:
     results: dict[str, str] = {}
     if model.event is not None:
-        results |= {} if is_list else {"score": "Score" + ", in points" * model.has_points}
+        results |= {} if is_list else {"score": "Score"}
         results |= {"risk": f"Risk of {event_text(model)}", "prediction": "Verdict"}
     else:
         results |= {"prediction": f"Predicted {model.target.name}"}
@@ -96,8 +96,13 @@ def _field(
     start = _text(values[len(values) // 2]) if values else "0" * (attribute.family in NUMBERS)
     if attribute.family not in NUMBERS:
         start = start[: len("2000-01-01 00:00:00")]
-    remark = "In UTC" * (attribute.family is Family.INSTANT)
-    remark += f"Special codes: {', '.join(codes)}" if codes else ""
+    ends = " to ".join(dict.fromkeys(map(_text, bounds[:1] + bounds[-1:])))
+    remarks = [
+        f"Threshold{'s' * (len({*bounds}) > 1)}: {ends}" * bool(bounds),
+        f"Special codes: {', '.join(codes)}" * bool(codes),
+        "In UTC" * (attribute.family is Family.INSTANT),
+    ]
+    remark = ". ".join(filter(None, remarks))
     special = [_operand(attribute, code) for code in attribute.special]
     return Field(name, _KINDS[attribute.family], start, special=special, remark=remark)
 

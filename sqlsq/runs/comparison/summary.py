@@ -68,6 +68,7 @@ def comparison_summary(record: RunRecord, standings: Standings) -> Summary:
         title=f"Ways to predict {record.target}, compared",
         lead=f"The {rows} of {record.source} were cut into {folds} parts. Each algorithm was"
         " tested on every part in turn, after learning from the others.",
+        opening=[verdict] * (len(spreads) > 1),
         tiles=[
             (text(spreads[best][score].mean), f"{title} with {best}, the best"),
             (

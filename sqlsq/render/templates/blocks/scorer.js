@@ -123,7 +123,7 @@ function resultsOf(model, own) {
     score: worded(score, (total) => total.toLocaleString("en", { maximumFractionDigits: 6 })),
     risk: worded(risk, percent),
     probability: worded(probability, percent),
-    reasons: [reasons?.map((at) => model.fields[at].name).join(), reasons?.map((at) => own.tell(at)).join(",\n") || "none"],
+    reasons: [reasons?.map((at) => model.fields[at].name).join(), reasons?.map((at) => own.tell(at)).join("\n") || "none"],
     rule: [rule, rule],
   };
 }

@@ -49,7 +49,7 @@ class OfClasses(Wording[ClassEvaluation]):
         classes = listing(map(spell, model.classes), _MOST_NAMED)
         return Verdict(
             f"These rules predict {model.target.name}, which is one of: {classes}.",
-            f"Of the {judged.rows:,} {rows}{seen_as(judged)}, they get"
+            f"Of the {judged.rows:,} {rows}{seen_as(judged)}, the rules get"
             f" {(judged.accuracy or 0) * size:,.0f} right ({percent(judged.accuracy)}){rest}."
             f" Always guessing {judged.majority_class} would get"
             f" {(judged.baseline or 0) * size:,.0f}.",

@@ -8,14 +8,14 @@ from operator import attrgetter
 from typing import Any, cast
 
 from sqlsq.applying.explanation import Explanation
-from sqlsq.core.presentation import Figure, figure, fine_percent, percent
+from sqlsq.core.presentation import figure, fine_percent, percent
 from sqlsq.core.statistics import share
 from sqlsq.model.attributes import spell
 from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import Model, Rule
 from sqlsq.model.text import event_text, points_text
 from sqlsq.render.plots import Axis, share_text, span_axis
-from sqlsq.render.summary import Listing, Section, Series, words
+from sqlsq.render.summary import Listing, Phrase, Section, Series, Swings, Words, words
 from sqlsq.runs.classifier.curves import Scale, calibration_section, gains_section, riskiest
 from sqlsq.runs.classifier.pictures import coverage_plot, tiers_section
 from sqlsq.runs.classifier.wording.base import Verdict, on, rows_name, seen_as, tested_series
@@ -41,7 +41,7 @@ class OfEvent(OfClasses):
         rows, event, own = rows_name(judged), event_text(self.model), judged.flags
         flags = own if own.flagged else riskiest(gains)
         part, caught = flags.flagged / flags.rows, flags.caught / flags.events
-        opening = "They flag" if own.flagged else "They flag none. The riskiest tenth is"
+        opening = "The rules flag" if own.flagged else "The rules flag none. The riskiest tenth is"
         scale = Scale("Risk", "Actual rate", share_text, fine_percent)
         return Verdict(
             f"These rules estimate the risk of {event}. Of the {judged.rows:,}"
@@ -77,7 +77,7 @@ class OfEvent(OfClasses):
 
     def rule_picture(self, train: ClassEvaluation) -> Section:
         model, base = self.model, train.flags.events / train.flags.rows
-        level, rates = (base, f"all rows: {fine_percent(base)}"), [s.rate for s in train.rules]
+        level = base, f"all training rows: {fine_percent(base)}"
 
         def axis(title: str, shares: Sequence[float]) -> Axis:
             return span_axis(title, [0, base, *shares], share_text)
@@ -86,7 +86,7 @@ class OfEvent(OfClasses):
             risks = [self._risk(score) for score in train.rules]
             heights = [(risk, f"risk {fine_percent(risk)}") for risk in risks]
             return tiers_section(model, train, axis("Risk", risks), heights, level)
-        event = event_text(model)
+        event, rates = event_text(model), [score.rate for score in train.rules]
         plot = coverage_plot(model, rates, f"with {event}", partial(axis, "Rate"), level)
         hint = (
             f"Each dot is a rule. Its *rate* is the share of its training rows that have {event}:"
@@ -255,8 +255,11 @@ def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation
     edge = int(card.cut_off) + (card.flags_a_tie == (card.sign < 0))
     starts = sorted({(n - edge) // width * width + edge for n in trained}, reverse=card.sign > 0)
 
-    def text(start: int, format: Callable[[int], str]) -> Figure:
-        return Figure(" to ".join(dict.fromkeys(map(format, (start, start + width - 1)))))
+    def text(start: int) -> Words:
+        ends = start, start + width - 1
+        totals = " to ".join(dict.fromkeys(map(str, ends)))
+        risk = "risk " + " to ".join(dict.fromkeys(fine_percent(card.risk(end)) for end in ends))
+        return Words([Phrase("", totals), Phrase("", risk, [risk])])
 
     def sums(bands: Mapping[int, Band], start: int) -> tuple[float, float]:
         own = [bands[total] for total in range(start, start + width) if total in bands]
@@ -271,17 +274,14 @@ def points_section(model: Model, train: ClassEvaluation, tested: ClassEvaluation
     def is_flagged(start: int) -> bool:
         return (start >= edge) == (card.sign > 0)
 
-    series = [
-        Series("score", int, lambda start: text(start, str)),
-        Series(
-            "risk", int, lambda start: text(start, lambda total: fine_percent(card.risk(total)))
-        ),
-        Series("flagged", is_flagged, lambda flagged: "yes" * flagged, kind="label"),
-    ]
+    series = [words("score, in points", text)]
     for evaluation in filter(None, (train, tested)):
         series += figures(by_total(evaluation), on(evaluation))
     hint = (
         f"The *risk* is the chance of {event_text(model)} that a score stands for. The *rate* of"
         " the rows with that score should be close to it."
     )
-    return Section("points", "From score to risk", [Listing(series, starts)], hint)
+    table = Listing(series, starts, colour=lambda at: "raises" if is_flagged(at) else "lowers")
+    return Section(
+        "points", "From score to risk", [Swings(("flagged", "not flagged")), table], hint
+    )

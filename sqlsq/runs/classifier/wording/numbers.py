@@ -68,7 +68,7 @@ class OfNumber(Wording[NumberEvaluation]):
         numbers = [float(effect_of(model, rule)) for rule in model.rules]
         heights = [(each, f"{model.target.name} = {number_text(each)}") for each in numbers]
         y = span_axis("Prediction", [0, train.mean, *numbers])
-        level = train.mean, f"all rows: {amount(train.mean, train.baseline_mae)}"
+        level = train.mean, f"all training rows: {amount(train.mean, train.baseline_mae)}"
         return tiers_section(model, train, y, heights, level)
 
     def totals(
