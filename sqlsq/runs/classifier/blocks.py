@@ -10,7 +10,7 @@ from sqlsq.core.presentation import Figure, amount, fine_percent
 from sqlsq.model.attributes import spell
 from sqlsq.model.bands import OTHER_TEXT, ColumnBand, band_effects
 from sqlsq.model.rules import Model
-from sqlsq.model.text import event_text, name_text, value_text
+from sqlsq.model.text import attribute_text, event_text, value_text
 from sqlsq.render.summary import Listing, Phrase, Series, Words, words
 from sqlsq.runs.classifier.pictures import effect_figure, effect_unit
 from sqlsq.runs.classifier.wording.base import Wording, on, rows_name, tested_series
@@ -74,7 +74,7 @@ def bands_listing(
         f" each. *Rows* counts the {rows_name(counted)} in a band, and {meaning}. A band has the"
         f" number of the rule that sets it apart.{provenance_hint(model)}"
     )
-    return Listing(series, rows, group=lambda row: name_text(row.band.attribute.name)), hint
+    return Listing(series, rows, group=lambda row: attribute_text(row.band.attribute)), hint
 
 
 def _such_as(trained: RunInput, band: ColumnBand) -> str:
