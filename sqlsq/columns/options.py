@@ -53,7 +53,9 @@ class Labels(Options):
 class Relating(Options):
     related: Annotated[
         Sequence[str],
-        Option("Learn from this table too: SOURCE ON KEY [= COL] [AT TIME].", "TABLE"),
+        Option(
+            "Learn from this table too: SOURCE ON KEY [= COL] [AT TIME].", "TABLE", is_private=True
+        ),
     ] = ()
     predict: Annotated[
         str | None,

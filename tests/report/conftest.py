@@ -12,7 +12,8 @@ def browser():
     path = program("chromium")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
-        yield chromium.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+        clipboard = ["clipboard-read", "clipboard-write"]
+        yield chromium.new_context(offline=True, has_touch=True, permissions=clipboard)
         chromium.close()
 
 
@@ -24,8 +25,8 @@ def visit(browser, tmp_path):
     for event in ("pageerror", "console", "dialog"):
         page.on(event, lambda what: trouble.append(str(what)))
 
-    def open_report(db, run):
-        db.report(run.name, output=file, replace=True)
+    def open_report(db, run, **options):
+        db.report(run.name, output=file, replace=True, **options)
         page.goto(file.as_uri())
         return page
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.tables import create
 
+pytestmark = pytest.mark.slow
+
 ROWS = [(a + 0.123, b + 0.456, a + 2 * b > 10) for a in range(8) for b in range(8)]
 
 

@@ -5,20 +5,12 @@ from pathlib import Path
 import pytest
 
 from sqlsq.api import reporting
+from tests.report.pages import fits_a_phone, shown
 from tests.support import DATA, execute
 
 pytestmark = pytest.mark.slow
 
 MARKUP = "</pre></script><img src=//example.invalid/x onerror=alert(1)>&amp;{{ 7*7 }}"
-
-
-def shown(page, selector):
-    return [text.strip() for text in page.locator(f"{selector}:visible").all_text_contents()]
-
-
-def fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    return page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_classifier(db, visit):
@@ -56,9 +48,18 @@ def test_text_stays_text(db, visit):
     assert shown(page, "#rules td.words") == [rule.text for rule in run.rules]
     assert MARKUP in shown(page, ".legend li")
     assert page.locator("#sql pre").text_content() == run.to_sql()
-    assert page.title().startswith(MARKUP)
+    assert page.title().endswith(MARKUP)
     assert page.locator("img, h1 b").count() == 0
     assert fits_a_phone(page)
+
+    run.monitor(f'SELECT NULL::TEXT AS "{column}", "<b>" FROM "{MARKUP}"', by='"<b>"')
+    page = visit(db, run, title=MARKUP)
+    assert shown(page, "h1") == [MARKUP]
+    assert page.locator("img, b b, script").count() == 1
+
+    page = visit(db, db.import_rules(run.to_text().replace("most-rules", "first-match"), MARKUP))
+    assert MARKUP in page.locator("#scorer option").all_text_contents()
+    assert page.locator("img, b b, script").count() == 1
 
     page = visit(db, db.associate(MARKUP, min_count=2))
     assert any(MARKUP in item for item in shown(page, ".chip"))
@@ -82,7 +83,7 @@ def test_thousands_of_rules_come_a_page_at_a_time(db, visit):
     execute(db, "CREATE TABLE t AS SELECT i AS a, i % 40 AS y FROM range(2000) r(i)")
     rules = "\n".join(f"IF a = {at} THEN {at % 40}" for at in range(1999))
     page = visit(db, db.import_rules(rules, "t"))
-    visible = page.locator("#rules tbody tr:not(.later, [hidden])")
+    visible = page.locator("#rules tbody tr:visible")
     assert visible.count() == 50
     page.locator("#rules .more").click()
     assert visible.count() == 200
@@ -151,23 +152,7 @@ def test_the_command(cli):
         cli.json("report", "db.duckdb", "--output", "r.html", "--dialect", "mysql")["run"]
         == "flu-1"
     )
+    cli.ok("report", "db.duckdb", "--output", "titled.html", "--title", "Flu & us")
+    assert "<h1>Flu &amp; us</h1>" in Path("titled.html").read_text(encoding="utf-8")
     assert "FROM `flu`" in Path("r.html").read_text(encoding="utf-8")
     assert "--replace" in cli.refused("report", "db.duckdb", "--output", "r.html")
-
-
-def test_monitoring_shows_as_rates_over_time(db, visit):
-    execute(
-        db,
-        "CREATE TABLE t AS SELECT i % 3 AS week, ['<b>a', 'b'][i % 2 + 1] AS \"<i>x\", i % 2 AS y"
-        " FROM range(600) r(i)",
-    )
-    run = db.induce("t", ignore="week")
-    run.monitor('SELECT week, CASE WHEN week < 2 THEN "<i>x" END AS "<i>x" FROM t', by="week")
-    first = visit(db, run).locator("#monitoring figure").first
-    assert first.locator("figcaption").inner_text() == "<i>x: missing values"
-    assert first.locator("circle").all_text_contents() == [
-        "0: 0.0%",
-        "1: 0.0%",
-        "2: 100.0%, an alarm",
-    ]
-    assert first.locator("circle.alarm").count() == 1

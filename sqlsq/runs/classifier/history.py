@@ -100,7 +100,8 @@ class History:
             return Reading(places[check.source, check.period], check.observed, text, check.alarm)
 
         shown, quiet = list[Trend](), list[Trend]()
-        for own in by_gauge(check for checks in periods.values() for check in checks):
+        gauges = by_gauge(check for checks in periods.values() for check in checks)
+        for own in sorted(gauges, key=lambda own: _depth(own[0])):
             if any(check.observed or check.alarm for check in own):
                 last = own[-1]
                 trend = Trend(

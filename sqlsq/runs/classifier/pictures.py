@@ -26,13 +26,13 @@ from sqlsq.render.summary import Section, Swing, Swings
 from sqlsq.targets.figures import Evaluation
 
 _LONGEST_TITLE = 160
-_MOST_EFFECTS = 16
+_EFFECTS_AT_AN_END = 8
 
 
 def rule_colour(model: Model, rule: Rule) -> str:
     if model.has_one_score:
         return "c8" if rule.is_default else "raises" if model.effect(rule) > 0 else "lowers"
-    if model.has_tiers:
+    if model.event is not None and model.resolution is Resolution.FIRST_MATCH:
         return "raises" if rule.label == model.event else "lowers"
     return category_colour(rule.label)
 
@@ -73,11 +73,12 @@ def swing_key(model: Model) -> tuple[str, str]:
 
 
 def effects_section(model: Model) -> Section:
-    """Of rules that all count. The largest in either direction are shown."""
+    """Of rules that all count. Of many, it shows those at either end."""
     numbered = enumerate(model.rules, start=1)
     effects = {at: rule_effect(model, rule) for at, rule in numbered if not rule.is_default}
     swing = swings_among(model, [*effects.values()])
-    largest = sorted(effects, key=lambda at: -abs(swing(effects[at]).reach))[:_MOST_EFFECTS]
+    ranked = sorted(effects, key=lambda at: -effects[at])
+    del ranked[_EFFECTS_AT_AN_END:-_EFFECTS_AT_AN_END]
 
     def label(at: int) -> str:
         rule = model.rules[at - 1]
@@ -86,7 +87,7 @@ def effects_section(model: Model) -> Section:
 
     bars = [
         (label(at), effect_figure(model, effects[at]), swing(effects[at]))
-        for at in sorted(largest, key=lambda at: -effects[at])
+        for at in ranked
     ]
     unit = effect_unit(model)
     meaning = {
@@ -96,8 +97,9 @@ def effects_section(model: Model) -> Section:
         f"A rule that holds adds its *{unit}* to a row's *score*. The higher that is, the likelier"
         f" is {event_text(model) if model.has_one_score else 'the class'}."
     )
-    cut = f" These are the {len(bars)} largest of {len(effects):,}." * (len(bars) < len(effects))
-    return Section("effects", "Each rule's effect", [Swings(swing_key(model), bars)], meaning + cut)
+    if len(bars) < len(effects):
+        meaning += f" These are the {_EFFECTS_AT_AN_END} highest and lowest of {len(effects):,}."
+    return Section("effects", "Each rule's effect", [Swings(swing_key(model), bars)], meaning)
 
 
 def tiers_section(
@@ -120,15 +122,17 @@ def tiers_section(
         for rule, score, (height, text) in zip(model.rules, train.rules, heights, strict=True)
         if score.covered
     ]
-    colours = ("raises", "lowers") if model.has_tiers else map(category_colour, (0, 1))
-    names = ("flagged", "not flagged") if model.has_tiers else map(spell, model.classes)
-    legend = [*zip(colours, names, strict=True)] if len(model.classes) == 2 else []
+    legend = {
+        rule_colour(model, rule): "flagged" if rule.label == model.event else "not flagged"
+        for rule in model.rules
+        if model.event is not None
+    }
     x = Axis("Share of the training rows", even_marks(0, 1), share_text)
     hint = (
         "Each column is a *tier*: the training rows that one rule decides, under its number. Its"
         f" width is their share, and its height their {y.title.lower()}."
     )
-    return Section("tiers", "The tiers", [Tiers(x, y, tiers, level, legend)], hint)
+    return Section("tiers", "The tiers", [Tiers(x, y, tiers, level, [*legend.items()])], hint)
 
 
 def coverage_plot(

@@ -23,7 +23,7 @@ from sqlsq.model.rules import (
     WeightedSum,
     parts_of,
 )
-from sqlsq.model.text import body_text, event_text, number_text
+from sqlsq.model.text import body_text, event_text, in_order, number_text
 from sqlsq.model.thresholds import float_at_most, single_precision
 from sqlsq.render.scorer import Field, FieldKind, Scorer
 from sqlsq.render.summary import Section
@@ -41,7 +41,6 @@ _KINDS: dict[Family, FieldKind] = {
     Family.TIMESTAMP: "timestamp",
     Family.INSTANT: "timestamp",
 }
-_WORD_OPERATORS = ("CONTAINS", "NOT CONTAINS")
 
 
 def scorer_sections(model: Model, trained: RunInput) -> list[Section]:
@@ -85,7 +84,7 @@ def _field(
     attribute: Attribute, uses: Sequence[Attribute | Condition], census: Census | None
 ) -> Field:
     name, conditions = attribute.name, [use for use in uses if isinstance(use, Condition)]
-    if any(each.operator.value in _WORD_OPERATORS for each in conditions):
+    if any(each.is_on_a_word for each in conditions):
         return Field(name, "text", "")
     bounds = sorted(each.value for each in conditions if each.is_threshold)
     named = {value for each in conditions for value in each.values}
@@ -115,7 +114,7 @@ def _choice(attribute: Attribute, named: set[Value], census: Census | None) -> F
     is_boolean = attribute.family is Family.BOOLEAN
     values = sorted(named | {*common} | ({False, True} if is_boolean else set()))
     start = _operand(attribute, next(iter(common or values), ""))
-    choices = [_operand(attribute, value) for value in values]
+    choices = [_operand(attribute, value) for value in in_order(attribute, values)]
     return Field(attribute.name, "choice", start, choices, has_others=not is_boolean)
 
 

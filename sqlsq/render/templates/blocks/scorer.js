@@ -8,7 +8,10 @@ function exactly(text) {
   return shift < 0 ? digits / 10n ** BigInt(-shift) : digits * 10n ** BigInt(shift);
 }
 
-const padded = (text, zeros) => text.replace("T", " ").replace(/\+00$/, "").replace(/.*/, (own) => own + zeros.slice(own.length));
+function padded(moment, zeros) {
+  const text = moment.replace("T", " ").replace(/\+00$/, "");
+  return text + zeros.slice(text.length);
+}
 
 // By a field's kind: from text to something that === and < compare rightly.
 const COMPARABLE = {
@@ -23,6 +26,9 @@ const COMPARABLE = {
 };
 const ANY_OTHER = Symbol();
 
+// Letter by letter, as DuckDB has it.
+const foldedCase = (text) => [...text].map((letter) => [...letter.toLowerCase()][0]).join("");
+
 // For a cell that is not missing.
 const OPERATORS = {
   "=": (cell, [value]) => cell === value,
@@ -30,8 +36,8 @@ const OPERATORS = {
   IN: (cell, values) => values.includes(cell),
   ">": (cell, [value], special) => cell > value && !special.includes(cell),
   "<=": (cell, [value], special) => cell <= value && !special.includes(cell),
-  CONTAINS: (cell, [word]) => cell.toLowerCase().includes(word),
-  "NOT CONTAINS": (cell, [word]) => !cell.toLowerCase().includes(word),
+  CONTAINS: (cell, [word]) => foldedCase(cell).includes(word),
+  "NOT CONTAINS": (cell, [word]) => !foldedCase(cell).includes(word),
   "IS NULL": () => false,
   "IS NOT NULL": () => true,
 };

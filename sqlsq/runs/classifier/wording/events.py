@@ -12,7 +12,7 @@ from sqlsq.core.presentation import figure, fine_percent, percent
 from sqlsq.core.statistics import share
 from sqlsq.model.attributes import spell
 from sqlsq.model.points import Scorecard
-from sqlsq.model.rules import Model, Rule
+from sqlsq.model.rules import Model, Resolution, Rule
 from sqlsq.model.text import event_text, points_text
 from sqlsq.render.plots import Axis, share_text, span_axis
 from sqlsq.render.summary import Listing, Phrase, Section, Series, Swings, Words, words
@@ -82,10 +82,11 @@ class OfEvent(OfClasses):
         def axis(title: str, shares: Sequence[float]) -> Axis:
             return span_axis(title, [0, base, *shares], share_text)
 
-        if model.has_tiers:
-            risks = [self._risk(score) for score in train.rules]
-            heights = [(risk, f"risk {fine_percent(risk)}") for risk in risks]
-            return tiers_section(model, train, axis("Risk", risks), heights, level)
+        if model.resolution is Resolution.FIRST_MATCH:
+            name = "risk" if model.has_tiers else "rate"
+            shares = [self._stated(score) or 0 for score in train.rules]
+            heights = [(own, f"{name} {fine_percent(own)}") for own in shares]
+            return tiers_section(model, train, axis(name.capitalize(), shares), heights, level)
         event, rates = event_text(model), [score.rate for score in train.rules]
         plot = coverage_plot(model, rates, f"with {event}", partial(axis, "Rate"), level)
         hint = (
@@ -95,9 +96,12 @@ class OfEvent(OfClasses):
         )
         return Section("plot", "Coverage against rate", [plot], hint)
 
-    def _risk(self, score: RuleScore) -> float:
-        """Of a tier, as its rule states it."""
-        return self.model.chance(self.model.rules[score.rule - 1], cast(int, self.model.event))
+    def _stated(self, trained: RuleScore) -> float | None:
+        """A tier's risk, which is printed in the place of its rate."""
+        model = self.model
+        if not model.has_tiers or model.event is None:
+            return trained.rate
+        return model.chance(model.rules[trained.rule - 1], model.event)
 
     def rule_series(
         self, counted: ClassEvaluation, tested: ClassEvaluation | None
@@ -122,8 +126,7 @@ class OfEvent(OfClasses):
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
         if not self.model.ranks:
             return super().decline(then, now)
-        expected = self._risk(then) if self.model.has_tiers else then.rate
-        return declined(expected, now.events or 0, now.observations or 0)
+        return declined(self._stated(then), now.events or 0, now.observations or 0)
 
     def after_the_rules(
         self, train: ClassEvaluation, tested: ClassEvaluation | None
