@@ -95,6 +95,14 @@ def test_an_export_fits_any_type_of_number(db, pg, type_, condition):
     assert run.evaluate("t", engine=pg.url).correct == 2
 
 
+def test_an_export_to_the_runs_own_table_has_plain_numbers(db, pg):
+    pg.rows("CREATE TABLE t AS SELECT x::float8, x < 0.5 AS y FROM (VALUES (0.1), (0.7)) v(x)")
+    run = db.import_rules("IF x <= 0.1 THEN true\nELSE false", "t", engine=pg.url)
+    assert '"x" <= 0.1 THEN' in run.to_sql("postgres")
+    assert is_perfect(run, pg)
+    assert "COALESCE(0.1" in run.to_sql("postgres", "other")
+
+
 def test_plain_names_find_a_table_that_was_made_without_quotes(db, pg):
     execute(db, 'CREATE TABLE Marks AS SELECT 1 AS "Score", 2 AS "user", 3 AS "a b", true AS y')
     pg.rows('CREATE TABLE Marks AS SELECT 1 AS Score, 2 AS "user", 3 AS "a b"')

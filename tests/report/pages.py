@@ -13,13 +13,14 @@ CUSTOMERS = """i AS id, floor(60 * u(i, 'months'))::INT AS months,
     if(u(i, 'left') < 1 / (1 + exp(-pull)), 'yes', 'no') AS leaves,
     round(100 * exp(pull / 4) * (0.8 + 0.4 * u(i, 'spend')), 2) AS spend,
     ['low', 'mid', 'high'][1 + (pull > -1.5)::INT + (pull + u(i, 'grade') > 1)::INT] AS grade"""
-ATTRIBUTES = ["months", "fee", "plan", "paper", "record"]
+OUTCOMES = ["pull", "leaves", "spend", "grade"]
 
 
 def learn(db, target="leaves", rows=1500, **options):
     create_drawn(db, CUSTOMERS, rows)
     event = {"only_class": "yes"} if target == "leaves" else {}
-    return db.induce("t", target=target, use=ATTRIBUTES, **event, **options)
+    ignored = [name for name in OUTCOMES if name != target]
+    return db.induce("t", target=target, ignore=ignored, **event, **options)
 
 
 def shown(page, selector):

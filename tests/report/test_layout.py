@@ -37,7 +37,8 @@ def test_basket_rules_and_their_graph_are_readable(db, visit):
     execute(
         db,
         "CREATE TABLE b AS SELECT i, item FROM range(900) r(i),"
-        " unnest(?) WITH ORDINALITY t(item, n) WHERE i % 3 = n % 3 OR md5_number(item || i) % 5 = 0",
+        " unnest(?) WITH ORDINALITY t(item, n)"
+        " WHERE i % 3 = n % 3 OR md5_number(item || i) % 5 = 0",
         [ITEMS],
     )
     page = visit(db, db.associate("b", transaction="i", item="item"))
@@ -63,8 +64,8 @@ def test_a_classifier_is_readable(db, visit, target, options):
 
 
 def test_paper_has_every_rule_after_a_search(db, visit):
-    execute(db, "CREATE TABLE t AS SELECT i AS a, i % 2 AS y FROM range(70) r(i)")
-    rules = "\n".join(f"IF a = {at} THEN {at % 2}" for at in range(70))
+    execute(db, "CREATE TABLE t AS SELECT i AS a, i % 3 AS y FROM range(70) r(i)")
+    rules = "\n".join(f"IF a = {at} THEN {at % 3}" for at in range(70))
     page = visit(db, db.import_rules(rules, "t"))
     page.get_by_role("searchbox").fill("a = 12")
     assert len(shown(page, "#rules td.words")) == 1

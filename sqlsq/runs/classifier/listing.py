@@ -10,6 +10,7 @@ from typing import Any
 from sqlsq.core.errors import listing
 from sqlsq.model.bands import ColumnBand, banded_attribute, bands_of
 from sqlsq.model.covers import continues_a_cover, has_covers
+from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import ONE, ZERO, AllOf, AtLeast, Model, Resolution
 from sqlsq.model.text import (
     body_parts,
@@ -42,6 +43,7 @@ from sqlsq.runs.classifier.pictures import (
     swings_among,
 )
 from sqlsq.runs.classifier.wording.base import Wording, on, rows_name
+from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.figures import Evaluation
 
 _AFTER_A_VOTE = re.compile(r"(?<=\d,) ")
@@ -56,6 +58,7 @@ def rules_sections(
     blocks += [bands_listing(wording, bands, counted, tested)[0]] if bands else []
     blocks += [_rules_listing(wording, counted, tested, others)[0]]
     blocks += [Lines(scale_lines(model))] if scale_lines(model) else []
+    blocks += _unreached(model, counted)
     blocks += failures(wording, counted, tested) if tested else []
     return [Section("rules", "The rules", blocks)]
 
@@ -70,7 +73,7 @@ def model_sections(
         defined.insert(0, "A special code is a value of its own, and meets no threshold.")
     if not bands:
         table, hint = _rules_listing(wording, train, tested, others)
-        rules = Section("rules", "The rules", [*defined, table, *_scale(model)], hint)
+        rules = Section("rules", "The rules", [*defined, table, *_scale(model, train)], hint)
         if not model.rule_count:
             return [rules]
         is_cumulative = model.resolution.is_cumulative
@@ -91,7 +94,7 @@ def model_sections(
         records=[*filterfalse(is_idle, blocks.records)],
         footnote="A missing value changes nothing, unless it has a band here.",
     )
-    reading = " ".join([_start(model), *_scale(model)])
+    reading = " ".join([_start(model), *_scale(model, train)])
     card: list[Block] = [reading, *defined, Swings(swing_key(model)), blocks]
     table, hint = _rules_listing(wording, train, tested, others)
     bars = replace(effect, value=effects.__getitem__, swing=lambda at: swing(effects[at]))
@@ -121,10 +124,15 @@ def _start(model: Model) -> str:
     return f"Every row starts at {model.target.name} = {base.normalize() + 0:f}, which {how}."
 
 
-def _scale(model: Model) -> list[str]:
+def _scale(model: Model, train: Evaluation) -> list[str]:
     """The lines on how a sum becomes a risk and a flag, as sentences."""
-    lines = scale_lines(model)
-    return [" ".join(f"{line[0].upper()}{line[1:]}." for line in lines)] if lines else []
+    sentences = [f"{line[0].upper()}{line[1:]}." for line in scale_lines(model)]
+    return [" ".join([*sentences, *_unreached(model, train)])] if sentences else []
+
+
+def _unreached(model: Model, counted: Evaluation) -> Iterator[str]:
+    if Scorecard.of(model) and isinstance(counted, ClassEvaluation) and not counted.flags.flagged:
+        yield f"None of the {rows_name(counted)} reaches that cut-off, so none is flagged."
 
 
 def _rules_listing(

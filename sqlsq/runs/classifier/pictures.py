@@ -85,10 +85,7 @@ def effects_section(model: Model) -> Section:
         whose = "" if model.has_one_score else f" → {value_text(model.classes[rule.label])}"
         return f"{at}. {body_text(rule.body)}{whose}"
 
-    bars = [
-        (label(at), effect_figure(model, effects[at]), swing(effects[at]))
-        for at in ranked
-    ]
+    bars = [(label(at), effect_figure(model, effects[at]), swing(effects[at])) for at in ranked]
     unit = effect_unit(model)
     meaning = {
         "factor": f"A rule that holds multiplies {model.target.name} by its *factor*.",
