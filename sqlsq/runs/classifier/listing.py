@@ -1,10 +1,10 @@
 """A classifier's rules as a table, each with its figures."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse
-from math import prod
 from typing import Any
 
 from sqlsq.core.errors import listing
@@ -119,13 +119,16 @@ def _start(model: Model) -> str:
     if not model.target.ordered:
         return f"Every row starts with {points_text(sum(standing, ZERO))}. Its total is its score."
     multiplies = model.resolution is Resolution.MULTIPLIED_FACTORS
-    base = prod(standing, start=ONE) if multiplies else sum(standing, ZERO)
+    base = math.prod(standing, start=ONE) if multiplies else sum(standing, ZERO)
     how = "is multiplied by its factors" if multiplies else "its amounts are added to"
     return f"Every row starts at {model.target.name} = {base.normalize() + 0:f}, which {how}."
 
 
 def _scale(model: Model, train: Evaluation) -> list[str]:
-    """The lines on how a sum becomes a risk and a flag, as sentences."""
+    """How a sum becomes a risk and a flag, in sentences."""
+    if scale_lines(model) and not (Scorecard.of(model) and len(model.classes) == 2):
+        lead = f"{math.log(2) / model.scale:.3g}{' points' * model.has_points}"
+        return [f"Each further lead of {lead} doubles a class's odds against another's."]
     sentences = [f"{line[0].upper()}{line[1:]}." for line in scale_lines(model)]
     return [" ".join([*sentences, *_unreached(model, train)])] if sentences else []
 

@@ -40,6 +40,13 @@ _SCORES = {
     "accuracy": "Accuracy",
     "mae": "MAE",
 }
+_MEANINGS = {
+    "caught": "the share of the events that are flagged",
+    "auc": "the chance that an event gets a higher risk than another row",
+    "r2": "the share of the variance that is explained",
+    "accuracy": "the share of the rows that are predicted rightly",
+    "mae": "how far a prediction is off, on average",
+}
 
 
 def comparison_summary(record: RunRecord, standings: Standings) -> Summary:
@@ -81,7 +88,8 @@ def comparison_summary(record: RunRecord, standings: Standings) -> Summary:
                 "plot",
                 f"{title} against size",
                 [_plot(standings, baseline)],
-                f"{'Lower' if score == 'mae' else 'Higher'} is better, and further left is quicker"
+                f"*{title}* is {_MEANINGS[score]}."
+                f" {'Lower' if score == 'mae' else 'Higher'} is better, and further left is quicker"
                 " to read. A line shows how much the score varies from part to part (one standard"
                 " deviation).",
             ),

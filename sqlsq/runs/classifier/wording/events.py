@@ -236,7 +236,7 @@ def event_totals(evaluations: Sequence[ClassEvaluation], name: Callable[[Any], s
     hint = (
         "*Caught* is the share of the events that are flagged, and *riskiest tenth* the share that"
         " lies in that tenth of the rows. *AUC* is the chance that an event gets a higher risk"
-        " than another row, and *Gini* the same from 0 to 1. *KS* is the widest gap between the"
+        " than another row, and *Gini* is twice that, less 1. *KS* is the widest gap between the"
         " shares of the events and of the other rows that lie above some risk."
     )
     return Section("events", "How well it finds the event", [Listing(series, evaluations)], hint)
