@@ -66,7 +66,8 @@ class SqlLayout:
         return between("", self._lines(tree), "".join(f" /* {c} */" for c in tree.comments or ()))
 
     def _lines(self, tree: exp.Expr) -> Lines:
-        if type(tree) in _CHAINS:
+        # A product of rules' factors, each with its comment, has a line for each.
+        if type(tree) in _CHAINS or (isinstance(tree, exp.Mul) and tree.expression.comments):
             return self._chain(tree)
         if type(tree) in _INFIXES:
             *left, joint = self.lines(tree.this)
@@ -92,7 +93,7 @@ class SqlLayout:
     def _chain(self, tree: exp.Expr) -> Lines:
         kind, later = type(tree), []
         while type(tree) is kind:
-            later.append(between(f"{_CHAINS[kind]} ", self.lines(tree.expression)))
+            later.append(between(f"{(_CHAINS | _INFIXES)[kind]} ", self.lines(tree.expression)))
             tree = tree.this
         lines = self.lines(tree)
         for operand in reversed(later):

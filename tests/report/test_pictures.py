@@ -41,6 +41,15 @@ def test_a_list_is_drawn_as_tiers_by_size_and_risk(db, visit):
     assert page.locator("#tiers .readout").inner_text().startswith(f"Rule {len(risks) - 1}:")
 
 
+def test_the_few_rows_of_a_rare_events_tiers_are_given_room(db, visit):
+    create_drawn(db, "i % 50 AS a, i % 100 = 0 AS y", 1000)
+    page = visit(db, db.import_rules("IF a = 0 THEN true\nELSE false\n", "t"))
+    widths = [column.get_attribute("width") for column in page.locator(".tier .column").all()]
+    assert widths == ["66.67%", "33.33%"]
+    assert "3%" in shown(page, "#tiers text")
+    assert shown(page, "#tiers .hint")[0].endswith("The last is cut short.")
+
+
 def test_a_rule_for_the_safest_rows_is_drawn_by_its_rate(db, visit):
     create_drawn(db, "i % 10 AS a, a = 9 OR i % 100 = 0 AS y", 1000)
     rules = "event: true\nresolution: summed-counts\nIF a = 9 THEN true\nIF a <= 4 THEN false\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sqlsq.api import reporting
-from tests.report.pages import fits_a_phone, shown
+from tests.report.pages import fits_a_phone, learn, shown
 from tests.support import DATA, execute
 
 pytestmark = pytest.mark.slow
@@ -64,6 +64,12 @@ def test_text_stays_text(db, visit):
     page = visit(db, db.associate(MARKUP, min_count=2))
     assert any(MARKUP in item for item in shown(page, ".chip"))
     assert page.locator("img").count() == 0
+
+
+def test_the_sql_has_a_line_for_each_factor(db, visit):
+    run = learn(db, "spend", rows=300)
+    lines = visit(db, run).locator("#sql pre").text_content().splitlines()
+    assert sum("/* rule " in line for line in lines) == len(run.rules) > 2
 
 
 def test_it_holds_no_source_rows(db):

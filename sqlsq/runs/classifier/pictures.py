@@ -27,6 +27,7 @@ from sqlsq.targets.figures import Evaluation
 
 _LONGEST_TITLE = 160
 _EFFECTS_AT_AN_END = 8
+_ROOM_FOR_THE_LAST = 1.4
 
 
 def rule_colour(model: Model, rule: Rule) -> str:
@@ -124,11 +125,13 @@ def tiers_section(
         for rule in model.rules
         if model.event is not None
     }
-    x = Axis("Share of the training rows", even_marks(0, 1), share_text)
+    # For a rare event the last tier has most rows, and would leave the others no room.
+    reach = min(1, _ROOM_FOR_THE_LAST * sum(tier.share for tier in tiers[:-1])) or 1
+    x = Axis("Share of the training rows", even_marks(0, reach), share_text)
     hint = (
         "Each column is a *tier*: the training rows that one rule decides, under its number. Its"
         f" width is their share, and its height their {y.title.lower()}."
-    )
+    ) + " The last is cut short." * (x.marks[-1] < 1)
     return Section("tiers", "The tiers", [Tiers(x, y, tiers, level, [*legend.items()])], hint)
 
 
