@@ -35,4 +35,4 @@ SELECT word, (SELECT count(*) FROM words) AS tried,
        (SELECT count(*) FROM scored WHERE score > 2 * ln((SELECT count(*) FROM words, strata))) AS telling
 FROM scored JOIN texts ON contains(text, word)
 GROUP BY word, size, score HAVING sum(copies) <= @inside * size
-ORDER BY score DESC, word ASC LIMIT @most
+ORDER BY score DESC, length(word) DESC, word ASC LIMIT @most

@@ -8,6 +8,7 @@ from sqlglot import exp
 from sqlsq.db.trees import both, call, case, column, filled, named, number, select
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, Attribute, spell
+from sqlsq.model.derivations import kind_of
 from sqlsq.store.inputs import Census, Magnitude
 
 # Of all columns together. The rarest are left out.
@@ -116,7 +117,8 @@ def _query(source: exp.Select, nominal: Sequence[int], sums: Sequence[exp.Expr])
 
 
 def has_magnitude(attribute: Attribute) -> bool:
-    return attribute.ordered and attribute.family in NUMBERS
+    """An aggregate has none to keep to: it grows with its history."""
+    return attribute.ordered and attribute.family in NUMBERS and not kind_of(attribute)
 
 
 def logarithm(cell: exp.Expr) -> exp.Expr:

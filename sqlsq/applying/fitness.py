@@ -14,7 +14,7 @@ from sqlsq.files.input_file import quoted_excerpt
 from sqlsq.files.numbers import numbers_among
 from sqlsq.model.attributes import NUMBERS, Attribute
 from sqlsq.model.conditions import one_of
-from sqlsq.model.derivations import kind_of
+from sqlsq.model.derivations import aggregates_in
 from sqlsq.store.inputs import Census
 from sqlsq.targets.figures import Evaluation
 
@@ -53,8 +53,10 @@ def column_misfit(attribute: Attribute, trained: Census, new: Census) -> Misfit 
     is_telling = new.rows >= _FEWEST_ROWS and expected >= _FEWEST_EXPECTED
     is_broken = is_telling and usable <= _BROKEN_SHARE * expected
     text = f"The column '{attribute.name}' {', and '.join(causes)}."
-    # An aggregate is missing by right for an entity that has been idle.
-    return Misfit(text, is_broken and not kind_of(attribute)) if causes else None
+    if aggregates_in([attribute]) and attribute.ordered:
+        # It is missing by right for an entity that has been idle.
+        return Misfit(f"{text} Are the related rows up to date?", False) if is_broken else None
+    return Misfit(text, is_broken) if causes else None
 
 
 def unknown_values(attribute: Attribute, trained: Census, new: Census) -> dict[str, int]:

@@ -40,7 +40,7 @@ ON_WORK_NAMES = Predicates(column_of=lambda attribute: exp.column(work_name(attr
 
 
 def time_parts(session: Session, rows: str, columns: Columns, zone: str) -> list[Attribute]:
-    """Of a run with moments, a later time is left alone: it is not known when the rules are used."""
+    """A time after a row's moment is left alone: it is not known when the rules are used."""
     moment = columns.time if columns.time and columns.time.family in CALENDAR else None
     dates = (a for a in (*columns.candidates, *columns.dates) if a.family in CALENDAR)
     own = [] if moment is None or forecast_of(columns.target) else [moment]

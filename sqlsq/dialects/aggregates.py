@@ -5,10 +5,11 @@ are joined to its related rows. Where a key has many moments that would be quadr
 put among its rows, and window functions look back.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
@@ -17,12 +18,14 @@ from sqlsq.dialects.base import Dialect
 from sqlsq.dialects.cells import Cells, in_days
 from sqlsq.dialects.layout import Lines, indented
 from sqlsq.dialects.predicates import Predicates
-from sqlsq.model.attributes import Attribute, Family
-from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.derivations import ONE_DAY, Aggregate, Link, Span
+from sqlsq.model.attributes import Attribute, Family, spell
+from sqlsq.model.conditions import one_of
+from sqlsq.model.derivations import ONE_DAY, UNITS, Aggregate, Link, Span
 from sqlsq.model.derived import LOOKUP
 
 _AT = "sq_at"
+_OWN_NAMES = ("sq_key", _AT, "sq_now", "sq_is_moment")
+_LONGEST_LABEL = 40
 
 
 class RowSource(NamedTuple):
@@ -42,6 +45,9 @@ class _Measure(NamedTuple):
     window: Span | None
 
 
+_LATEST = _Measure("MAX", _AT, None)
+
+
 @dataclass(frozen=True)
 class Widening:
     """`aggregates` are bound to the `rows`, and to what `related` gives for their links."""
@@ -55,9 +61,10 @@ class Widening:
         groups = defaultdict(list)
         for each in self.aggregates:
             groups[each.link, each.window if each.is_ahead else None].append(each)
-        cells, joins = ["sq_rows.*"], list[str]()
-        for at, ((link, ahead), aggregates) in enumerate(groups.items(), start=1):
-            history = _History(link, self.rows, self.related(link), ahead, f"sq_{at}")
+        cells, joins, aliases = ["sq_rows.*"], list[str](), dict[Any, str]()
+        for (link, ahead), aggregates in groups.items():
+            alias = _named(aliases, (link, ahead), f"of {link.name}")
+            history = _History(link, self.rows, self.related(link), ahead, alias)
             cells += (f"{history.result(each)} AS {each.column_name}" for each in aggregates)
             joins += history.joins()
         return [*_select(cells), f"FROM {self.rows.sql} AS sq_rows", *joins]
@@ -65,7 +72,9 @@ class Widening:
 
 def subquery_of(aggregate: Aggregate, rows: RowSource, related: RowSource) -> str:
     """The aggregate as one expression over a row: slow, but it stands alone."""
-    return _History(aggregate.link, rows, related, None, "sq_1").alone(aggregate)
+    return _History(replace(aggregate.link, is_crowded=False), rows, related, None, "").alone(
+        aggregate
+    )
 
 
 def key_and_time(link: Link, related: RowSource) -> tuple[str, str]:
@@ -98,61 +107,51 @@ class _History:
         self._dialect, self._own = rows.predicates.dialect, rows.cells.comparable(link.own)
         self._key, self._at = key_and_time(link, related)
         self._now = moment_of(link, rows.cells) if link.time else ""
-        self._now += f" + {ahead.micros}" if ahead else ""
+        self._now += f" + {_micros(ahead)}" if ahead else ""
         self._values: dict[str, str] = {}
         self._measures: dict[_Measure, str] = {}
         self._lasts: dict[str, str] = {}
-        self._lookups: dict[str, str] = {}
 
     def result(self, aggregate: Aggregate) -> str:
-        name, column = aggregate.column_name, aggregate.column
+        column, cells = aggregate.column, self._related.cells
         if column and aggregate.kind == LOOKUP:
-            self._lookups[self._related.cells.plain(column)] = f"sq_{name}"
-            return f"{self._alias}.sq_{name}"
+            return f"{self._alias}.{_named(self._values, cells.plain(column), column.name)}"
         if column and aggregate.kind == "last":
-            self._lasts[self._related.cells.number(column)] = name
-            self._measures[_Measure("MAX", _AT, None)] = "sq_latest"
+            _named(self._measures, _LATEST, "max at")
+            name = _named(self._lasts, cells.number(column), column.name)
             return self._dialect.spelled("rounded", f"{self._alias}_last.{name}")
 
-        def measure(function: str, value: str, window: Span | None) -> str:
-            own = _Measure(function, self._value(value), window)
-            alias = "sq_latest" if own == ("MAX", _AT, None) else f"sq_{len(self._measures) + 1}"
-            return f"{self._alias}.{self._measures.setdefault(own, alias)}"
+        def measure(own: _Measure) -> str:
+            label = f"{own.function} {own.value.removeprefix('sq_')} {own.window or ''}"
+            return f"{self._alias}.{_named(self._measures, own, label)}"
 
         return self._formula(aggregate, measure, f"{self._alias}.sq_now")
 
     def alone(self, aggregate: Aggregate) -> str:
-        column, test, of = aggregate.column, f"sq_key = {self._own}", self._related.cells
-
-        def measure(function: str, value: str, window: Span | None) -> str:
-            return _joined(_Measure(function, self._value(value), window), self._now)
-
+        column, test = aggregate.column, f"sq_key = {self._own}"
         if column and aggregate.kind == LOOKUP:
-            result = self._value(of.plain(column))
+            result = _named(self._values, self._related.cells.plain(column), column.name)
         elif column and aggregate.kind == "last":
-            result = self._dialect.spelled("rounded", f"AVG({self._value(of.number(column))})")
+            result = self._dialect.spelled("rounded", f"AVG({self._number(column)})")
             test += f" AND {_AT} < {self._now} GROUP BY {_AT} ORDER BY {_AT} DESC LIMIT 1"
         else:
-            result = self._formula(aggregate, measure, self._now, looks_back=False)
+            result = self._formula(aggregate, lambda own: _joined(own, self._now), self._now)
             test += f" AND {_AT} < {self._now}"
         rows = " ".join(map(str.strip, self._related_rows(self._values)))
         return f"(SELECT {result} FROM ({rows}) WHERE {test})"
 
-    def _value(self, sql: str) -> str:
-        return sql if sql == _AT else self._values.setdefault(sql, f"sq_x{len(self._values) + 1}")
+    def _number(self, column: Attribute) -> str:
+        return _named(self._values, self._related.cells.number(column), column.name)
 
-    def _formula(
-        self,
-        aggregate: Aggregate,
-        measure: Callable[[str, str, Span | None], str],
-        now: str,
-        looks_back: bool = True,
-    ) -> str:
+    def _formula(self, aggregate: Aggregate, measure: Callable[[_Measure], str], now: str) -> str:
         kind, column, window = aggregate.kind, aggregate.column, aggregate.window
-        dialect, cells = self._dialect, self._related.cells
+        dialect = self._dialect
 
-        def count(test: str | None = None) -> str:
-            return measure("SUM", f"CASE WHEN {test} THEN 1 ELSE 0 END" if test else "1", window)
+        def count(test: str | None = None, label: str = "rows") -> str:
+            value = _named(
+                self._values, f"CASE WHEN {test} THEN 1 ELSE 0 END" if test else "1", label
+            )
+            return measure(_Measure("SUM", value, window))
 
         def ratio(part: str, whole: str) -> str:
             return dialect.spelled("rounded", f"{dialect.as_double(part)} / NULLIF({whole}, 0)")
@@ -160,55 +159,51 @@ class _History:
         def whole(total: str) -> str:
             return dialect.sql(exp.cast(verbatim(f"COALESCE({total}, 0)"), "BIGINT"))
 
+        if column is None and kind == "count":
+            return whole(count())
         if column is None:
-            if kind == "count":
-                return whole(count())
-            time = measure("MAX" if kind == "days_since_last" else "MIN", _AT, None)
-            return in_days(dialect, f"{now} - {time}")
+            time = _LATEST if kind == "days_since_last" else _Measure("MIN", _AT, None)
+            return in_days(dialect, f"{now} - {measure(time)}")
         if kind in ("count", "share"):
-            condition = Condition(column, Operator.EQUAL, aggregate.value)
-            hits = count(dialect.sql(self._related.predicates.condition(condition)))
+            test = self._related.predicates.condition(one_of(column, [aggregate.value]))
+            hits = count(dialect.sql(test), f"is {spell(aggregate.value)}")
             return whole(hits) if kind == "count" else ratio(hits, count())
-        if kind == "distinct" and looks_back and self._link.is_crowded:
-            return whole(self._distinct(column, window, measure))
         if kind == "distinct":
-            return whole(measure("DISTINCT", self._cell(column), window))
-        value = cells.number(column)
+            return whole(self._distinct(column, window, measure))
         if kind in ("min", "max"):
-            return measure(kind.upper(), value, window)
-        total = measure("SUM", value, window)
+            return measure(_Measure(kind.upper(), self._number(column), window))
+        total = measure(_Measure("SUM", self._number(column), window))
         if kind == "avg":
-            return ratio(total, count(f"{value} IS NOT NULL"))
+            is_known = f"{self._related.cells.number(column)} IS NOT NULL"
+            return ratio(total, count(is_known, f"has {column.name}"))
         # Rounded, a sum of doubles does not show the order in which it was taken.
         return dialect.spelled("rounded", f"COALESCE({total}, 0)")
 
-    def _cell(self, column: Attribute) -> str:
-        return self._dialect.sql(self._related.predicates.cell(column))
-
     def _distinct(
-        self,
-        column: Attribute,
-        window: Span | None,
-        measure: Callable[[str, str, Span | None], str],
+        self, column: Attribute, window: Span | None, measure: Callable[[_Measure], str]
     ) -> str:
         """Few engines count distinct values in a window. A value's rows form spells, with gaps
         longer than the window between them. It counts from when a spell starts until the spell's
         last row has left the window.
         """
-        value, at = self._cell(column), self._at
+        value, at = self._dialect.sql(self._related.predicates.cell(column)), self._at
+        if not self._link.is_crowded:
+            return measure(_Measure("DISTINCT", _named(self._values, value, column.name), window))
 
-        def is_end(neighbour: str) -> str:
+        def ends(neighbour: str, label: str, within: Span | None) -> str:
             other = f"{neighbour}({at}) OVER (PARTITION BY {self._key}, {value} ORDER BY {at})"
             is_near = (
-                f"ABS({other} - {at}) <= {window.micros}" if window else f"{other} IS NOT NULL"
+                f"ABS({other} - {at}) <= {_micros(window)}" if window else f"{other} IS NOT NULL"
             )
-            return f"CASE WHEN {value} IS NULL OR {is_near} THEN 0 ELSE 1 END"
+            is_end = f"CASE WHEN {value} IS NULL OR {is_near} THEN 0 ELSE 1 END"
+            return measure(
+                _Measure("SUM", _named(self._values, is_end, f"{label} {column.name}"), within)
+            )
 
-        started = measure("SUM", is_end("LAG"), None)
+        started = ends("LAG", "starts", None)
         if window is None:
             return started
-        ended, lately = (measure("SUM", is_end("LEAD"), span) for span in (None, window))
-        return f"{started} - {ended} + COALESCE({lately}, 0)"
+        return f"{started} - {ends('LEAD', 'ends', None)} + COALESCE({ends('LEAD', 'ends', window)}, 0)"
 
     def _related_rows(self, values: dict[str, str], where: Sequence[str] = ()) -> Lines:
         time = [f"{self._at} AS {_AT}"] * bool(self._link.time)
@@ -224,13 +219,14 @@ class _History:
         alias, on_key = self._alias, f"{self._alias}.sq_key = {self._own}"
         if not self._link.time:
             yield from _enclosed(
-                "LEFT JOIN", self._related_rows(self._lookups), f"{alias} ON {on_key}"
+                "LEFT JOIN", self._related_rows(self._values), f"{alias} ON {on_key}"
             )
             return
         on = f"{on_key} AND {alias}.sq_now = {self._now}"
         yield from _enclosed("LEFT JOIN", self._before(self._measures), f"{alias} ON {on}")
         if self._lasts:
-            on = f"{alias}_last.sq_key = {alias}.sq_key AND {alias}_last.{_AT} = {alias}.sq_latest"
+            latest = f"{alias}.{self._measures[_LATEST]}"
+            on = f"{alias}_last.sq_key = {alias}.sq_key AND {alias}_last.{_AT} = {latest}"
             means = {f"AVG({name})": name for name in self._lasts.values()}
             rows = self._related_rows(self._lasts, [self._is_wanted])
             cells = ["sq_key", _AT, *(f"{mean} AS {name}" for mean, name in means.items())]
@@ -266,8 +262,9 @@ class _History:
 
         def looking_back(each: _Measure) -> str:
             start = each.window.micros if each.window else "UNBOUNDED"
-            frame = f"PARTITION BY sq_key ORDER BY sq_now RANGE BETWEEN {start} PRECEDING AND 1 PRECEDING"
-            return f"{each.function}({parts[each.function, each.value]}) OVER ({frame})"
+            frame = f"ORDER BY sq_now RANGE BETWEEN {start} PRECEDING AND 1 PRECEDING"
+            part = parts[each.function, each.value]
+            return f"{each.function}({part}) OVER (PARTITION BY sq_key {frame})"
 
         rows = self._related_rows(self._values, [f"{self._at} IS NOT NULL", self._is_wanted])
         sums = (f"{function}({value}) AS {name}" for (function, value), name in parts.items())
@@ -287,9 +284,22 @@ class _History:
         return ["SELECT *", *_enclosed("FROM", timeline, "looked_back"), "WHERE sq_is_moment = 1"]
 
 
+def _named(names: dict[Any, str], thing: object, label: str) -> str:
+    """Its name among those, which tells a reader what it is."""
+    name = f"sq_{re.sub('[^a-z0-9]+', '_', label.lower())[:_LONGEST_LABEL].strip('_')}"
+    is_taken = name in names.values() or name in _OWN_NAMES
+    return names.setdefault(thing, f"{name}__{len(names)}" if is_taken else name)
+
+
+def _micros(span: Span) -> str:
+    """Not as a product of two small integers, which could overflow."""
+    unit = UNITS[span.unit]
+    return f"{span.count} * {unit}" if unit >= 2**31 else str(span.micros)
+
+
 def _joined(measure: _Measure, now: str) -> str:
     function, value, window = measure
-    value = f"CASE WHEN {_AT} >= {now} - {window.micros} THEN {value} END" if window else value
+    value = f"CASE WHEN {_AT} >= {now} - {_micros(window)} THEN {value} END" if window else value
     return f"COUNT(DISTINCT {value})" if function == "DISTINCT" else f"{function}({value})"
 
 

@@ -67,7 +67,7 @@ def parsed_formula(text: str) -> exp.Expr:
 
 
 class Formula:
-    """`find` gives the attribute of a name, and `zone` is that in which zoned times are compared."""
+    """`find` gives the attribute of a name. Zoned times are compared in `zone`."""
 
     def __init__(self, cells: Cells, find: Callable[[str], Attribute], zone: str | None) -> None:
         self._cells, self._dialect, self._find, self._zone = cells, cells.dialect, find, zone

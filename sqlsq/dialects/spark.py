@@ -22,10 +22,12 @@ class Spark(CopyingCase):
     spellings: ClassVar[Mapping[str, str]] = {
         **Dialect.spellings,
         "timestamp": "CAST({0} AS TIMESTAMP_NTZ)",
-        "local": "CONVERT_TIMEZONE('UTC', {zone}, TIMESTAMP_NTZ '1970-01-01' + UNIX_MICROS({0}) * INTERVAL 1 MICROSECOND)",
+        "local": "CONVERT_TIMEZONE('UTC', {zone},"
+        " TIMESTAMP_NTZ '1970-01-01' + UNIX_MICROS({0}) * INTERVAL 1 MICROSECOND)",
         "now": "LOCALTIMESTAMP()",
         "weekday_number": "WEEKDAY({0}) + 1",
-        "micros": "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({0} AS TIMESTAMP_NTZ))",
+        "micros": "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01',"
+        " CAST({0} AS TIMESTAMP_NTZ))",
         "instant_micros": "UNIX_MICROS({0})",
     }
     has_unicode_escapes = True

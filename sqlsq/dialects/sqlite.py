@@ -57,7 +57,8 @@ class SQLite(Dialect):
         "day": "CAST(SUBSTR({0}, 9, 2) AS INTEGER)",
         "month_number": "CAST(SUBSTR({0}, 6, 2) AS INTEGER)",
         "weekday_number": "(STRFTIME('%w', SUBSTR({0}, 1, 10)) + 6) % 7 + 1",
-        "micros": "(STRFTIME('%s', SUBSTR({0}, 1, 19)) * 1000000 + CAST(SUBSTR({0}, 21, 6) AS INTEGER))",
+        "micros": "(STRFTIME('%s', SUBSTR({0}, 1, 19)) * 1000000"
+        " + CAST(SUBSTR({0}, 21, 6) AS INTEGER))",
         "least": "MIN({0}, {1})",
         "greatest": "MAX({0}, {1})",
     }

@@ -31,7 +31,7 @@ _JINJA_OPENING = re.compile(r"\{(?=[{%#])")
 
 @dataclass(frozen=True)
 class History:
-    """The related tables as an export finds them. Without `as_of`, a forecast starts when it runs."""
+    """The related tables as an export finds them. Without `as_of`, it predicts as of now."""
 
     links: Sequence[Link] = ()
     as_of: datetime | None = None
@@ -58,7 +58,7 @@ def dbt_model(
     more: Sequence[str] = (),
     history: History = NO_HISTORY,
 ) -> str:
-    """The same query over the dbt models of the tables' names. Jinja leaves the rules as they are."""
+    """The same query over dbt models of the tables' names. Jinja leaves the rules alone."""
     references: dict[str, str] = {}
 
     def marked(own: Table) -> str:
@@ -98,7 +98,7 @@ def _query(
         source = step("sq_source", [f"SELECT * FROM {source}"])
     if wanted:
         widening = Widening(spelled(table, source), wanted, lambda link: spelled(link.table))
-        source = step("sq_aggregated", widening.lines())
+        source = step("sq_aggregated", ["/* Times are in microseconds. */", *widening.lines()])
     start = f"WITH {', '.join(steps)}\n" if steps else ""
     return f"{start}{_select_list(model, table, dialect, more)}\nFROM {source}"
 

@@ -196,6 +196,7 @@ class Columns:
     dates: tuple[Attribute, ...] = ()  # no attributes themselves, but their parts may be
     inputs: tuple[Attribute, ...] = ()  # keys, and what only the user's derived attributes read
     links: "tuple[Link, ...]" = ()
+    zone: str = "UTC"  # in which the parts of a zoned time are taken
     texts: tuple[str, ...] = ()  # said to be free text
     symbols: tuple[str, ...] = ()  # said to be values
 

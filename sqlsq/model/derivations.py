@@ -31,7 +31,7 @@ _LONGEST_COLUMN = 52
 
 @dataclass(frozen=True)
 class Computed:
-    """From cells of the same row. `kind` is hour, weekday, day, month, days, length, word or formula."""
+    """From a row's own cells: an hour, weekday, day, month, days, length, word or formula."""
 
     kind: str
     inputs: tuple[Attribute, ...]

@@ -28,7 +28,7 @@ from sqlsq.model.rules import ZERO, AllOf, AtLeast, Body, Model, Resolution, Rul
 KEYWORDS = frozenset(
     {"and", "or", "not", "if", "then", "else", "in", "is", "null", "true", "false", "at", "of"}
 )
-PLAIN_NAME = re.compile(r"[^\W\d]\w*(-\w+)*")
+PLAIN_NAME = re.compile(r"[^\W\d]\w*(?:-\w+)*")
 PLAIN_VALUE = re.compile(r"\w+([-./]\w+)*")
 # Controls, line separators, and the marks that reorder text on screen.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -184,7 +184,7 @@ def definition_lines(model: Model) -> list[str]:
 
 
 def _definitions(attributes: Sequence[Attribute], forecast: Forecast | None) -> Iterator[str]:
-    links = links_in(attributes)
+    links = sorted(links_in(attributes), key=lambda link: link.name)
     if zone := zone_in(attributes):
         yield f"zone: {value_text(zone)}"
     for link in links:

@@ -1,4 +1,4 @@
-"""The aggregates that a search may choose from. They are chosen on, and computed for, the sample."""
+"""The aggregates that a search chooses from. They are chosen on, and made for, the sample."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -129,7 +129,7 @@ def _common_values(engine: Engine, rows: RowSource, link: Link, own: Attribute) 
         fewest=FEWEST_ROWS_OF_A_NAME,
         most=_VALUES,
     )
-    return [value for (value,) in engine.fetch(query, f"list the values of {link.name}")]
+    return [value for value, _ in engine.fetch(query, f"list the values of {link.name}")]
 
 
 def _with_one_window(found: Sequence[Attribute]) -> list[Attribute]:

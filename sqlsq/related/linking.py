@@ -107,7 +107,7 @@ def links_again(
 
 
 def with_newer(links: Sequence[Link], newer: Sequence[str]) -> Iterator[tuple[Link, Related]]:
-    """Each link with where it is now. A newer table is known by its name, or by being the only one."""
+    """Each link with where it is now. A newer table is known by its name, or as the only one."""
     by_name = {link.name.lower(): Related(link.source) for link in links}
     for given in map(Related.of, newer):
         stem = given.stem.lower()

@@ -29,7 +29,7 @@ MOST_MOMENTS = 120
 _EPOCH = datetime(1970, 1, 1)
 _HELD_OUT = Fraction(1, 4)
 _COMPARED = re.compile(rf"(.+\))\s*(?:({SIGN})\s*([-+]?{NUMBER}))?\s*", re.IGNORECASE | re.DOTALL)
-# Times are stray if so small a share of the rows lies beyond a gap of so many of the longest others.
+# Times are stray if so few rows lie beyond a gap as long as so many of the longest others.
 _STRAY_SHARE, _GAPS, _LEAST_GAP = 0.01, 5, 30 * ONE_DAY
 
 
@@ -158,7 +158,7 @@ def past_rows(
     moments: Sequence[datetime],
     links: Sequence[Link],
 ) -> Table:
-    """Each entity at each of the moments by which it has some history. `links` know their tables."""
+    """Each entity at each moment by which it has some history. `links` know their tables."""
     dialect, known = engine.dialect, {link.name: link for link in links}
     link, rows = known[forecast.aggregate.link.name], relation_of(engine, entities)
     own = rows.cells.comparable(link.own)

@@ -90,7 +90,8 @@ def keys_of(
         count = f"share {listing(key for key, _ in pairs)}" if pairs else "share no column"
         example = f"{given.source} ON {pairs[0][0] if pairs else 'KEY = COL'}"
         raise SqlsqError(
-            f"{related.name} and {source.name} {count}. Name the key: {typed('--related', example)}."
+            f"{related.name} and {source.name} {count}."
+            f" Name the key: {typed('--related', example)}."
         )
     return pairs[0]
 

@@ -84,6 +84,7 @@ class LinkedSource:
             candidates=tuple(each for each in columns.candidates if each.name not in dropped),
             dates=() if self.forecast else columns.dates,
             links=links,
+            zone=self.zone,
         )
         used = {each.name for each in columns.used}
         inputs = (*columns.inputs, *(each for each in keys.values() if each.name not in used))

@@ -15,7 +15,7 @@ from sqlsq.dialects.predicates import Predicates
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import TEXTS, Attribute, Columns, attribute_of, family_of
 from sqlsq.model.conditions import Condition, Operator
-from sqlsq.model.derivations import forecast_of, zone_in
+from sqlsq.model.derivations import forecast_of
 from sqlsq.related.source import LinkedSource, linked
 from sqlsq.related.widening import widened
 from sqlsq.rows.draws import MODULUS, Draw, drawn_below, remainder
@@ -281,8 +281,7 @@ class Population:
     @property
     def source(self) -> LinkedSource:
         columns = self.columns
-        zone = zone_in([*columns.derived, columns.target]) or self.engine.zone
-        return LinkedSource(self.table, zone, columns.links, forecast_of(columns.target))
+        return LinkedSource(self.table, columns.zone, columns.links, forecast_of(columns.target))
 
     def _hash(self, attributes: Iterable[Attribute]) -> exp.Expr:
         return self.engine.row_hash([column(attribute.name) for attribute in attributes])

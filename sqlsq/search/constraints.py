@@ -10,11 +10,14 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import listed
 from sqlsq.model.attributes import ORDERED, Attribute, Family
 from sqlsq.model.conditions import Conditions
+from sqlsq.model.derivations import kind_of
 from sqlsq.search.premises import Heuristic, PremiseKind
 from sqlsq.training.codebook import MISSING, slot_of
 from sqlsq.training.workspace import Training
 
 _LONGEST_RULE = 30
+# That one of these is missing is plainer said by a count of 0.
+_MISSING_FOR_NO_ROWS = ("share", "avg", "min", "max", "days_since_first", "days_since_last")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Constraints:
                 # A list is in falling order, so none of its conditions may cease to hold.
                 first_above, last_at_most = (0, -1) if direction > 0 else (last, last)
                 barred = next((each.code for each in levels if each.low is (direction < 0)), -1)
+            if kind_of(attribute) in _MISSING_FOR_NO_ROWS:
+                barred = MISSING
             if attribute.special:
                 ordinary = (each.code for each in levels if each.low not in attribute.special)
                 barred = MISSING if attribute.ordered else next(ordinary, -1)

@@ -24,6 +24,7 @@ def columns_record(columns: Columns) -> Record:
         **{name: [*map(_attribute_record, getattr(columns, name))] for name in _LISTS},
         **{role: _attribute_record(attribute) for role, attribute in columns.helpers.items()},
         **{name: list(getattr(columns, name)) for name in _NAMES},
+        "zone": columns.zone,
         "links": [*map(_link_record, columns.links)],
     }
     for stored, attribute in zip(record["derived"], columns.derived, strict=True):
@@ -44,7 +45,7 @@ def stored_columns(record: RunRecord) -> Columns:
         **{name: tuple(map(reader.attribute, stored.get(name, ()))) for name in _LISTS},
         **{name: tuple(stored.get(name, ())) for name in _NAMES},
     }
-    return Columns(**parts, links=tuple(reader.links.values()))
+    return Columns(**parts, links=tuple(reader.links.values()), zone=stored.get("zone", "UTC"))
 
 
 def _expression(attribute: Attribute) -> str:

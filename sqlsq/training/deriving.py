@@ -49,7 +49,7 @@ def derived_in(population: Population, sample: Sample, parts: bool, scratch: Scr
     session, columns, new = scratch.session, population.columns, list[Attribute]()
     texts, among = free_texts(session, sample.table, columns) if parts else {}, {}
     if parts and any(each.family in CALENDAR for each in columns.used):
-        new += time_parts(session, sample.table, columns, population.source.zone)
+        new += time_parts(session, sample.table, columns, columns.zone)
     for text in texts:
         words, among[text.name] = _telling_words(population, sample, text)
         new += [part_of("length", [text]), *(word_in(text, word) for word in words)]
