@@ -100,6 +100,15 @@ def test_the_opening_doubts_rules_that_fail_on_new_rows(db, visit):
     assert f"rule 1 ({shown(page, '#rule-1 [data-rows=test]')[0]} against {risk})" in worse
 
 
+def test_the_opening_says_what_a_made_target_means(db, visit):
+    create_drawn(db, "i AS who", 60, "customers")
+    placed = "DATE '2024-01-01' + (u(i, 'day') * (100 + 6 * who))::INT AS placed"
+    create_drawn(db, f"i % 60 AS who, {placed}", 600, "orders")
+    outcome = "count(orders, next 90 days) = 0"
+    page = visit(db, db.induce("customers", related="orders ON who AT placed", predict=outcome))
+    assert shown(page, "#opening p")[1].endswith(f"is yes if {outcome}.")
+
+
 def test_the_script_rounds_as_python_does(db, visit):
     page = visit(db, learn(db, rows=100))
     numbers = [0.5, 1.5, 2.5, 6.25, 6.75, 0.15, 0.25, 1234.5, 1176.5, 99.95]

@@ -7,6 +7,9 @@ from sqlsq.applying.audit import CLEARLY
 from sqlsq.core.errors import listing, plural
 from sqlsq.core.presentation import figure
 from sqlsq.exchange.importing import IMPORT
+from sqlsq.model.derivations import forecast_of
+from sqlsq.model.rules import Model
+from sqlsq.model.text import number_text
 from sqlsq.render.summary import Summary
 from sqlsq.runs.classifier.history import History
 from sqlsq.runs.classifier.listing import failures, model_sections
@@ -38,7 +41,13 @@ def classifier_page(run: StoredClassifier) -> Summary:
         data={},
         title=f"Rules that predict {record.target}",
         lead=_origin(record, train, tested),
-        opening=[verdict.aim, *what_matters(record), verdict.achievement, *history.all_clear()],
+        opening=[
+            verdict.aim,
+            *_outcome(model),
+            *what_matters(record),
+            verdict.achievement,
+            *history.all_clear(),
+        ],
         warnings=[*history.warnings(), *_doubts(wording, train, tested)],
         tiles=[*verdict.tiles, (figure(model.rule_count), f"{rules}, with {conditions}")],
         sections=[
@@ -66,6 +75,15 @@ def _origin(record: RunRecord, train: Evaluation, tested: Evaluation | None) -> 
         return origin
     kept = ", which were kept aside" * (tested.part == "holdout")
     return f"{origin} Tested on {tested.rows:,} {rows_name(tested)}{kept}."
+
+
+def _outcome(model: Model) -> Iterator[str]:
+    """For a target that was made from later rows."""
+    if forecast := forecast_of(model.target):
+        name, outcome = model.target.name, forecast.outcome.name
+        sign, bound = forecast.comparison or ("", 0)
+        meaning = f"yes if {outcome} {sign} {number_text(bound)}" if sign else outcome
+        yield f"A row is one entity at one moment, and its {name} is {meaning}."
 
 
 def _rows_title(evaluation: Evaluation) -> str:

@@ -40,6 +40,8 @@ class OfEvent(OfClasses):
             return super().verdict(judged)
         rows, event, own = rows_name(judged), event_text(self.model), judged.flags
         flags = own if own.flagged else riskiest(gains)
+        if flags.flagged < 1:
+            return super().verdict(judged)
         part, caught = flags.flagged / flags.rows, flags.caught / flags.events
         opening = "The rules flag" if own.flagged else "The rules flag none. The riskiest tenth is"
         scale = Scale("Risk", "Actual rate", share_text, fine_percent)
