@@ -203,7 +203,8 @@ class _History:
         started = ends("LAG", "starts", None)
         if window is None:
             return started
-        return f"{started} - {ends('LEAD', 'ends', None)} + COALESCE({ends('LEAD', 'ends', window)}, 0)"
+        ended, lately = (ends("LEAD", "ends", within) for within in (None, window))
+        return f"{started} - {ended} + COALESCE({lately}, 0)"
 
     def _related_rows(self, values: dict[str, str], where: Sequence[str] = ()) -> Lines:
         time = [f"{self._at} AS {_AT}"] * bool(self._link.time)
@@ -249,6 +250,9 @@ class _History:
             return self._looking_back(moments, measures)
         own = (f"{_joined(each, 'sq_now')} AS {name}" for each, name in measures.items())
         on = f"related ON related.sq_key = moments.sq_key AND {_AT} < sq_now"
+        windows = [each.window for each in measures if each.window]
+        if len(windows) == len(measures):
+            on += f" AND {_AT} >= sq_now - {_micros(max(windows, key=lambda own: own.micros))}"
         return [
             *_select(["moments.sq_key", "sq_now", *own]),
             *_enclosed("FROM", moments, "moments"),

@@ -7,7 +7,8 @@ For `inside`, FOLDER has a Parquet file for each table, with the columns `target
 `--shuffled` also counts the trials in which shuffled targets get a rule.
 
 For `related`, FOLDER has a folder for each task. Its rows.parquet has those columns, keys and the
-moment `as_of`. Each other file is a related table, with its key first and its time in `at`. `--peer`
+moment `as_of`. Each other file is a related table,
+with its key first and its time in `at`. `--peer`
 also times featuretools and LightGBM, from loaded tables to the model, in the same run.
 """
 

@@ -42,7 +42,8 @@ def create_awkward_parts(db):
     execute(
         db,
         """CREATE OR REPLACE TABLE t AS
-        SELECT (row_number() OVER (ORDER BY note, time))::INTEGER AS id, note, time::TIMESTAMP AS naive,
+        SELECT (row_number() OVER (ORDER BY note, time))::INTEGER AS id, note,
+            time::TIMESTAMP AS naive,
                (time || '+00')::TIMESTAMPTZ AS zoned, DATE '2023-12-29' + id % 6 AS due,
                nullif(id % 7 - 2, 4) AS a, nullif(id % 5 - 1, 3)::DOUBLE AS b, id % 9 * 1e12 AS y
         FROM unnest(?) AS notes(note), unnest(?) AS times(time)""",

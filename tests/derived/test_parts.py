@@ -12,7 +12,8 @@ from tests.support import execute
 ORDERS = """CREATE TABLE orders AS
 SELECT i AS id, TIMESTAMP '2024-01-01' + to_minutes((hash(hash(i, 1)) % 200000)::INT) AS placed,
        'Customer ' || ['Ann', 'Bo', 'Cy'][1 + i % 3] || ' Person' || i AS buyer,
-       'please ' || list_aggr(list_transform(range(6), lambda k: 'w' || 10 + hash(hash(i, k, 2)) % 90), 'string_agg', ' ')
+       'please ' || list_aggr(list_transform(range(6), lambda k: 'w' || 10 + hash(hash(i, k, 2))
+           % 90), 'string_agg', ' ')
            || if(hash(hash(i, 3)) % 4 = 0, ' a REFUND now', '') AS note,
        (hash(hash(i, 4)) % 100)::INT AS debt, (hash(hash(i, 5)) % 100)::INT AS income,
        if(note LIKE '%REFUND%' AND hour(placed) <= 7, 'yes', 'no') AS fraud
@@ -98,7 +99,8 @@ def test_nothing_is_derived_where_it_is_not_wanted(orders, options):
 def test_the_role_text_gives_words_to_short_texts(db):
     execute(
         db,
-        "CREATE TABLE t AS SELECT ['Dr. P', 'Mr. P', 'Ms. P'][1 + i % 3] || i AS who, i % 3 = 0 AS y FROM range(90) r(i)",
+        "CREATE TABLE t AS SELECT ['Dr. P', 'Mr. P', 'Ms. P'][1 + i % 3] || i AS who,"
+        " i % 3 = 0 AS y FROM range(90) r(i)",
     )
     db.describe("t", roles={"who": "text"})
     assert conditions(db.induce("t")) == {"who CONTAINS 'dr'"}
@@ -110,7 +112,8 @@ def test_the_role_text_gives_words_to_short_texts(db):
 def test_a_word_needs_ten_rows_and_ten_groups(db, rows, group, is_named):
     execute(
         db,
-        f"""CREATE TABLE t AS SELECT i // 4 AS g, 'we saw item ' || i || if(i < {rows}, ' at smiths', ' at school') AS note,
+        f"""CREATE TABLE t AS SELECT i // 4 AS g,
+            'we saw item ' || i || if(i < {rows}, ' at smiths', ' at school') AS note,
             i < {rows} AS y FROM range(400) r(i)""",
     )
     run = db.induce("t", group=group, ignore=[] if group else ["g"], algorithm="scorecard")
@@ -122,7 +125,8 @@ def test_words_that_are_noise_get_no_rule(db, algorithm):
     words = "list_transform(range(40), lambda k: 'w' || 1000 + hash(hash(i, k)) % 1500)"
     execute(
         db,
-        f"CREATE TABLE t AS SELECT array_to_string({words}, ' ') AS note, hash(hash(i)) % 2 = 0 AS y FROM range(1500) r(i)",
+        f"CREATE TABLE t AS SELECT array_to_string({words}, ' ') AS note,"
+        f" hash(hash(i)) % 2 = 0 AS y FROM range(1500) r(i)",
     )
     assert db.induce("t", algorithm=algorithm).model.rule_count == 0
 
@@ -132,8 +136,10 @@ def test_a_text_with_many_telling_words_bears_weaker_ones(db):
     words = "list_distinct(list_transform(range(90), lambda k: 1000 + hash(hash(i, k)) % 1500))"
     execute(
         db,
-        f"""CREATE TABLE t AS SELECT 'w' || array_to_string(words, ' w') AS note, hash(hash(i)) % 1000 / 1000
-            < 1 / (1 + exp(2 - 1.6 * len(list_filter(words, lambda w: w < 1015)) - 0.7 * len(list_filter(words, lambda w: w BETWEEN 1015 AND 1029)))) AS y
+        f"""CREATE TABLE t AS SELECT 'w' || array_to_string(words, ' w') AS note,
+            hash(hash(i)) % 1000 / 1000
+            < 1 / (1 + exp(2 - 1.6 * len(list_filter(words, lambda w: w < 1015)) - 0.7 *
+                len(list_filter(words, lambda w: w BETWEEN 1015 AND 1029)))) AS y
         FROM (SELECT i, {words} AS words FROM range(4000) r(i))""",
     )
     found = {
@@ -144,10 +150,24 @@ def test_a_text_with_many_telling_words_bears_weaker_ones(db):
     assert len(found & {*range(1015, 1030)}) >= 9
 
 
+def test_a_word_that_is_mostly_inside_others_is_not_named(db):
+    note = (
+        "'on day ' || i || CASE WHEN i < 15 THEN ' he fell ill'"
+        " WHEN i < 100 THEN ' he bill' || i ELSE ' he ' || ['left', 'rang', 'swam'][1 + i % 3] END"
+    )
+    execute(
+        db,
+        f"CREATE TABLE t AS SELECT {note} AS note, i < 100 AND i % 9 > 0 AS y FROM range(300) r(i)",
+    )
+    found = conditions(db.induce("t", algorithm="scorecard"))
+    assert found and "note CONTAINS 'ill'" not in found
+
+
 def test_under_time_one_year_has_no_month_and_a_later_date_is_left_alone(db):
     execute(
         db,
-        """CREATE TABLE t AS SELECT TIMESTAMP '2024-01-01' + to_hours(i * 7) AS seen, (seen - to_days(i % 50))::DATE AS joined,
+        """CREATE TABLE t AS SELECT TIMESTAMP '2024-01-01' + to_hours(i * 7) AS seen,
+            (seen - to_days(i % 50))::DATE AS joined,
             seen + to_days(1 + i % 2) AS closed, i % 2 = 0 AS y FROM range(1200) r(i)""",
     )
     searched = db.induce("t", time="seen", holdout=0.2).record.details["attributes"]
@@ -159,7 +179,8 @@ def test_a_zoned_time_is_read_in_the_zone_of_training(db):
     execute(db, "SET TimeZone = 'Asia/Tokyo'")
     execute(
         db,
-        "CREATE TABLE t AS SELECT to_timestamp(i * 3600) AS seen, hour(seen) > 17 AS y FROM range(500) r(i)",
+        "CREATE TABLE t AS SELECT to_timestamp(i * 3600) AS seen, hour(seen) > 17 AS y"
+        " FROM range(500) r(i)",
     )
     run = db.induce("t")
     execute(db, "SET TimeZone = 'America/Lima'")
@@ -209,7 +230,8 @@ def test_a_formula_is_learned_stored_and_applied_to_raw_rows(orders):
 def test_aq_gets_a_selector_on_two_columns(db):
     execute(
         db,
-        "CREATE TABLE t AS SELECT i % 7 AS length, i % 5 AS width, length <= width AS y FROM range(35) r(i)",
+        "CREATE TABLE t AS SELECT i % 7 AS length, i % 5 AS width, length <= width AS y"
+        " FROM range(35) r(i)",
     )
     run = db.induce("t", algorithm="aq", textbook=True, derive="squat = length <= width")
     assert conditions(run) == {"squat = true", "squat = false"}

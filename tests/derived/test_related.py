@@ -138,7 +138,8 @@ def test_an_export_predicts_as_classify_does(shop, leaves, rows_in, dialect):
 def test_classify_is_as_of_the_latest_row_but_for_a_stray_one(shop, leaves):
     execute(
         shop,
-        "CREATE TABLE newer_orders AS FROM orders UNION ALL SELECT 1, TIMESTAMP '2099-01-01', 1, 'late'",
+        "CREATE TABLE newer_orders AS FROM orders UNION ALL SELECT 1, TIMESTAMP '2099-01-01', 1,"
+        " 'late'",
     )
     rows = leaves.classify("customers", related="newer_orders").aggregate("count(*), max(as_of)")
     [(latest,)] = execute(
@@ -166,11 +167,14 @@ def test_a_sum_ahead_is_a_number_and_compare_takes_it(shop):
 
 
 VISITS = """
-CREATE TABLE t AS SELECT i AS who, i % 9 AS product, TIMESTAMP '2024-01-01 09:00' + to_days(i % 200) AS moment,
+CREATE TABLE t AS SELECT i AS who, i % 9 AS product,
+    TIMESTAMP '2024-01-01 09:00' + to_days(i % 200) AS moment,
     if(hash(hash(i)) % 3 = 0, 'yes', 'no') AS y FROM range(1500) AS r(i);
-CREATE TABLE products AS SELECT i AS product, if(i < 3, 'acme', 'other') AS brand FROM range(9) AS r(i);
+CREATE TABLE products AS SELECT i AS product, if(i < 3, 'acme', 'other') AS brand
+    FROM range(9) AS r(i);
 CREATE TABLE visits AS SELECT who, moment - to_hours(1 + (hash(hash(who, n)) % 900)::INT) AS seen,
-    (hash(hash(who, n, 1)) % 100)::INT AS size FROM t, range(6) AS r(n) WHERE hash(hash(who, n, 2)) % 3 > 0;
+    (hash(hash(who, n, 1)) % 100)::INT AS size FROM t, range(6) AS r(n)
+        WHERE hash(hash(who, n, 2)) % 3 > 0;
 """
 
 
@@ -206,20 +210,41 @@ def test_a_lookup_gives_its_columns(db, rows_in):
 
 def test_an_extreme_is_named_only_where_it_is_clearly_better(db):
     execute(db, VISITS)
-    of_visits = "UPDATE t SET y = if(coalesce((SELECT {} FROM visits WHERE visits.who = t.who), false), 'yes', 'no')"
+    of_visits = (
+        "UPDATE t SET y = if(coalesce((SELECT {} FROM visits"
+        " WHERE visits.who = t.who), false), 'yes', 'no')"
+    )
     execute(db, of_visits.format("max(size) > 90"))
     run = db.induce("t", time="moment", related="visits")
     assert [each.name for each in run.model.attributes] == ["max(visits.size)"]
 
 
+def test_an_extreme_does_not_stand_in_for_a_mean(db):
+    """Rows of one key share their luck, and an extreme is the likeliest to pick out that key."""
+    execute(
+        db,
+        """CREATE TABLE visits AS SELECT i % 60 AS who,
+            DATE '2020-01-01' + (i // 60 * 7)::INT AS seen,
+            who % 20 + list_sum([hash(hash(i, k + 18)) % 5 FOR k IN range(6)])::INT AS size
+                FROM range(2400) AS r(i);
+        CREATE TABLE t AS SELECT who, seen + 1 AS moment,
+            who % 20 + (hash(hash(who, 1)) % 3)::INT + hash(hash(who, seen)) % 1000 / 50 AS y
+                FROM visits""",
+    )
+    names = [each.name for each in db.induce("t", time="moment", related="visits").model.attributes]
+    assert names and not [name for name in names if name.startswith(("min", "max"))]
+
+
 def test_files_are_loaded_and_newer_ones_stand_in(cli, db):
     execute(
         db,
-        f"{VISITS} UPDATE t SET y = if(who IN (SELECT who FROM visits WHERE size > 80), 'yes', 'no')",
+        f"{VISITS} UPDATE t SET y = if(who IN (SELECT who FROM visits WHERE size > 80),"
+        " 'yes', 'no')",
     )
     execute(
         db,
-        "COPY t TO 't.csv'; COPY visits TO 'visits.csv'; COPY (SELECT * REPLACE (0 AS size) FROM visits) TO 'june.csv'",
+        "COPY t TO 't.csv'; COPY visits TO 'visits.csv'; COPY (SELECT * REPLACE (0 AS size)"
+        " FROM visits) TO 'june.csv'",
     )
     cli.ok(
         "induce", "a.duckdb", "t.csv", "--time", "moment", "--related", "visits.csv ON who AT seen"
