@@ -72,9 +72,7 @@ class Widening:
 
 def subquery_of(aggregate: Aggregate, rows: RowSource, related: RowSource) -> str:
     """The aggregate as one expression over a row: slow, but it stands alone."""
-    return _History(replace(aggregate.link, is_crowded=False), rows, related, None, "").alone(
-        aggregate
-    )
+    return _History(replace(aggregate.link, crowding=1), rows, related, None, "").alone(aggregate)
 
 
 def key_and_time(link: Link, related: RowSource) -> tuple[str, str]:

@@ -27,6 +27,7 @@ UNITS = {
 }
 _PLAIN_PART = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 _LONGEST_COLUMN = 52
+_MOST_PAIRS_A_ROW = 48
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,14 @@ class Link:
     zone: str | None = None  # in which zoned times are read, to compare them with days or clocks
     source: str = field(default="", compare=False)  # by which it is found again
     columns: tuple[Attribute, ...] = field(default=(), compare=False)  # that a search may use
-    # Whether keys have so many moments that to join each to its history would take too long.
-    is_crowded: bool = field(default=False, compare=False)
+    # The pairs of a moment and a related row of its key, for each moment and related row.
+    crowding: float = field(default=1, compare=False)
     table: Table | None = field(default=None, compare=False)  # where it is during a command
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether to join each moment to its key's rows would take longer than window functions."""
+        return self.crowding > _MOST_PAIRS_A_ROW
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,6 @@ from sqlsq.model.attributes import (
 )
 from sqlsq.model.derivations import ONE_DAY, Aggregate, Link, Span, aggregates_in
 from sqlsq.model.derived import LOOKUP, OF_NUMBERS, SINCE, aggregate_of
-from sqlsq.related.linking import MOST_MOMENTS_TO_JOIN
 from sqlsq.related.widening import relation_of, widening_sql
 
 _PACES = (
@@ -41,16 +40,19 @@ _MANY_CANDIDATES, MOST_CANDIDATES = 600, 1200
 
 
 def with_candidates(
-    engine: Engine, table: Table, drawn: exp.Select, columns: Columns
+    engine: Engine, table: Table, drawn: exp.Select, columns: Columns, share: float
 ) -> tuple[str, list[Attribute]]:
-    """The engine's query for the drawn rows with their candidates, all under their work names."""
+    """The engine's query for the drawn rows with their candidates, all under their work names.
+
+    They are about that `share` of all rows.
+    """
     engine.session.events.progress("Aggregating the related rows")
     names = drawn.named_selects
     path = engine.kept(engine.render(drawn), "draw the training rows")
     used = {each.name: work_name(each) for each in columns.used}
     on_drawn = Predicates(engine.dialect, lambda attribute: column(used[attribute.name]))
     rows = RowSource(engine.render(trees.table(*path)), on_drawn)
-    links = [_for_the_sample(engine, rows, link) for link in columns.links]
+    links = [replace(link, crowding=link.crowding * share) for link in columns.links]
     found = [each for link in links for each in _candidates(engine, rows, link)]
     if len(found) > _MANY_CANDIDATES:
         found = _with_one_window(found)
@@ -64,16 +66,6 @@ def with_candidates(
     cells = [*map(column, names), *(named(engine.predicates.cell(a), work_name(a)) for a in new)]
     source = widening_sql(engine, rows, aggregates_in(new))
     return f"SELECT {', '.join(map(engine.render, cells))} FROM ({source}) AS sq_drawn", new
-
-
-def _for_the_sample(engine: Engine, rows: RowSource, link: Link) -> Link:
-    """A sample has fewer moments of a key than all rows have."""
-    if not link.is_crowded:
-        return link
-    own = rows.cells.comparable(link.own)
-    sizes = f"SELECT COUNT(*) AS sq_size FROM {rows.sql} GROUP BY {own}"
-    [(most,)] = engine.fetch(f"SELECT MAX(sq_size) FROM ({sizes}) AS sq_keys", "count the moments")
-    return replace(link, is_crowded=(most or 0) > MOST_MOMENTS_TO_JOIN)
 
 
 def _candidates(engine: Engine, rows: RowSource, link: Link) -> Iterator[Attribute]:

@@ -29,8 +29,6 @@ from sqlsq.model.text import name_text
 from sqlsq.related.naming import Related, keys_of, time_of
 from sqlsq.related.widening import bound_link, relation_of
 
-# To join each of a key's moments to its rows costs about as much as windows at so many moments.
-MOST_MOMENTS_TO_JOIN = 16
 # Of the keys of the table that has fewer.
 _LEAST_MATCHED = 0.05
 # With fewer keys, new rows may well be of entities without a history.
@@ -43,12 +41,17 @@ class _Survey(NamedTuple):
     own_keys: int
     keys: int
     matched: int
-    most_moments: int
+    pairs: int
+    paired: int  # the moments and related rows of the keys that match
     most_rows: int
     untimed: int
     rows: int
     midnights: int
     utc_midnights: int
+
+    @property
+    def crowding(self) -> float:
+        return round(self.pairs / max(1, self.paired), 1)
 
 
 def new_link(
@@ -79,9 +82,7 @@ def new_link(
         at = f" AT {name_text(time.name)}" if time else ""
         ours = f" = {name_text(own.name)}" * (own.name != key.name)
         notes.insert(0, f"Took {name} ON {name_text(key.name)}{ours}{at}.")
-    return _with_clock(
-        replace(link, is_crowded=found.most_moments > MOST_MOMENTS_TO_JOIN), found
-    ), notes
+    return _with_clock(replace(link, crowding=found.crowding), found), notes
 
 
 def links_again(
@@ -102,7 +103,7 @@ def links_again(
         survey = _surveyed(engine, source, fresh)
         is_telling = min(survey.keys, survey.own_keys) >= _KEYS_TO_DOUBT
         notes += _findings(fresh, survey, is_strict and is_telling, " or add --force")
-        found.append(replace(fresh, is_crowded=survey.most_moments > MOST_MOMENTS_TO_JOIN))
+        found.append(replace(fresh, crowding=survey.crowding))
     return found, notes
 
 

@@ -16,7 +16,7 @@ from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import Attribute, Columns, spell
 from sqlsq.model.derivations import Forecast, Link, forecast_of, zone_in
-from sqlsq.related.linking import MOST_MOMENTS_TO_JOIN, links_again, new_link
+from sqlsq.related.linking import links_again, new_link
 from sqlsq.related.moments import (
     AS_OF,
     OUTCOME,
@@ -162,7 +162,7 @@ def linked(
 
 
 def at_moments(links: Iterable[Link], moments: int) -> tuple[Link, ...]:
-    return tuple(replace(link, is_crowded=moments > MOST_MOMENTS_TO_JOIN) for link in links)
+    return tuple(replace(link, crowding=moments) for link in links)
 
 
 def _on_moments(forecast: Forecast) -> str:

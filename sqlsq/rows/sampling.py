@@ -80,7 +80,8 @@ def draw_sample(
     rates = _rates(population, profile, size) if size else {}
     drawn, columns = _query(population, target, rates), population.columns
     if to_search and columns.links:
-        query, aggregates = with_candidates(engine, population.table, drawn, columns)
+        share = min(1, (size or profile.rows) / profile.rows)
+        query, aggregates = with_candidates(engine, population.table, drawn, columns, share)
     else:
         query, aggregates = engine.render(drawn), []
     least = target.by_stratum(WORK, {label: 1 / rate for label, rate in rates.items()})

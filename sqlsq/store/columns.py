@@ -15,7 +15,7 @@ from sqlsq.store.runs import RunRecord
 Record = dict[str, Any]
 _LISTS = ("candidates", "derived", "dates", "inputs")
 _NAMES = ("insisted", "texts", "symbols")
-_OF_A_LINK = ("name", "source", "is_daily", "zone", "is_crowded")
+_OF_A_LINK = ("name", "source", "is_daily", "zone", "crowding")
 
 
 def columns_record(columns: Columns) -> Record:

@@ -34,8 +34,8 @@ def by_subquery(is_daily):
     }
 
 
-def create_histories(db, seed, is_daily=False, is_crowded=False, rows=60):
-    draw = Random(seed)
+def create_histories(db, seed, is_daily=False, is_crowded=False):
+    draw, rows = Random(seed), 220 if is_crowded else 60
 
     def time(in_days=False):
         steps = timedelta(days=draw.randrange(24), hours=0 if in_days else 3 * draw.randrange(8))
@@ -45,7 +45,7 @@ def create_histories(db, seed, is_daily=False, is_crowded=False, rows=60):
     def or_missing(value):
         return None if draw.random() < 0.1 else value
 
-    keys = ["x", "X"] if is_crowded else ["x", "X", "x ", "é", "e", "y", "z", "w", "v", "u"]
+    keys = [*"xxxxxX"] if is_crowded else ["x", "X", "x ", "é", "e", "y", "z", "w", "v", "u"]
     events = [
         (
             or_missing(draw.choice(keys)),
@@ -53,11 +53,11 @@ def create_histories(db, seed, is_daily=False, is_crowded=False, rows=60):
             or_missing(draw.choice(["a", "A", "a b"])),
             or_missing(draw.randrange(-50, 500) / 10),
         )
-        for _ in range(2 * rows)
+        for _ in range(max(120, rows))
     ]
     own = [
         (at, or_missing(draw.choice([*keys, "new"])), time(), draw.choice("pq"))
-        for at in range(rows + rows * is_crowded)
+        for at in range(rows)
     ]
     tables = {
         'events (who VARCHAR, "at" TIMESTAMP, kind VARCHAR, size DOUBLE)': events,

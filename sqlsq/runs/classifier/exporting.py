@@ -157,11 +157,9 @@ class Exportable(StoredClassifier):
                 table = self._related_table(given, dialect, schema)
                 own = replace(link, moment=None) if forecast else link
                 own = bound_link(own, rows if is_here else None, table if table.columns else None)
-                is_crowded = link.is_crowded and not forecast
+                crowding = 1 if forecast else link.crowding
                 links.append(
-                    replace(
-                        own, moment=own.moment or link.moment, table=table, is_crowded=is_crowded
-                    )
+                    replace(own, moment=own.moment or link.moment, table=table, crowding=crowding)
                 )
         zone = zone_in([model.target])
         return History(links, moment_given(options.as_of, zone) if options.as_of else None)
