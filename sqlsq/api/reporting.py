@@ -24,6 +24,7 @@ class Reporting(Options):
     output: Annotated[str | os.PathLike[str] | None, Option("The page to write.", "FILE.html")] = (
         None
     )
+    title: Annotated[str | None, Option("The page's heading.", "TEXT")] = None
     dialect: DialectOption = None
     replace: Replace = False
 
@@ -41,8 +42,8 @@ class Report:
 def report(session: Session, options: Reporting) -> Report:
     """One self-contained page on a run of any kind. `dialect` is that of the SQL that it shows."""
     run = open_run(session, options.run)
-    summary = run.summary_of(MOST_ROWS)
-    summary = replace(summary, sections=[*summary.sections, *run.page_sections])
+    summary = run.page_summary(MOST_ROWS)
+    summary = replace(summary, title=(options.title or "").strip() or summary.title)
     if run.has_sql_to_show:
         dialect = dialect_named(options.dialect or "duckdb").name
         # A query may quote a row, and a folder's path is of this machine.
