@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sqlsq
-from sqlsq.search import covering
+from sqlsq.learners.classic import outlook
 from tests.support import DATA, execute
 from tests.tables import MIXED_COLUMNS, create, create_planted, mixed_rows, predictions, texts
 
@@ -85,12 +85,12 @@ def test_the_trace_takes_the_nearest_negative_first_and_the_seed_picks_the_seed(
 
 
 def test_on_noise_it_shows_progress_stops_at_max_rules_and_points_to_pruning(monkeypatch):
-    monkeypatch.setattr(covering, "_RULES_BEFORE_ADVICE", 2)
-    progress = []
-    events = sqlsq.Events(on_progress=lambda label, share: progress.append((label, share)))
+    monkeypatch.setattr(outlook, "_FEWEST_SEARCHES", 2)
+    progress, notes = [], []
+    events = sqlsq.Events(on_note=notes.append, on_progress=lambda label, share: progress.append((label, share)))
     with sqlsq.connect(threads=1, events=events) as db:
         run = db.induce(create_planted(db, 300), algorithm="aq", max_rules=3, beam=2)
         assert run.model.rule_count == 3
     assert sum("of the rows covered" in label for label, _ in progress) == 3
-    assert sum("sq-pruned" in note for note in run.notes) == 2
+    assert sum("sq-pruned" in note for note in notes) == 2
     assert any("Stopped at --max-rules 3" in note for note in run.notes)

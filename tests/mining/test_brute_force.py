@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sqlsq.mining import apriori, baskets, bitmaps, itemsets
+import sqlsq
+from sqlsq.mining import apriori, baskets, bitmaps, itemsets, triples
 from tests.mining import oracles
 from tests.mining.oracles import itemsets_of, load_baskets, load_taxonomy, rules_of, some_baskets
 
 kinds = st.sampled_from(["all", "closed", "maximal"])
-paths = st.sampled_from(["dense", "passes", "sparse", "textbook"])
+paths = st.sampled_from(["dense", "passes", "columns", "sparse", "textbook"])
 confidences = st.sampled_from([Fraction(0), Fraction(1, 2), Fraction(2, 3), Fraction(1)])
 # An example with rules costs twice the statements.
 fewer = settings(max_examples=settings().max_examples // 2)
@@ -26,7 +27,11 @@ def mine(db, path, transactions, **options):
         if path == "passes":
             patch.setattr(apriori, "PAIRS_A_PASS", 4)
             patch.setattr(apriori, "intersection_passes", lambda number, bitmaps: 2)
-        if len(transactions) % 2:
+        if path == "columns":
+            patch.setattr(triples, "FEWEST_BASKETS", 0)
+            patch.setattr(triples, "_MOST_COUNTS_A_CANDIDATE", 10**9)
+            patch.setattr(triples, "_SECOND_ITEMS_A_PASS", 2)
+        if len(transactions) % 2 or path == "columns":
             patch.setattr(apriori, "SMALL_LEVEL_BYTES", 0)
         if path == "textbook":
             patch.setattr(db.session.events, "on_step", lambda step: None)
@@ -103,3 +108,29 @@ def test_a_rule_is_redundant_to_one_that_is_two_items_shorter(db):
     run = mine(db, "dense", transactions, min_count=2, min_confidence=0.5)
     assert (frozenset("abc"), frozenset("y")) not in rules_of(run)
     assert rules_of(run) == oracles.rules(oracles.frequent(transactions, 2), len(transactions), 0.5)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_dense_triples_in_many_baskets_are_counted_on_columns(monkeypatch, threads):
+    """The bitmaps have several blocks, which end within a word, and one item misses some."""
+    cells = ", ".join(f"'v' || hash(hash(i) + {at}::UHUGEINT) % 3 AS c{at}" for at in range(4))
+    rows = f"SELECT {cells}, if(i < 9000, 'early', 'late') AS c4 FROM range(51000) r(i)"
+    monkeypatch.setattr(apriori, "SMALL_LEVEL_BYTES", 0)
+
+    def mined():
+        counting = []
+
+        def watch(purpose, statement):
+            if purpose.endswith("itemsets of level 3"):
+                counting.append(statement)
+
+        with sqlsq.connect(threads=threads, events=sqlsq.Events(on_sql=watch)) as db:
+            db.sql(f"CREATE TABLE t AS {rows}")
+            run = db.associate("t", min_count=300, max_length=4, itemsets_only=True)
+            return itemsets_of(run), any(".bits &" in statement for statement in counting)
+
+    found, joins_bitmaps = mined()
+    assert not joins_bitmaps
+    assert max(map(len, found)) == 4
+    monkeypatch.setattr(triples, "FEWEST_BASKETS", 10**9)
+    assert mined() == (found, True)

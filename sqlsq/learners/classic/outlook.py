@@ -66,8 +66,8 @@ class Outlook:
     def _tell(self, forecast: str) -> None:
         left = sum(self.uncovered) / self._covering.total
         self._covering.training.session.events.note(
-            f"After {plural(self.rules, 'rule')}, {left:.0%} of the rows are uncovered. At this pace"
-            f" {forecast}. {ADVICE} Or learn from fewer rows, with --where."
+            f"After {plural(self.rules, 'rule')}, {left:.0%} of the rows are uncovered. At this"
+            f" pace {forecast}. {ADVICE} Or learn from fewer rows, with --where."
         )
 
 

@@ -65,7 +65,12 @@ class StarCounter:
         """
         purpose, slots = "rank the negatives", {"ids": listed(ids), "kept": listed(kept)}
         self._run(
-            "create_rivals", purpose, **slots, positive=positive, steps=self._steps, digit=self._digits
+            "create_rivals",
+            purpose,
+            **slots,
+            positive=positive,
+            steps=self._steps,
+            digit=self._digits,
         )
         seeds = []
         for seed, rows in groupby(self._run("seeds", purpose), itemgetter(0)):

@@ -1,4 +1,4 @@
-"""What SQ remembers from rule to rule: most rules begin with premises that it has weighed before."""
+"""What SQ remembers from rule to rule: most rules begin with premises that it has scored."""
 
 from collections.abc import Generator, Mapping, Sequence
 
