@@ -1,5 +1,8 @@
--- Takes some complexes' selectors with the rows that are @passing each, and the seeds' @sides.
--- Returns each complex with its seed's, and the `bits` of the rows that it covers.
+-- Takes some selectors, each with the rows that are @passing it and the complexes that have it, the
+-- complexes' @seeds, and those seeds' @sides.
+-- Returns each complex with its seed's sides, and the `bits` of the rows that it covers.
 FROM @sides JOIN (
-    SELECT complex, seed, bit_and(passing) AS bits FROM (@passing) GROUP BY complex, seed
+    SELECT complex, @seeds[complex + 1] AS seed, bit_and(passing) AS bits
+    FROM (SELECT unnest(complexes) AS complex, passing FROM (@passing))
+    GROUP BY complex
 ) USING (seed)

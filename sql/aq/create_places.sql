@@ -4,7 +4,7 @@
 -- `points` are its cells for measuring distances, with a missing value far from all others.
 -- `draw` numbers the distinct descriptions in a seeded order. It is the order of the seeds.
 -- `by_cells` numbers them in their own order, which settles equal distances.
--- The @sides are filled by create_rivals.sql.
+-- The @sides are filled by add_sides.sql.
 CREATE TEMP TABLE @places AS
 SELECT id, y, w, cells, (row_number() OVER (ORDER BY id) - 1)::INTEGER AS place,
        list_transform(cells, lambda cell: if(cell % @stride = 0, 1e18, cell)) AS points,
@@ -13,10 +13,13 @@ SELECT id, y, w, cells, (row_number() OVER (ORDER BY id) - 1)::INTEGER AS place,
 FROM @work;
 
 CREATE TEMP TABLE @units AS
-SELECT (1::BIGINT << digit) * @grain AS unit,
-       if(count(*) <= @last, bitstring_agg(place, 0, @last), NULL) AS weighing
-FROM (SELECT place, (w / @grain)::BIGINT AS grains FROM @places), range(62) AS digits(digit)
-WHERE (grains >> digit) & 1 = 1
-GROUP BY digit;
+SELECT list((1::BIGINT << digit) * @grain ORDER BY digit) AS worth,
+       list(bits ORDER BY digit) AS weighing
+FROM (
+    SELECT digit, if(count(*) <= @last, bitstring_agg(place, 0, @last), NULL) AS bits
+    FROM (SELECT place, (w / @grain)::BIGINT AS grains FROM @places), range(62) AS digits(digit)
+    WHERE (grains >> digit) & 1 = 1
+    GROUP BY digit
+);
 
 CREATE TEMP TABLE @sides (seed INTEGER, ours BIGINT[], positives BIT, negatives BIT, rank_zeros BIT[])

@@ -1,6 +1,7 @@
 """AQ's statements. They count on bitmaps, so that one operation tests a selector on all rows."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -13,7 +14,7 @@ from sqlsq.learners.classic.aq.complexes import Negative, StarComplex
 from sqlsq.learners.classic.aq.selectors import everything
 from sqlsq.training.workspace import Training
 
-_TABLES = ("places", "units", "planes", "seeds", "negatives", "sides")
+_TABLES = ("places", "units", "planes", "sides")
 # The rows whose code is less than a number: see create_planes.sql.
 _LESS = "(high[{0} // base + 1] | (high[{0} // base + 2] & low[{0} % base + 1]))"
 
@@ -43,6 +44,15 @@ class StarCounter:
         self._run("create_places", "index the rows", seed=training.seed, grain=grain)
         bases = listed(math.isqrt(count + 1) + 1 for count in values.values())
         self._run("create_planes", "index the rows", bases=bases)
+        units = f"SELECT worth, [bits IS NULL FOR bits IN weighing] FROM {self._slots['units']}"
+        [(worth, is_everyone)] = training.session.rows(units, "index the rows")
+        self._weights = {
+            name: " + ".join(
+                f"{double(unit)} * bit_count({side if is_all else f'{side} & weighing[{nth}]'})"
+                for nth, (unit, is_all) in enumerate(zip(worth, is_everyone, strict=True), start=1)
+            )
+            for name, side in (("p", "positives"), ("n", "negatives"))
+        }
 
     def _sql(self, name: str, **slots: object) -> str:
         return statement(f"aq/{name}", **self._slots, **slots)
@@ -63,17 +73,11 @@ class StarCounter:
 
         `positive` is SQL for the rows of a seed's class that count.
         """
-        purpose, slots = "rank the negatives", {"ids": listed(ids), "kept": listed(kept)}
-        self._run(
-            "create_rivals",
-            purpose,
-            **slots,
-            positive=positive,
-            steps=self._steps,
-            digit=self._digits,
-        )
+        purpose, negatives = "rank the negatives", self._negatives(ids)
+        slots = {"negatives": negatives, "positive": positive, "kept": listed(kept)}
+        self._run("add_sides", purpose, **slots, digit=self._digits)
         seeds = []
-        for seed, rows in groupby(self._run("seeds", purpose), itemgetter(0)):
+        for seed, rows in groupby(self._run("seeds", purpose, ids=listed(ids)), itemgetter(0)):
             (_, label, cells, majority, _), *others = rows
             seeds.append(Seed(seed, label, cells, majority, sum(row[-1] for row in others)))
         return seeds
@@ -82,7 +86,7 @@ class StarCounter:
         """Fills in each complex's `nearest` and `offers`, in one statement."""
         parameters = Parameters()
         offered = self._sql("offered", complexes=self._complexes(asked, parameters))
-        query = self._sql("specialise", offered=self._passing(offered))
+        query = self._sql("specialise", offered=self._passing(offered), **self._weights)
         found = self._training.session.repeated(query, "specialise the star", parameters)
         for at, rank, row, selectors, p, n in found:
             _, each = asked[at]
@@ -96,13 +100,19 @@ class StarCounter:
             asked[at][1].positives = ids
 
     def _complexes(self, asked: Sequence[tuple[Seed, StarComplex]], parameters: Parameters) -> str:
-        selectors = [[*each.selectors] or [everything(seed.cells[0])] for seed, each in asked]
-        own = self._sql(
-            "selectors",
-            ids=parameters.numbers(seed.id for seed, _ in asked),
-            selectors=parameters.numbers(selectors, "BIGINT[]"),
+        having = defaultdict(list)
+        for at, (seed, each) in enumerate(asked):
+            for selector in each.selectors or [everything(seed.cells[0])]:
+                having[selector].append(at)
+        selectors = (
+            f"SELECT unnest({parameters.numbers(having)}) AS selector,"
+            f" unnest({parameters.numbers(having.values(), 'BIGINT[]')}) AS complexes"
         )
-        return self._sql("complexes", passing=self._passing(own))
+        seeds = parameters.numbers((seed.id for seed, _ in asked), "INTEGER")
+        return self._sql("complexes", passing=self._passing(selectors), seeds=seeds)
+
+    def _negatives(self, seeds: Sequence[int]) -> str:
+        return self._sql("negatives", ids=listed(seeds), steps=self._steps)
 
     def _passing(self, asked: str) -> str:
         below, up_to = _LESS.format("code"), _LESS.format("(code + 1)")
@@ -110,8 +120,8 @@ class StarCounter:
 
     def cells_and_distance(self, seed: Seed, negative: Negative) -> tuple[list[int], float]:
         query = (
-            f"SELECT cells, distance FROM {self._training.table} JOIN {self._slots['negatives']}"
-            f" USING (id) WHERE id = {negative.id} AND seed = {seed.id}"
+            f"SELECT cells, distance FROM ({self._negatives([seed.id])})"
+            f" JOIN {self._slots['places']} USING (id) WHERE id = {negative.id}"
         )
         [(cells, distance)] = self._training.session.rows(query, "describe a negative")
         return cells, distance
