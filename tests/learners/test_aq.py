@@ -87,7 +87,9 @@ def test_the_trace_takes_the_nearest_negative_first_and_the_seed_picks_the_seed(
 def test_on_noise_it_shows_progress_stops_at_max_rules_and_points_to_pruning(monkeypatch):
     monkeypatch.setattr(outlook, "_FEWEST_SEARCHES", 2)
     progress, notes = [], []
-    events = sqlsq.Events(on_note=notes.append, on_progress=lambda label, share: progress.append((label, share)))
+    events = sqlsq.Events(
+        on_note=notes.append, on_progress=lambda label, share: progress.append((label, share))
+    )
     with sqlsq.connect(threads=1, events=events) as db:
         run = db.induce(create_planted(db, 300), algorithm="aq", max_rules=3, beam=2)
         assert run.model.rule_count == 3
