@@ -1,7 +1,8 @@
 -- Takes a @sample's @text, and each row's @unit, @stratum and @outcome. Gives the @most words whose rows
 -- differ most from the others in some stratum's outcome, by χ², how many words were tried, and how many
 -- have a greater χ² than chance gives the best of them.
--- A word needs @fewest rows and @fewest_units. At most @inside times as many rows may have its letters.
+-- A word needs @fewest rows and @fewest_units. At most @inside times as many rows may have its letters,
+-- though digits mean the same inside a longer number.
 WITH texts AS MATERIALIZED (
     -- Rounded, outcomes add up alike in any order.
     SELECT lower(@text) AS text, coalesce(@unit, hash(rowid)) AS unit, copies, @stratum AS stratum,
@@ -34,5 +35,5 @@ WITH texts AS MATERIALIZED (
 SELECT word, (SELECT count(*) FROM words) AS tried,
        (SELECT count(*) FROM scored WHERE score > 2 * ln((SELECT count(*) FROM words, strata))) AS telling
 FROM scored JOIN texts ON contains(text, word)
-GROUP BY word, size, score HAVING sum(copies) <= @inside * size
+GROUP BY word, size, score HAVING sum(copies) <= @inside * size OR regexp_full_match(word, '\d+')
 ORDER BY score DESC, length(word) DESC, word ASC LIMIT @most

@@ -54,8 +54,9 @@ def fit(
     engine, learner = population.engine, learner_of(algorithm, settings)
     with engine.at_work_on(population.table), ExitStack() as stack:
         scratch = lasting or stack.enter_context(Scratch(engine.session))
+        population = learner.view_of(population, settings)
         population = population.having(population.columns.derived)
-        training = prepare(learner.view_of(population), settings, learner.bins, scratch)
+        training = prepare(population, settings, learner.bins, scratch)
         if start:
             training.start = start.among(training.classes, training.population.columns.attributes)
         searched, judge = _searched_and_judged(training)

@@ -25,6 +25,7 @@ class Learner:
     defaults: Mapping[str, Any]
     bins: int | None = None
     gatherer: str | None = None  # a function that adds to the settings what the database holds
+    widener: str | None = None  # one that adds the derived attributes which its settings name
     takes_numbers_as_symbols: bool = False
     is_modern: bool = False  # it ranks the risk of an event, and predicts numbers too
     largest: float | None = None  # rows × columns × classes, beyond which it takes minutes
@@ -36,8 +37,10 @@ class Learner:
         model: Model = imported(f"learners.{self.function}")(training)
         return model
 
-    def view_of(self, population: Population) -> Population:
+    def view_of(self, population: Population, settings: Settings) -> Population:
         """The rows with their columns as this learner takes them."""
+        if self.widener:
+            population = imported(f"learners.{self.widener}")(population, settings)
         if not self.takes_numbers_as_symbols:
             return population
         columns = population.columns
@@ -102,7 +105,10 @@ LEARNERS = {
     "cn2-unordered": _bounded(
         "classic.cn2:unordered", _CN2 | {"heuristic": "laplace"}, 5e6, 32, "classic.cn2:complete"
     ),
-    "abcn2": _bounded("classic.abcn2:learn", _ARGUED, 5e6, 32, "classic.abcn2:gather"),
+    "abcn2": replace(
+        _bounded("classic.abcn2:learn", _ARGUED, 5e6, 32, "classic.abcn2:gather"),
+        widener="classic.abcn2:widen",
+    ),
     "scorecard": _added(
         "additive:scorecard",
         max_conditions=3,

@@ -103,7 +103,7 @@ class ConditionReader(Scanner):
             self.expect(keyword("and"), "AND")
             return [low, Written(name, "<=", (self.operand(name),))]
         if words := self.take(keyword("contains|not contains")):
-            return [Written(name, " ".join(words.upper().split()), (self.value()[0],))]
+            return [Written(name, " ".join(words.upper().split()), (self.part_of_a_text(name),))]
         if self.take(keyword("not in")):
             return [Written(name, "NOT IN", self._list(name))]
         if self.take(keyword("in")):
@@ -134,6 +134,9 @@ class ConditionReader(Scanner):
         return values
 
     def operand(self, name: str, in_list: bool = False) -> str:
+        return self.value()[0]
+
+    def part_of_a_text(self, name: str) -> str:
         return self.value()[0]
 
     def name(self, follower: str) -> str:

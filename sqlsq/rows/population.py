@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from sqlglot import exp
 
+from sqlsq.columns.scope import Scope
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table
 from sqlsq.db.expressions import user_condition
@@ -282,6 +283,13 @@ class Population:
     def source(self) -> LinkedSource:
         columns = self.columns
         return LinkedSource(self.table, columns.zone, columns.links, forecast_of(columns.target))
+
+    @property
+    def scope(self) -> Scope:
+        scope = self.source.scope
+        for each in self.columns.derived:
+            scope.change(each)
+        return scope
 
     def _hash(self, attributes: Iterable[Attribute]) -> exp.Expr:
         return self.engine.row_hash([column(attribute.name) for attribute in attributes])

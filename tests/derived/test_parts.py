@@ -163,6 +163,16 @@ def test_a_word_that_is_mostly_inside_others_is_not_named(db):
     assert found and "note CONTAINS 'ill'" not in found
 
 
+def test_digits_are_named_though_they_are_mostly_inside_numbers(db):
+    number = (
+        "CASE WHEN i < 15 THEN '7' WHEN i < 100 THEN i || '7'"
+        " ELSE hex(hash(i))[:3].replace('7', 'a') END"
+    )
+    note = f"'please ring me on ' || {number} || ' at once'"
+    execute(db, f"CREATE TABLE t AS SELECT {note} AS note, i < 100 AS y FROM range(300) r(i)")
+    assert conditions(db.induce("t")) == {"note CONTAINS '7'"}
+
+
 def test_under_time_one_year_has_no_month_and_a_later_date_is_left_alone(db):
     execute(
         db,
@@ -225,6 +235,18 @@ def test_a_formula_is_learned_stored_and_applied_to_raw_rows(orders):
     assert "derive: burden = debt / income" in run.to_text()
     new = pd.DataFrame({"DEBT": [9, 9, 1], "income": [1, 0, 9]})
     assert [*run.classify(new).prediction] == [True, False, False]
+
+
+def test_an_argument_names_a_word_and_an_hour(orders):
+    db, _ = orders
+    [(key,)] = execute(db, "SELECT min(id) FROM orders WHERE fraud = 'yes'")
+    argument = f"{key}: yes because note CONTAINS Refund and hour(placed) <= 7"
+    db.argue("orders", argument)
+    run = db.induce("orders", algorithm="abcn2", max_rules=1, sample=100)
+    assert conditions(run) == {"note CONTAINS 'refund'", "hour(placed) <= 7"}
+    assert run.model.rules[0].argument and db.reproduce(run.name).same_rules
+    with pytest.raises(sqlsq.SqlsqError, match=r"hour\(placed\) > 7 is false there"):
+        db.argue("orders", f"{key}: yes because hour(placed) > 7")
 
 
 def test_aq_gets_a_selector_on_two_columns(db):

@@ -23,7 +23,10 @@ def fetch_rows(
     """The cells of the labelled rows that meet the tests."""
     table, predicates = population.table, population.engine.predicates
     attributes = [attribute_of(table, c) for c in table.columns if family_of(c.type)]
-    query = population.select(map(predicates.cell, attributes), wanted, whole_rows=True)
+    attributes += population.columns.derived
+    query = population.having(attributes).select(
+        map(predicates.cell, attributes), wanted, whole_rows=True
+    )
     if order:
         query = query.order_by(trees.column(order.name))
     rows = population.engine.rows(query.limit(most), "read the named rows")
@@ -39,7 +42,7 @@ def is_training_row(population: Population) -> list[exp.Expr]:
 def work_id(training: Training, row: Cells) -> int | None:
     """The row's id in the work table, unless the sample has missed it."""
     columns = training.population.columns
-    cells = ((each, row[each.name]) for each in (*columns.candidates, columns.target))
+    cells = ((each, row[each.name]) for each in (*columns.attributes, columns.target))
     itself = training.where(
         Condition(attribute, Operator.MISSING if value is None else Operator.EQUAL, value)
         for attribute, value in cells
@@ -83,7 +86,9 @@ def _create_names(training: Training) -> str | None:
     identifiers = (
         work_name(attribute)
         for attribute, variety in varieties.items()
-        if attribute not in training.attributes and variety.distinct_values == training.sample.rows
+        if attribute in attributes
+        and attribute not in training.attributes
+        and variety.distinct_values == training.sample.rows
     )
     query = statement(
         "search/object_names",

@@ -7,11 +7,13 @@ from typing import Any
 
 from sqlsq.core.events import Step
 from sqlsq.learners.classic.abcn2.argued_rows import key_of
+from sqlsq.learners.classic.abcn2.argument import with_reasons
 from sqlsq.learners.classic.abcn2.beam import ArguedBeam
 from sqlsq.learners.classic.abcn2.examples import Example, argued_examples
 from sqlsq.learners.classic.abcn2.published import best_cpx
 from sqlsq.learners.classic.abcn2.starts import Starts
 from sqlsq.learners.classic.abcn2.stored import all_arguments, checked, listed
+from sqlsq.learners.classic.abcn2.syntax import parse_claim
 from sqlsq.learners.classic.cn2 import complete, cover_each_class, rule_set
 from sqlsq.learners.classic.cn2.judging import Complex
 from sqlsq.learners.classic.single_rows import ObjectSets
@@ -38,6 +40,11 @@ def gather(population: Population, settings: Settings) -> Settings:
     arguments = [each for each in given if not isinstance(each, str)]
     arguments += [{"key_column": each.key_column, "text": each.text} for each in found]
     return complete(population, replace(settings, arguments=arguments))
+
+
+def widen(population: Population, settings: Settings) -> Population:
+    claims = (parse_claim(each["text"]) for each in settings.arguments or ())
+    return with_reasons(population, claims)
 
 
 def learn(training: Training) -> Model:

@@ -109,8 +109,8 @@ class ArguedRows:
 
     def arguments(self, claim: Claim) -> list[Argument]:
         """Refuses a claim that is not true of its row."""
-        row, table, target = self.row(claim), self.population.table, self.population.columns.target
+        row, target = self.row(claim), self.population.columns.target
         if value_of(target, claim.label) != row[target.name]:
             actual = value_text(row[target.name])
             raise SqlsqError(f"That row's {target.name} is {actual}, not {claim.label}.")
-        return [argument_of(table, self.key, target, row, clause) for clause in claim.clauses]
+        return [argument_of(self.population, self.key, row, clause) for clause in claim.clauses]

@@ -1,21 +1,21 @@
 """An argument and its reasons, checked against the row that it is about."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from sqlsq.columns.choosing import testable
+from sqlsq.columns.choosing import with_derived
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.catalog import Table
-from sqlsq.learners.classic.abcn2.syntax import HIGH, IS_MISSING, IS_NOT_MISSING, LOW, Clause
+from sqlsq.learners.classic.abcn2.syntax import HIGH, IS_MISSING, IS_NOT_MISSING, LOW, Claim, Clause
 from sqlsq.learners.classic.single_rows import Cells
 from sqlsq.model.attributes import NUMBERS, Attribute, Family, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.parsing import Written, conditions_of, value_of
 from sqlsq.model.scanner import Mistake
-from sqlsq.model.text import name_text, value_text
+from sqlsq.model.text import attribute_text, name_text, value_text
 from sqlsq.model.thresholds import single_precision
+from sqlsq.rows.population import Population
 
 MISSING, KNOWN = "IS NULL", "IS NOT NULL"
 _DIRECTIONS = {"<": LOW, "<=": LOW, LOW: LOW, ">": HIGH, ">=": HIGH, HIGH: HIGH}
@@ -35,7 +35,9 @@ class Reason:
 
     @property
     def text(self) -> str:
-        name = _quoted_unless_plain(self.attribute.name, name_text, '"')
+        name = attribute_text(self.attribute)
+        if name_text(self.attribute.name) == name:
+            name = _quoted_unless_plain(self.attribute.name, name_text, '"')
         values = ", ".join(map(_value_text, self.values))
         operand = f"({values})" if self.operator.endswith("IN") else values
         return f"{name} {self.operator} {operand}" if operand else f"{name} {self.operator}"
@@ -128,13 +130,13 @@ def refused_by_name(text: str) -> Iterator[None]:
         raise SqlsqError(f'Bad argument "{short}". {cause}') from None
 
 
-def argument_of(
-    table: Table, key: Attribute, target: Attribute, row: Cells, clause: Clause
-) -> Argument:
+def argument_of(population: Population, key: Attribute, row: Cells, clause: Clause) -> Argument:
     """Refuses a reason that is not true of the row."""
-    reasons = []
+    reasons, target, scope = [], population.columns.target, population.scope
     for written in clause.reasons:
-        attribute = testable(table, written.column, "a reason", nominal=False)
+        attribute = scope.attribute(written.column)
+        if attribute.name not in row:
+            raise SqlsqError(f"{attribute.name} cannot be a reason in a column of arguments.")
         if attribute.name == target.name:
             raise SqlsqError(f"The class {target.name} cannot be a reason for itself.")
         cell = row[attribute.name]
@@ -164,6 +166,17 @@ def _reason(attribute: Attribute, written: Written, cell: Value) -> Reason:
     if symbol in _DIRECTIONS and not texts:
         return Reason(attribute, _DIRECTIONS[symbol])
     return Reason(attribute, symbol, tuple(value_of(attribute, text) for text in texts))
+
+
+def with_reasons(population: Population, claims: Iterable[Claim]) -> Population:
+    """With the derived attributes that the claims name."""
+    scope = population.scope
+    for written in (w for claim in claims for clause in claim.clauses for w in clause.reasons):
+        with suppress(Mistake):
+            scope.attribute(written.column)
+    return replace(
+        population, columns=with_derived(population.columns, population.table, scope.derived)
+    )
 
 
 def check_agreement(arguments: Iterable[Argument]) -> None:

@@ -106,7 +106,7 @@ def _true_arguments(training: Training) -> Iterator[tuple[Cells, Argument]]:
 
 def _can_be_followed(training: Training, argument: Argument) -> bool:
     """No rule can contain a negative argument that fails this, so that needs no note."""
-    usable = {attribute.name for attribute in training.population.columns.candidates}
+    usable = {attribute.name for attribute in training.population.columns.attributes}
     causes = [
         f"The run does not use {reason.attribute.name}."
         for reason in argument.reasons
@@ -125,7 +125,7 @@ def _place(training: Training, row: Cells) -> int:
     if (found := work_id(training, row)) is not None:
         return found
     columns, session = training.population.columns, training.session
-    cells = {attribute: row[attribute.name] for attribute in (*columns.candidates, columns.target)}
+    cells = {attribute: row[attribute.name] for attribute in (*columns.attributes, columns.target)}
     sample, class_value = training.sample, row[columns.target.name]
     label = training.label_of(class_value)
 

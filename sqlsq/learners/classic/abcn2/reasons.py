@@ -27,7 +27,7 @@ class Premises:
 
 def premises_of(training: Training, argument: Argument) -> Premises:
     """Every reason must be on a column that the run may use."""
-    attributes = {each.name: each for each in training.population.columns.candidates}
+    attributes = {each.name: each for each in training.population.columns.attributes}
     conditions, directions = [], []
     for reason in argument.reasons:
         attribute = attributes[reason.attribute.name]

@@ -16,6 +16,7 @@ from sqlsq.learners.classic.abcn2.argument import (
     check_agreement,
     key_text,
     refused_by_name,
+    with_reasons,
 )
 from sqlsq.learners.classic.abcn2.syntax import parse_claim, parse_orange
 from sqlsq.learners.classic.single_rows import fetch_rows
@@ -48,7 +49,7 @@ def stored_arguments(population: Population) -> list[Listed]:
 
 def column_arguments(population: Population) -> list[Argument]:
     """Those of a text column named Arguments that is not an attribute."""
-    table, target = population.table, population.columns.target
+    table = population.table
     column = table.find_column(ARGUMENTS)
     if column is None or family_of(column.type) not in TEXTS:
         return []
@@ -63,7 +64,7 @@ def column_arguments(population: Population) -> list[Argument]:
     key, arguments = key_of(population), []
     for row in sorted(rows, key=lambda row: row[key.name]):
         with refused_by_name(f"{key_text(row[key.name])}: {row[column.name]}"):
-            own = [argument_of(table, key, target, row, c) for c in parse_orange(row[column.name])]
+            own = [argument_of(population, key, row, c) for c in parse_orange(row[column.name])]
             check_agreement(own)
         arguments += own
     return arguments
@@ -91,7 +92,7 @@ def checked(population: Population, key: Attribute, texts: Sequence[str]) -> lis
         with refused_by_name(text):
             claims[text] = parse_claim(text)
             values.append(value_of(key, claims[text].key))
-    rows, arguments = ArguedRows.of(population, key, values), []
+    rows, arguments = ArguedRows.of(with_reasons(population, claims.values()), key, values), []
     for text, claim in claims.items():
         with refused_by_name(text):
             arguments += rows.arguments(claim)
@@ -136,16 +137,16 @@ def _check_against_earlier(
     population: Population, key: Attribute, new: list[Argument], earlier: list[Listed]
 ) -> None:
     """An earlier argument may name the same row by another key, or may no longer be true."""
-    rows = ArguedRows.of(population, key, [each.key_value for each in new]).rows
-    table, target = population.table, population.columns.target
     claims = [(each.key_column, parse_claim(each.text)) for each in earlier]
+    population = with_reasons(population, (claim for _, claim in claims))
+    rows = ArguedRows.of(population, key, [each.key_value for each in new]).rows
     for value, [row] in rows.items():
         own = [each for each in new if each.key_value == value]
         for name, claim in claims:
             if name in row and spell(row[name]) == claim.key:
                 with suppress(SqlsqError):
-                    other_key = testable(table, name, "a key")
-                    own += [argument_of(table, other_key, target, row, c) for c in claim.clauses]
+                    other_key = testable(population.table, name, "a key")
+                    own += [argument_of(population, other_key, row, c) for c in claim.clauses]
         check_agreement(own)
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sqlsq.model.parsing import SIGN, ConditionReader, Written
+from sqlsq.model.parsing import DERIVED, SIGN, ConditionReader, Written
 from sqlsq.model.scanner import Mistake
 
 LONGEST_TEXT = 10_000
@@ -13,7 +13,10 @@ HIGH, LOW, IS_MISSING, IS_NOT_MISSING = "is high", "is low", "is missing", "is n
 
 _CLAUSE = r"(?<!\S)(?:because|despite)(?!\S)"
 _AND = r"(?<!\S)and(?!\S)|,"
-_END_OF_A_NAME = rf"{SIGN}|(?<=\s)(?:is(?!\S)|(?:not\s+)?in\s*+[(\[]|between\s+\S+\s+and\s)"
+_END_OF_A_NAME = (
+    rf"{SIGN}|(?<=\s)(?:(?:is|(?:not\s+)?contains)(?!\S)"
+    r"|(?:not\s+)?in\s*+[(\[]|between\s+\S+\s+and\s)"
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class _ArgumentReader(ConditionReader):
 
     def _reason(self) -> list[Written]:
         name, ends = (
-            self.word("a reason", f"{_END_OF_A_NAME}|{self._end}"),
+            self.take(rf"(?:{DERIVED})(?=\s*+(?:{_END_OF_A_NAME}|{self._end}))")
+            or self.word("a reason", f"{_END_OF_A_NAME}|{self._end}"),
             rf"(?=\s*+(?:{self._end}))",
         )
         if self.sees(self._end):
@@ -92,6 +96,9 @@ class _ArgumentReader(ConditionReader):
 
     def operand(self, name: str, in_list: bool = False) -> str:
         return self.word(f"the value for {name}", r"[,)\]]" if in_list else self._end)
+
+    def part_of_a_text(self, name: str) -> str:
+        return self.operand(name)
 
     def word(self, what: str, end: str) -> str:
         quoted = self.quoted()
