@@ -170,6 +170,11 @@ class _Ranking:
             likelier = (2 * events > size for events, size in map(self._weights, tiers))
             flagged = len([*takewhile(bool, likelier)])
         *rules, default = with_flags(self.event, model.rules, ranking[:flagged])
+        # A sample aims below the budget, so a tier that it cut to size may fit whole after all.
+        fitting = {frozenset(r.conditions) for r in rules if r.label == self.event.label}
+        uncut = [r for r in rules if not (r.cuts and frozenset(r.conditions) - r.cuts in fitting)]
+        if len(uncut) < len(rules):
+            return self.in_order(replace(model, rules=(*uncut, default)))
         if not settings.tiers:
             needed = (
                 at for at, r in enumerate(rules, start=1) if r.label == self.event.label or r.origin
