@@ -37,20 +37,27 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_readmes_assignment_and_the_prompt_run(cli):
     shutil.copytree(DATA, "data")
-    [assignment], [prompt] = map(documented_commands, ("README.md", "docs/columns.md"))
-    assert re.search(r"^holdout +50 ", cli.ok(*assignment).stdout, re.MULTILINE)
+    [_, assignment], [prompt] = map(documented_commands, ("README.md", "docs/columns.md"))
+    assert "Of the 50 held-out rows" in cli.ok(*assignment).stdout
     assert "petal_width" in cli.ok(*prompt, input="\n" * 20).stdout
 
 
 def test_the_readme_shows_the_rules_that_are_learned(cli):
-    shown = re.search(r"```text\n\$ sqlsq (.*?)\n.*?\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
-    with sqlsq.connect("bank.duckdb") as db:
-        db.sql(
-            f"{(DATA / 'payments.sql').read_text()} CREATE TABLE payments AS FROM payments(200000)"
-        )
-    learned = cli.ok(*shown[1].split()).stdout
+    shutil.copytree(DATA, "data")
+    [shown] = re.findall(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
+    learned = cli.ok(*documented_commands("README.md")[0]).stdout
     # The sample, and so a threshold's last digit, follows DuckDB's hash, which may change.
-    assert attributes_named(shown[2]) == attributes_named(learned)
+    assert attributes_named(shown) == attributes_named(learned)
+    assert "only to fit the budget" not in learned
+
+
+def test_the_file_of_payments_holds_the_made_up_ones(db):
+    db.sql(f"{(DATA / 'payments.sql').read_text()} CREATE TABLE made AS FROM payments(200000)")
+    db.load(DATA / "payments.parquet")
+    differing = (
+        "(FROM made EXCEPT ALL FROM payments) UNION ALL (FROM payments EXCEPT ALL FROM made)"
+    )
+    assert not db.sql(differing).rows
 
 
 def attributes_named(output):
