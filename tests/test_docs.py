@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import typer.main
 
-import sqlsq
 from sqlsq.cli.commands import app
 from tests.support import DATA, ROOT, documented_commands
 

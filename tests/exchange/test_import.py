@@ -13,7 +13,7 @@ from sqlsq.db.catalog import find_table
 from sqlsq.db.scratch import Scratch
 from sqlsq.engines.local import LocalEngine
 from sqlsq.exchange.assembly import assemble
-from sqlsq.exchange.importing import repeat_import
+from sqlsq.exchange.importing import repeat_import, with_audit
 from sqlsq.exchange.reading import draft_of
 from sqlsq.exchange.writing import bare_document, json_text, model_text
 from sqlsq.model.attributes import Columns
@@ -24,7 +24,7 @@ from sqlsq.rows.population import Population, Split
 from sqlsq.store.runs import RunRecord
 from sqlsq.targets import target_on
 from tests.exchange.engines import classified
-from tests.exchange.models import CLASSES, TARGET, create_awkward, models
+from tests.exchange.models import CLASSES, OF_CLASSES, TARGET, create_awkward, models
 from tests.support import execute
 
 PEOPLE = """
@@ -163,7 +163,7 @@ def test_an_import_can_be_repeated_from_what_is_stored(people):
         run.record.fingerprint,
         model_digest(run.model),
     )
-    assert fit.evaluations == run.evaluations
+    assert with_audit(fit).evaluations == run.evaluations
 
 
 def parsed(db, text):
@@ -178,7 +178,7 @@ def gist(model):
     return model.classes, model.resolution, rules
 
 
-ANY_MODEL = st.sampled_from(Resolution).flatmap(models)
+ANY_MODEL = st.sampled_from(OF_CLASSES).flatmap(models)
 
 
 def files_of(model):

@@ -13,6 +13,7 @@ from sqlsq.model.parsing import conditions_of, read_conjunction
 from sqlsq.model.rules import AllOf, Rule, all_of
 from sqlsq.model.text import body_text
 from sqlsq.search.constraints import Constraints
+from sqlsq.search.cuts import SLACK
 from sqlsq.search.prices import Bits, Price
 from sqlsq.targets.losses import Errors
 from tests.tables import training_on
@@ -106,7 +107,7 @@ def test_revising_ignores_the_rows_that_another_rule_gets_right(training_of):
 
 
 @pytest.mark.parametrize("side", ["<=", ">"])
-def test_settling_finds_the_best_threshold_between_two_bins(training_of, side):
+def test_settling_finds_the_best_threshold_between_two_bins(training_of, monkeypatch, side):
     draw, edge = random.Random(0), 1234 if side == "<=" else 2789
     is_event = [(x <= edge) == (side == "<=") for x in range(4000)]
     labels = [event != (draw.random() < 0.1) for event in is_event]
@@ -125,8 +126,12 @@ def test_settling_finds_the_best_threshold_between_two_bins(training_of, side):
             ((value <= cut) == (side == "<=")) != label for value, label in enumerate(labels)
         )
 
-    [rule, _] = settle(training, Errors(2), typed(training, f"x {side} {start}"))
-    [condition] = rule.body.conditions
-    assert (
-        errors(condition.value) == min(map(errors, range(start - 150, start + 150))) < errors(start)
-    )
+    def settled():
+        [rule, _] = settle(training, Errors(2), typed(training, f"x {side} {start}"))
+        return errors(rule.conditions[0].value)
+
+    fewest = min(map(errors, range(start - 150, start + 150)))
+    # The slack is a share of what chance gives in the 500 rows of two bins.
+    assert settled() <= fewest + SLACK * 500**0.5 < errors(start)
+    monkeypatch.setattr("sqlsq.search.cuts.SLACK", 0)
+    assert settled() == fewest

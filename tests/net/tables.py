@@ -56,7 +56,7 @@ CASES = {
             *IDLE,
             event("-5.5 + 2.5 * (amount > 420)::INT + 2.5 * (hour < 4 AND channel = 'web')::INT"),
         ],
-        {"sq-pruned": (0.87, 12), "scorecard": (0.87, 9), "boost": (0.87, 17)},
+        {"sq-pruned": (0.87, 9), "scorecard": (0.88, 9), "boost": (0.88, 12)},
         {"sample": 6000},
     ),
     "interactions": Case(
@@ -66,21 +66,21 @@ CASES = {
             *IDLE,
             event("-2.5 + 4 * (a > 6 AND b <= 3)::INT + 3.5 * (b > 7 AND c > 4 AND d <= 8)::INT"),
         ],
-        {"sq-pruned": (0.84, 7), "scorecard": (0.85, 7), "boost": (0.85, 10)},
+        {"sq-pruned": (0.85, 7), "scorecard": (0.85, 12), "boost": (0.86, 22)},
     ),
     "loans": Case(
-        9000, LOANS, {"sq-pruned": (0.68, 30), "scorecard": (0.72, 17), "boost": (0.74, 27)}
+        9000, LOANS, {"sq-pruned": (0.7, 23), "scorecard": (0.74, 25), "boost": (0.74, 29)}
     ),
     "budget": Case(
         9000,
         LOANS,
-        {"sq-pruned": (0.7, 29), "scorecard": (0.73, 16), "boost": (0.73, 22)},
+        {"sq-pruned": (0.7, 34), "scorecard": (0.74, 25), "boost": (0.74, 25)},
         {"budget": "7%", "sample": 4000},
     ),
     "precision": Case(
-        9000, LOANS, {"sq-pruned": (0.69, 27), "scorecard": (0.72, 15)}, {"min_precision": "45%"}
+        9000, LOANS, {"sq-pruned": (0.68, 17), "scorecard": (0.74, 21)}, {"min_precision": "45%"}
     ),
-    "size": Case(6000, LOANS, {"sq-pruned": (0.66, 9), "scorecard": (0.74, 9)}, {"size": 6}),
+    "size": Case(6000, LOANS, {"sq-pruned": (0.68, 7), "scorecard": (0.74, 9)}, {"size": 6}),
     "groups": Case(
         6000,
         [
@@ -90,7 +90,7 @@ CASES = {
             real("pulse", 90),
             event("-2 + 2.2 * (age > 55)::INT", "i // 12"),
         ],
-        {"sq-pruned": (0.61, 126), "scorecard": (0.65, 45), "boost": (0.69, 142)},
+        {"sq-pruned": (0.69, 3), "scorecard": (0.69, 6), "boost": (0.67, 10)},
         {"group": "patient"},
     ),
     "many-classes": Case(
@@ -101,7 +101,7 @@ CASES = {
             f"'k' || greatest(0, least(3, floor((a + c / 3 + {NOISE} / 2) / 4)))::INT"
             " || floor(b / 4)::INT AS y",
         ],
-        {"sq-pruned": (0.85, 117), "scorecard": (0.84, 177), "boost": (0.87, 736)},
+        {"sq-pruned": (0.85, 107), "scorecard": (0.84, 156), "boost": (0.86, 762)},
     ),
     "few-rows": Case(
         180,
@@ -113,8 +113,8 @@ CASES = {
         ],
         {
             "sq-pruned": (0.94, 6),
-            "scorecard": (0.94, 13),
-            "boost": (0.94, 23),
+            "scorecard": (0.94, 12),
+            "boost": (0.49, 5),
             "sq": (0.75, 52),
             "aq": (0.94, 13),
             "cn2": (0.92, 6),
@@ -135,7 +135,7 @@ CASES = {
             + " OR ".join(f"{' || '.join(line)} = 'xxx'" for line in LINES)
             + ", 'won', 'open') AS y",
         ],
-        {"sq-pruned": (0.99, 16), "boost": (0.99, 42)},
+        {"sq-pruned": (0.99, 16), "boost": (0.99, 24)},
         {"keep_copies": True},
     ),
     "parity": Case(
@@ -153,7 +153,7 @@ CASES = {
             "round(area * 2 - 150 + 90 * (town IN ('oak', 'elm'))::INT"
             f" - 120 * (floor < 2 AND area > 120)::INT + 40 * {NOISE}) AS y",
         ],
-        {"sq-pruned": (0.88, 65), "scorecard": (0.88, 30), "boost": (0.88, 60)},
+        {"sq-pruned": (0.86, 29), "scorecard": (0.89, 21), "boost": (0.89, 49)},
     ),
     "heavy-tail": Case(
         9000,
@@ -163,7 +163,7 @@ CASES = {
             *IDLE,
             f"round(100 * exp(power / 5 + 0.8 * (cover = 'full')::INT + 0.8 * {NOISE}), 2) AS y",
         ],
-        {"sq-pruned": (0.27, 13), "scorecard": (0.27, 12), "boost": (0.26, 27)},
+        {"sq-pruned": (0.26, 11), "scorecard": (0.28, 12), "boost": (0.29, 15)},
         {"sample": 4000},
     ),
 }

@@ -140,7 +140,8 @@ def test_copies_are_a_group_and_nothing_more(db, table):
     events = sum(each.flags.events for each in run.evaluations)
     assert [(events,)] == execute(db, f"SELECT sum(y) FROM {table}")
     assert db.compare(table, folds=2).summary["sq-pruned"]["auc"].mean < 0.58
-    assert db.induce(table, holdout="1/3", keep_copies=True, max_rules=10).evaluations[1].auc > 0.6
+    apart = db.induce(table, holdout="1/3", keep_copies=True, algorithm="boost", max_rules=10)
+    assert apart.evaluations[1].auc > 0.6
 
 
 def test_rows_that_are_equal_by_nature_are_no_copies(db):

@@ -43,7 +43,5 @@ def test_it_depends_on_neither_threads_nor_order_and_is_printed(cli):
             db.load(DATA / "iris.tab")
             found.append(db.induce(f"FROM iris ORDER BY sepal_width {order}").importances)
     assert found[0] == found[1] == cli.json("rules", "1.duckdb")["importances"]
-    assert (
-        "accuracy falls on the training rows when a column is shuffled:\npetal_"
-        in cli.ok("rules", "1.duckdb").stdout
-    )
+    printed = " ".join(cli.ok("rules", "1.duckdb").stdout.split())
+    assert "accuracy falls on the training rows when a column is shuffled: petal_" in printed

@@ -66,9 +66,12 @@ class Bands:
         worths = 2 * moves * g - moves**2 * h - np.where(options == 0, 0, price)
         # A value that is a set of its own is judged with all other rules.
         alone = [code for code in named if (self._weights == self._weights[code]).sum() == 1]
+        # The sums leave out rows that are fitted well, so a value with none left is in its place.
+        fitted = [code for code in named if not self._amounts[code]]
         sets: dict[float, list[int]] = defaultdict(list)
         for at, code in enumerate(named):
-            best = self._weights[code] if code in alone else options[worths[at].argmax()]
+            stays = code in alone or code in fitted
+            best = self._weights[code] if stays else options[worths[at].argmax()]
             if best and len(sets[best]) >= LONGEST_SET and best != self._weights[code]:
                 best = self._weights[code]
             self._g[code] -= (best - self._weights[code]) * self._h[code]
@@ -79,7 +82,9 @@ class Bands:
         large = {
             w: codes
             for w, codes in sets.items()
-            if w and codes and self._amounts[codes].sum() >= fewest
+            if w
+            and codes
+            and (self._amounts[codes].sum() >= fewest or (self._set(codes),) in self.rules)
         }
         return kept | {(self._set(codes),): float(weight) for weight, codes in large.items()}
 
