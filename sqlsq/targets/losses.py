@@ -10,6 +10,8 @@ from sqlsq.targets.values import Values, Work
 
 # A row that is far off has next to no curvature, and would pull its score further than this.
 _FARTHEST_PULL = 5
+# Below it a row's curvature would round to 0, and the rules that fit it well would look useless.
+_LEAST_CURVATURE = 1e-5
 
 
 class ListLoss(ABC):
@@ -99,7 +101,8 @@ class Loss(ABC):
     def curvature(self, prediction: str) -> str:
         """For each unit of weight."""
         error = f"abs({self.actual} - {prediction})"
-        return f"greatest({prediction} * (1 - {prediction}), {error} / {_FARTHEST_PULL})"
+        least = f"{error} / {_FARTHEST_PULL}, {double(_LEAST_CURVATURE)}"
+        return f"greatest({prediction} * (1 - {prediction}), {least})"
 
     @property
     def units(self) -> list[float]:

@@ -7,8 +7,9 @@ from sqlsq.learners.additive.gradients import Gradients
 from sqlsq.learners.additive.score import Score
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.targets.losses import Softmax
+from tests.net.tables import CASES
 from tests.support import DATA, execute
-from tests.tables import recount, stored_counts, training_on
+from tests.tables import create_drawn, recount, stored_counts, training_on
 
 
 def test_probabilities_are_the_softmax_of_the_stored_votes(db):
@@ -75,3 +76,11 @@ def test_the_sums_for_two_rules_are_those_of_their_shared_rows(db):
         assert gradient == pytest.approx(sum(errors[at] for at in own), abs=1e-3)
         expected = [sum(bends[at] for at in own & other) for other in covered]
         assert shared == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(("algorithm", "seed"), [("scorecard", 0), ("boost", 0), ("boost", 7)])
+def test_rules_that_fit_every_row_stay(db, algorithm, seed):
+    case = CASES["few-rows"]
+    create_drawn(db, ", ".join(case.columns), case.rows)
+    run = db.induce("t", algorithm=algorithm, holdout="1/3", seed=seed)
+    assert run.evaluations[0].accuracy > 0.98
