@@ -13,6 +13,7 @@ from tests.support import DATA, execute
 from tests.tables import create_planted
 
 
+@pytest.mark.slow
 def test_folds_are_stratified_and_shared_by_the_algorithms(cli):
     arguments = ("--algorithm", "sq-pruned", "--algorithm", "boost", "--max-rules", 3, "--folds", 5)
     result = cli.json("compare", "db.duckdb", DATA / "iris.tab", *arguments)
@@ -53,6 +54,7 @@ def test_a_comparison_that_cannot_be_made_is_refused(db, options, cause):
         db.compare(DATA / "flu.csv", **options)
 
 
+@pytest.mark.slow
 def test_a_sweep_tries_every_combination_that_an_algorithm_honours(db):
     sweep = {"beam": [1, None], "negation": [True, False]}
     run = db.compare(DATA / "lenses.csv", ["aq", "sq"], folds=2, sweep=sweep)
@@ -108,6 +110,7 @@ def test_the_choice_is_the_smallest_that_is_not_clearly_worse():
     assert (standings.best, standings.choice) == ("a --size 9", "a --size 5")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folding", [{"folds": 3}, {"fold_column": "part"}])
 def test_folds_side_by_side_give_what_folds_in_turn_give(folding):
     rows = """

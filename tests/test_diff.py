@@ -43,6 +43,7 @@ def test_each_rule_meets_its_former_self(db):
     assert found.scores["holdout accuracy"] == (None, db.classifier("b").evaluations[1].accuracy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq", "cn2-unordered", "scorecard"])
 def test_the_rows_that_change_are_those_of_classify(db, algorithm):
     first = db.import_rules(AFTER, DATA / "iris.tab")

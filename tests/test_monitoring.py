@@ -80,6 +80,7 @@ def test_a_renamed_class_is_named(shop):
     assert "'STAYS' (it knows 'stays')" in found.causes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resolution", ["first-match", "summed-counts"])
 def test_the_figures_are_those_of_plain_counts(shop, resolution):
     text = (
@@ -99,6 +100,7 @@ def test_the_figures_are_those_of_plain_counts(shop, resolution):
     assert precision == [correct / covered for covered, correct in counts]
 
 
+@pytest.mark.slow
 def test_fresh_rows_seldom_raise_an_alarm_even_for_overfitted_rules(db):
     run = db.induce(create_planted(db, 500), algorithm="cn2", max_rules=12)
     create_planted(db, 20_000, seed=3, name="fresh")
@@ -180,6 +182,7 @@ def test_bad_input_is_refused(shop, options, cause):
         shop.monitor("new", "churn", **options)
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_is_monitored_and_an_alarm_exits_3(cli, tmp_path):
     old = tmp_path / "old.duckdb"
     old.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.duckdb.gz").read_bytes()))
@@ -195,6 +198,7 @@ def test_a_run_of_the_first_release_is_monitored_and_an_alarm_exits_3(cli, tmp_p
     assert "only its rules can raise an alarm" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
 def test_a_rate_that_rises_or_falls_everywhere_is_an_alarm(db, algorithm):
     calm, wave = create_case(db, "calm"), create_case(db, "wave")

@@ -118,6 +118,7 @@ def test_a_pickle_holds_no_rows_and_exports_sql(customers):
     assert [row[-1] for row in other.execute(sql)] == [*y]
 
 
+@pytest.mark.slow
 def test_in_a_pipeline_and_a_grid_search(customers):
     X, y = customers
     columns = make_column_transformer(("passthrough", ["class", "plan", "since"]))

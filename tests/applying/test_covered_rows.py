@@ -52,6 +52,7 @@ bits = st.integers(0, 1)
 bodies = st.dictionaries(st.sampled_from("abc"), bits, min_size=1, max_size=2)
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(
     st.lists(st.tuples(bits, bits, bits, st.sampled_from("XYZ")), min_size=3, max_size=12),

@@ -53,6 +53,7 @@ def awkward():
         yield db
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resolution", OF_CLASSES)
 @settings(max_examples=settings().max_examples // 10)
 @given(st.data())
@@ -96,6 +97,7 @@ def test_a_number_to_its_last_digit(flowers, options):
     assert len(set(agreed(run, "gaps"))) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "values"),
     [
@@ -117,6 +119,7 @@ def test_neighbouring_values_are_told_apart(db, kind, values):
     assert agreed(db.import_rules(rules, "t"), "t") == ["0", "1", "2", "3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terms", [33])
 def test_a_long_sum_rounds_alike_on_its_boundary(db, terms):
     draw = random.Random(terms)
@@ -142,6 +145,7 @@ def test_columns_are_found_by_name_whatever_else_the_source_has(db):
     assert added_by_macro(db.session.connection, run.name, "empty") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("collation", "equal"), [("NOCASE", "1100"), ("NOACCENT", "1010"), ("NOCASE.NOACCENT", "1111")]
 )
@@ -151,6 +155,7 @@ def test_text_is_compared_by_its_collation(db, collation, equal):
     assert "".join(agreed(db.import_rules("IF c = e THEN 1\nELSE 0", "t"), "t")) == equal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resolution", OF_CLASSES)
 def test_a_default_rule_and_no_rule_at_all(db, resolution):
     execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n'), (6, 'n')) v(x, y)")
@@ -183,6 +188,7 @@ def test_what_does_not_fit_is_refused(db, run, source, cause):
             execute(db, f"WITH new AS ({source}) SELECT count(*) FROM sq.{macro}('{run}', new)")
 
 
+@pytest.mark.slow
 def test_a_migrated_file_under_another_name(tmp_path):
     path = tmp_path / "old.duckdb"
     path.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.duckdb.gz").read_bytes()))
@@ -199,6 +205,7 @@ def test_a_migrated_file_under_another_name(tmp_path):
         assert added_by_macro(client, run, identifier(table)) == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setting",
     [

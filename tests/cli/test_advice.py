@@ -20,6 +20,7 @@ def pasted(pattern, result):
     return subprocess.run(command, capture_output=True, text=True).stdout.split("\0")[:-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_column_that_gives_the_class_away(cli, name):
     rows = (
@@ -36,6 +37,7 @@ def test_order_lines(cli):
         cli.ok("associate", DB, rows, *pasted(pattern, found))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "pattern", "type_"),
     [

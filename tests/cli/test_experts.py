@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from sqlsq.learners import effort
 from sqlsq.learners.classic.abcn2 import suggesting
 from sqlsq.learners.registry import LEARNERS
@@ -52,6 +54,7 @@ def test_argue_learn_and_explain(cli):
     assert "--top is for --suggest" in cli.refused("argue", "d.duckdb", "credit", "--top", 3)
 
 
+@pytest.mark.slow
 def test_suggest_is_refused_where_its_fits_together_would_take_minutes(cli, monkeypatch):
     monkeypatch.setattr(suggesting, "REPEATS", 1)
     monkeypatch.setattr(effort, "MANY_COLUMNS", 0)
@@ -64,6 +67,7 @@ def test_suggest_is_refused_where_its_fits_together_would_take_minutes(cli, monk
     assert [each["key"] for each in forced["critical"]] == [4]
 
 
+@pytest.mark.slow
 def test_suggest_on_a_database_that_it_only_reads(cli, monkeypatch):
     monkeypatch.setattr(suggesting, "REPEATS", 1)
     rows = "SELECT i AS id, i % 2 AS a, if(i = 4, 1, i % 2) AS y FROM range(40) r(i)"

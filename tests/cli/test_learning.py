@@ -41,6 +41,7 @@ def test_classify_prints_a_date_that_python_cannot_hold_as_it_is(cli):
     assert cli.json("classify", DB, "t")["rows"][0]["day"] == "infinity"
 
 
+@pytest.mark.slow
 def test_trace_and_sql_are_shown_and_json_stays_one_document(cli):
     shown = cli.ok("induce", DB, FLU, "--algorithm", "sq", "--trace", "--show-sql").stdout
     assert "removes no negative" in shown
@@ -54,6 +55,7 @@ def test_parameters_hold_the_defaults_too(cli):
     assert parameters["beam"] and parameters["sample"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -93,6 +95,7 @@ def test_a_file_that_is_no_database_is_left_alone(cli, tmp_path):
     assert (tmp_path / "data.csv").read_text() == "a,b\n1,2\n"
 
 
+@pytest.mark.slow
 def test_control_characters_and_markup_in_data_stay_text(cli):
     cli.ok(
         "sql",

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import duckdb
+import pytest
 
 from tests.support import DATA
 
@@ -32,6 +33,7 @@ def test_json_holds_everything_and_stays_valid(cli):
     assert len(document["trace"]) == 4
 
 
+@pytest.mark.slow
 def test_chosen_thresholds_and_empty_results_are_explained(cli):
     assert "Chose --min-count 2 and --min-confidence" in cli.ok(*NINE, "--min-lift", 1).stderr
     assert "No rule is significant at 0.05" in cli.ok(*NINE).stdout
@@ -39,6 +41,7 @@ def test_chosen_thresholds_and_empty_results_are_explained(cli):
     assert "--min-count" in cli.refused(*NINE, "--min-support", 10)
 
 
+@pytest.mark.slow
 def test_recommend_keeps_codes_and_no_copy(cli):
     Path("old.csv").write_text("007,A1\n007,A1\n7,\x1b[31m\n7,\x1b[31m\n")
     Path("new.csv").write_text("order,sku\n1,007\n")

@@ -10,6 +10,7 @@ from sqlsq.cli import commands, main
 from tests.support import SQLSQ
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_redirected_output_is_utf8(tmp_path, encoding):
     Path(tmp_path, "t.csv").write_text("Łódź ±,y\n1,p\nNA,n\n", encoding="utf-8")

@@ -39,6 +39,7 @@ def replayed(cli, command, *arguments, stream="stdout"):
             assert sorted(own, key=str) == sorted(other, key=str), table
 
 
+@pytest.mark.slow
 def test_a_script_repeats_what_its_command_did(cli):
     replayed(cli, "induce", "t.tsv.gz", "--trace")
     replayed(cli, "classify", "t.tsv.gz", "--into", "scored")

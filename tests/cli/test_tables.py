@@ -40,6 +40,7 @@ def test_a_refused_load_leaves_no_database(cli):
     assert not Path("d.duckdb").exists()
 
 
+@pytest.mark.slow
 def test_load_does_not_import_sqlglot(cli, visits):
     command = [sys.executable, "-X", "importtime", "-m", "sqlsq", "load", "e.duckdb", "visits.csv"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -47,6 +47,7 @@ def test_roles_values_and_missing_counts(db, table):
     assert [(each.value, each.rows) for each in description.classes] == [("p", 2), ("n", 1)]
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(mixed_rows)
 def test_the_roles_are_those_that_a_run_uses(db, rows):
@@ -95,6 +96,7 @@ def test_without_allowed_values_the_check_runs_no_statement(db, table):
     assert statements == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

@@ -31,6 +31,7 @@ def findings(db):
     return [(run.model, run.evaluations) for run in runs], [run.run for run in db.runs()], mined
 
 
+@pytest.mark.slow
 def test_the_default_order_changes_nothing_of_ours_and_stays_the_users(db):
     execute(db, TABLE)
     theirs = borrowed("SET default_order = 'DESC'; SET default_null_order = 'NULLS_FIRST'")

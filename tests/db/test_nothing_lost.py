@@ -33,6 +33,7 @@ def test_a_view_never_replaces_a_table(db, run):
     assert execute(db, "FROM other") == [(7,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", ["train", "over", "FROM main.over", "FROM rows_of()", "FROM query_table('train')"]
 )
@@ -49,6 +50,7 @@ def test_a_table_that_a_run_learned_from_is_kept(db, run, source):
     assert run.classify("fresh", into="train", replace=True) == 10
 
 
+@pytest.mark.slow
 def test_a_name_that_only_looks_alike_is_free(db, run):
     execute(db, "CREATE SCHEMA s; CREATE TABLE s.train (b INT)")
     db.import_rules(RULES, "SELECT 'other' AS other, a, y FROM main.train")
@@ -56,6 +58,7 @@ def test_a_name_that_only_looks_alike_is_free(db, run):
         assert run.classify("fresh", into=name, replace=True) == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["rows.csv", "FROM 'rows.csv'"])
 def test_a_file_that_a_run_learned_from_is_kept(db, run, source):
     db.save("train", "rows.csv")
@@ -73,6 +76,7 @@ def test_a_file_that_a_run_learned_from_is_kept(db, run, source):
     assert Path("rows.csv").read_text() == before
 
 
+@pytest.mark.slow
 def test_a_changed_file_can_be_loaded_again(db, run):
     db.save("train", "rows.csv")
     db.import_rules(RULES, "rows.csv")
@@ -100,6 +104,7 @@ def test_a_failure_in_the_callers_transaction_leaves_the_old_things():
     assert execute(db, "FROM other") == [(7,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     ["DROP TABLE train", "ALTER TABLE train DROP a", "ALTER TABLE train ALTER a TYPE TEXT"],

@@ -16,6 +16,7 @@ from sqlsq.model.attributes import spell
 TRICKY = ["'", "''", "'1'::BIGINT", "'[2]'::DOUBLE[]", "::BIGINT", "$1", "$p0", "$q", "(", "x"]
 
 
+@pytest.mark.slow
 @given(
     lists(sampled_from(TRICKY), max_size=4).map("".join),
     floats(allow_nan=False),

@@ -27,6 +27,7 @@ def shop(cli):
     return cli
 
 
+@pytest.mark.slow
 def test_a_query_serves_every_command(shop):
     learned = shop.ok(
         "induce", DB, JOIN.replace(" FROM", " -- why\nFROM") + "; -- done", "--holdout", "1/3"
@@ -63,6 +64,7 @@ def test_a_query_runs_once(db):
     assert execute(db, "SELECT currval('turns')") == [(60,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
@@ -89,6 +91,7 @@ def lake(cli):
     return cli
 
 
+@pytest.mark.slow
 def test_a_folder_is_read_with_its_partitions(lake, monkeypatch, tmp_path):
     run = lake.json("induce", DB, "sales[1]")
     assert (run["run"], run["training_rows"]) == ("sales[1]-1", 150)
@@ -114,6 +117,7 @@ def test_unfinished_files_are_left_out_and_new_columns_kept(lake):
         assert execute(db, f"SELECT count(*), count(b) FROM ({run.to_sql()})") == [(151, 1)]
 
 
+@pytest.mark.slow
 def test_what_is_no_folder_of_parquet_files_is_refused(lake):
     Path("empty").mkdir()
     Path("a.csv").write_text("a,y\n1,p\n")
@@ -175,6 +179,7 @@ def test_files_that_disagree_on_a_type_are_pointed_out(shop):
     assert note == "x is stored as FLOAT, INTEGER, and read as FLOAT.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["ns", "ns/a.parquet"])
 def test_zoned_nanoseconds_are_used(shop, source):
     moments = pd.date_range("2024-01-01 23:59:59.999999999", periods=40, tz="UTC", unit="ns")
@@ -186,6 +191,7 @@ def test_zoned_nanoseconds_are_used(shop, source):
     assert shop.json("evaluate", DB, source)["correct"] == 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["p", "p/a.parquet"])
 @pytest.mark.parametrize("name", [None, "customer_id"])
 def test_the_index_of_pandas_is_an_identifier(shop, source, name):
@@ -200,6 +206,7 @@ def test_an_option_for_files_is_not_ignored_on_a_table(shop):
     assert "--missing is for a file" in shop.refused("induce", DB, "orders", "--missing", "0")
 
 
+@pytest.mark.slow
 def test_a_table_of_an_attached_database(tmp_path):
     connection = duckdb.connect()
     connection.execute(

@@ -30,6 +30,7 @@ def learned(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_the_views_answer_in_a_plain_client_under_any_file_name(learned):
     with sqlsq.connect(learned) as db:
         db.compare("flu", "sq", folds=2)
@@ -54,6 +55,7 @@ def test_a_file_from_a_newer_release_is_refused_untouched(learned, cli):
     assert learned.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["", "; SELECT error('broken')"])
 def test_a_migration_commits_with_its_ledger_row_or_not_at_all(
     learned, tmp_path, monkeypatch, ending

@@ -24,6 +24,7 @@ def flu(cli):
     return cli
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resolution", TYPED)
 def test_what_is_printed_can_be_imported(cli, monkeypatch, resolution):
     monkeypatch.setenv("COLUMNS", "60")
@@ -36,6 +37,7 @@ def test_what_is_printed_can_be_imported(cli, monkeypatch, resolution):
         assert [r["text"] for r in again["rules"]] == [r["text"] for r in first["rules"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows(flu, encoding):
     text = flu.ok("export", DB, "--format", "text").stdout
@@ -51,6 +53,7 @@ def test_a_file_that_holds_no_rules_is_refused(flu):
         assert cause in flu.refused("import", DB, file, "--source", "flu")
 
 
+@pytest.mark.slow
 def test_output_is_written_once(flu):
     flu.ok("export", DB, "--output", "q.sql")
     assert Path("q.sql").read_text() == flu.ok("export", DB).stdout
@@ -59,6 +62,7 @@ def test_output_is_written_once(flu):
     assert "the database" in flu.refused("export", DB, "--output", DB, "--replace")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -74,6 +78,7 @@ def test_an_option_that_cannot_be_honoured_is_refused(flu, options, cause):
     assert cause in flu.refused("export", DB, *options)
 
 
+@pytest.mark.slow
 def test_no_control_character_reaches_the_terminal(cli):
     Path("t.csv").write_text('c,"d\x1b",y\n"a\x1b\n",1,p\nb,2,n\n')
     cli.ok("induce", DB, "t.csv", "--algorithm", "sq", "--ignore", "d\x1b")
@@ -88,6 +93,7 @@ def test_no_control_character_reaches_the_terminal(cli):
         assert "\x1b" not in cli.ok("export", DB, *options).stdout
 
 
+@pytest.mark.slow
 def test_other_kinds_of_run(flu):
     thresholds = ["--min-count", "2", "--min-confidence", "0.7", "--keep-redundant"]
     flu.ok("associate", DB, DATA / "nine-baskets.csv", "--baskets", *thresholds, "--name", "b")

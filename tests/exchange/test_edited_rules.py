@@ -24,6 +24,7 @@ def held_out(run, table="t"):
     return sorted(row[:4] for row in run.classify(table, part="holdout").fetchall())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -43,6 +44,7 @@ def test_the_same_rows_are_held_out_whatever_the_edit_tests(shop, options):
     assert shop.reproduce(edited.name)
 
 
+@pytest.mark.slow
 def test_every_form_of_the_rules_names_their_run(cli):
     first = cli.json("induce", "a.duckdb", DATA / "iris.tab", "--holdout", "1/3", "--name", "a: b")
     for command in (["export", "--format", "text"], ["export", "--format", "json"], ["rules"]):
@@ -55,6 +57,7 @@ def test_every_form_of_the_rules_names_their_run(cli):
         ]
 
 
+@pytest.mark.slow
 def test_other_rows_or_another_split_are_taken_as_given(shop):
     run = shop.induce("t", holdout="1/3")
     execute(shop, "CREATE TABLE copy AS FROM t; CREATE TABLE other AS FROM t LIMIT 100")

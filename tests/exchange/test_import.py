@@ -45,6 +45,7 @@ def people():
         yield db
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "sql"),
     [
@@ -195,6 +196,7 @@ def files_of(model):
     return model_text(model, record), json_text(bare_document(model))
 
 
+@pytest.mark.slow
 @given(ANY_MODEL, st.lists(st.text(max_size=6), min_size=4, max_size=4, unique=True))
 def test_text_and_json_read_back_as_the_same_model(people, model, names):
     if not {*names} & {*CLASSES}:
@@ -220,6 +222,7 @@ PIECES = st.sampled_from(
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), PIECES | st.text(max_size=3)))
 
 
+@pytest.mark.slow
 @given(ANY_MODEL, st.lists(EDITS.filter(bool), min_size=4, max_size=8), st.text())
 def test_any_damage_gives_a_model_or_one_clear_line(people, model, damages, noise):
     texts = [noise]

@@ -39,6 +39,7 @@ def predictions(run, source, **options):
     return [label for (label,) in result.project("prediction").fetchall()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "given", "first", "expected"),
     [

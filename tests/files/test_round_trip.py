@@ -105,6 +105,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("styles")
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(STYLES, st.lists(FEW, min_size=2, max_size=2))
 def test_a_few_rows_are_predicted_as_in_the_table(shared, folder, style, picks):

@@ -46,6 +46,7 @@ def test_a_saved_table_comes_back(db, tmp_path, suffix):
     assert [(c.name, c.type) for c in report.columns] == [r[:2] for r in rows(db, "(DESCRIBE t)")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "tab", "arff"])
 @settings(max_examples=max(settings().max_examples // 3, 1))
 @given(cells=st.lists(st.none() | st.text("a1 .,;'\"=-?\\\n\t%{", max_size=4), min_size=1))
@@ -131,6 +132,7 @@ def test_a_format_without_declarations_names_those_that_it_loses(db, tmp_path, s
     assert "cannot hold the allowed values of colour." in values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["tab", "arff"])
 @settings(max_examples=max(settings().max_examples // 3, 1))
 @given(values=st.lists(st.text("ad1 .,;'\"=-?\\\t%{", min_size=1, max_size=3), min_size=1))

@@ -70,6 +70,7 @@ plans = st.dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(rows, plans)
 def test_argued_rows_are_ab_covered_and_their_rules_avoid_their_negatives(db, rows, plans):

@@ -1,6 +1,7 @@
 import math
 from collections import Counter, defaultdict
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ def test_the_cover_of_a_consistent_table_is_complete_and_consistent(db, rows, be
         assert {model.classes[r.label] for r in rules if covered_by(r, row)} == {row[-1]}
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(mixed_rows)
 def test_on_contradictions_it_ends_and_follows_each_majority(db, rows):

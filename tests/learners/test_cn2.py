@@ -75,6 +75,7 @@ def test_with_an_unbounded_beam_the_first_rule_is_the_best_of_all(db, rows, heur
     assert score(heuristic, covered, model.classes[rule.label], rows) == pytest.approx(best)
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(tiny_rows)
 def test_so_is_the_first_rule_of_a_class(db, rows):
@@ -152,6 +153,7 @@ def test_a_level_of_the_beam_is_one_statement():
     assert steps[0].columns[3:5] == ("entropy", "likelihood ratio")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["cn2", "cn2-unordered"])
 @pytest.mark.parametrize("options", [{}, {"significance": 1, "min_coverage": 3, "beam": 2}])
 def test_codes_find_the_rows_that_written_conditions_find(db, monkeypatch, algorithm, options):

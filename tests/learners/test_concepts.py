@@ -16,6 +16,7 @@ def options(request):
     return {"algorithm": request.param} | ({"max_iterations": 1} if is_unit else {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_views_classify_explain_and_evaluate_agree(db, options, classes):
     store(db, *mixed_rows(200, classes=classes))
@@ -43,6 +44,7 @@ def test_the_views_classify_explain_and_evaluate_agree(db, options, classes):
         assert sum(parts) == pytest.approx(best.total)
 
 
+@pytest.mark.slow
 def test_the_commands_work(cli, tmp_path, options):
     rows, columns = mixed_rows(60, classes=3)
     lines = (",".join("" if v is None else str(v) for v in row) for row in (columns, *rows))

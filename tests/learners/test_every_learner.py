@@ -33,6 +33,7 @@ def quick(algorithm):
     return {"algorithm": algorithm} | ({"max_rules": 6} if algorithm == "boost" else {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_threads_and_row_order_change_nothing(algorithm):
     outcomes = []
@@ -52,6 +53,7 @@ def test_stored_counts_and_accuracy_equal_plain_counts(db, algorithm):
     assert execute(db, "SELECT correct, rows FROM sq.evaluations") == [(right, len(rows))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_counts_give_the_model_of_the_expanded_rows(db, algorithm):
     rows = [(1, "p", 9), (1, "n", 1), (0, "n", 5), (2, "p", 0)]
@@ -102,6 +104,7 @@ def test_a_table_without_a_usable_attribute_still_gives_a_run(db, algorithm):
     assert predictions(run, "t", fallback="majority") == ["p"] * 3
 
 
+@pytest.mark.slow
 def test_very_many_classes_are_refused_where_they_would_take_minutes(db, monkeypatch):
     execute(db, "CREATE TABLE t AS SELECT i % 150 AS a, 'c' || i % 150 AS y FROM range(450) r(i)")
     for algorithm in honouring("force"):

@@ -55,6 +55,7 @@ def grid(training_of, is_event):
     return training_of("a INT, b INT, c INT, y VARCHAR", rows, 32)
 
 
+@pytest.mark.slow
 def test_a_long_lists_ledger_says_what_each_drop_would_cost(training_of):
     draw = random.Random(1)
     rows = [(*cells, draw.choice("pqn")) for cells in GRID for _ in range(2)]

@@ -123,6 +123,7 @@ def test_equal_rows_do_not_bend_the_sample(db):
         assert db.induce("t", sample=1000, seed=seed).evaluations[0].wrong == 0
 
 
+@pytest.mark.slow
 @given(mixed_rows)
 def test_a_list_never_abstains_and_its_counts_are_exact(rows):
     with sqlsq.connect(threads=1) as db:

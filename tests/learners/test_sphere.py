@@ -16,6 +16,7 @@ def ellipse(seed, count, flipped=0.0, scale=1.0, shift=0.0):
     return rows, ["a", "b", "other", "y"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flipped", "scale", "shift"), [(0, 1, 0), (0, 1e6, 1e14), (0.05, 1, 0)])
 def test_an_off_centre_ellipse_is_found(db, flipped, scale, shift):
     store(db, *ellipse(0, 1000, flipped, scale, shift))
@@ -55,6 +56,7 @@ def test_a_value_and_a_missing_number_add_to_the_distance(db):
         assert part in texts(run)[0]
 
 
+@pytest.mark.slow
 def test_each_of_several_classes_gets_its_own_sphere(db):
     random, centres = Random(0), {"p": (0, 0), "q": (10, 0), "r": (5, 0), "s": (5, 6)}
     rows = [

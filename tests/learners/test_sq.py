@@ -59,6 +59,7 @@ def test_the_trace_has_the_scores_of_the_source():
     assert [row[0] for row in third.rows if row[-1]] == ["bol_glowy = nie", "nudnosci = nie"]
 
 
+@pytest.mark.slow
 @given(mixed_rows, st.sampled_from(["lower", "upper"]), st.sampled_from(["thresholds", "values"]))
 def test_rules_cover_exactly_the_approximation(rows, approximation, numeric):
     def description(row):

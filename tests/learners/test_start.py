@@ -59,6 +59,7 @@ def test_bad_weights_are_refused(db, start, cause):
         unit_from(db, start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"textbook": True}, {"ignore": "obiekt"}], ids=str)
 def test_conditions_pick_the_seeds_of_aq_in_their_order(db, options):
     run, seeds = seeds_of(db, "obiekt = 5; obiekt = 6; temperatura = normalna", **options)

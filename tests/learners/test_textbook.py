@@ -56,6 +56,7 @@ def test_sq(db, seed):
     assert [body for body, _ in rules_of(run)] == [step[0] for step in expected if step[1] is True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "beam"), [*zip(SEEDS, (1, 2, 5), strict=True)])
 def test_aq(db, seed, beam):
     rows = random_rows(db, seed, is_consistent=True)
@@ -89,6 +90,7 @@ def test_aq(db, seed, beam):
     assert next(rules).is_default
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["cn2", "cn2-unordered"])
 @pytest.mark.parametrize(
     ("seed", "beam", "level"), [(0, 1, 1), (1, 2, 0.05), (2, 3, 1), (3, 5, 0.2)]
@@ -337,6 +339,7 @@ def test_the_assignment_on_iris(db):
     assert mean(test.unclassified / 50 for test in tests) == pytest.approx(0.22, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq", "aq", "cn2", "iwp"])
 def test_a_run_says_that_it_is_the_textbooks_and_repeats(db, algorithm):
     random_rows(db, 0, values=(1, 2, 3, None), count=12)

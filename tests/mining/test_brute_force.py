@@ -33,6 +33,7 @@ def mine(db, path, transactions, **options):
         return db.associate(load_baskets(db, transactions), **options)
 
 
+@pytest.mark.slow
 @given(some_baskets, st.integers(1, 3), st.none() | st.integers(1, 4), kinds, paths)
 def test_itemsets(db, transactions, count, length, kind, path):
     options = {"min_count": count, "max_length": length, "itemsets": kind}

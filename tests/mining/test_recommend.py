@@ -121,6 +121,7 @@ def in_sqlite(db, table, query):
         return sqlite.execute(query).fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["lines", "visits", "counts", "cells", "lists"])
 def test_the_exported_query_recommends_the_same(db, layout):
     planted = [(["i0", "i1"], "it's", 0.9), (["i4"], "i5", 0.7)]

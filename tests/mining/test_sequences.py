@@ -32,6 +32,7 @@ def load(db, events, clock="step"):
     return "t"
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.integers(1, 3), st.integers(0, 8), st.sampled_from("abc")), min_size=4),
     st.sampled_from([(None, None), (None, 1), (None, 3), (2, None), (2, 3)]),

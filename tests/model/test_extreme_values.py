@@ -11,6 +11,7 @@ from sqlsq.model.attributes import spell
 from tests.support import execute
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("type_", "values"),
     [

@@ -1,6 +1,6 @@
 """Each learner's rules for some seeded tables are kept as text, so that a change shows in a diff.
 
-SQLSQ_KEEP=1 pytest tests/net writes them anew. The floors and ceilings hold either way.
+SQLSQ_KEEP=1 pytest -m slow tests/net writes them anew. The floors and ceilings hold either way.
 """
 
 import os
@@ -14,6 +14,7 @@ from tests.tables import create_drawn
 KEPT = Path(__file__).parent / "kept"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "algorithm"), [(name, each) for name, case in CASES.items() for each in case.learners]
 )

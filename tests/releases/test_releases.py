@@ -16,6 +16,7 @@ def test_this_release_has_a_fixture():
     assert f"{sqlsq.__version__}.duckdb.gz" in [fixture.name for fixture in FIXTURES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda fixture: fixture.name)
 def test_it_opens_whole_and_classifies(fixture, tmp_path, cli):
     path = tmp_path / "old.duckdb"

@@ -33,6 +33,7 @@ def any_condition(draw, attributes):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("threads", "bins"), [(1, 16), (2, 16), (2, None)])
 def test_each_node_has_just_its_rows(threads, bins):
     draw, names = random.Random(0), ["x", "k", "colour", "shop", "y"]

@@ -39,6 +39,7 @@ def test_risk_falls_down_the_list_although_no_row_is_likelier_fraud(db):
     assert db.induce("t", where="NOT (a > 16 AND b > 14)", tiers=False).model.rule_count == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_figures_are_those_of_scikit_learn_and_risks_are_calibrated(db, algorithm):
     run = db.induce("t", algorithm=algorithm, budget="10%")
@@ -68,6 +69,7 @@ def test_the_figures_are_those_of_scikit_learn_and_risks_are_calibrated(db, algo
     assert flags_of(imported) == flags
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_least_precision_holds_on_new_rows_or_is_said_to_be_out_of_reach(db, algorithm):
     tested = db.induce("t", algorithm=algorithm, min_precision="25%").evaluate("later")
@@ -78,6 +80,7 @@ def test_a_least_precision_holds_on_new_rows_or_is_said_to_be_out_of_reach(db, a
     assert "The most that holds there is" in notes(run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_cost_comes_near_the_least_possible(db, algorithm):
     flags = db.induce("t", algorithm=algorithm, cost=10).evaluate("later").flags
@@ -118,6 +121,7 @@ def test_a_size_gets_the_best_conditions(db, algorithm):
     assert {attribute.name for attribute in run.model.attributes} == {"a", "b"}
 
 
+@pytest.mark.slow
 def test_a_size_holds_for_many_classes(db):
     create_planted(db, 2000)
     small, large = (db.induce("planted_rows", size=size) for size in (4, 10))

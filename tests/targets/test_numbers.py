@@ -47,6 +47,7 @@ def test_segments_have_the_means_of_their_rows(db, prices):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_figures_exports_and_imports_agree_with_classify(db, prices, algorithm):
     run = db.induce(prices, algorithm=algorithm, holdout="1/4")
@@ -61,6 +62,7 @@ def test_figures_exports_and_imports_agree_with_classify(db, prices, algorithm):
     assert db.reproduce(run.name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize(
     "target", [NOISE, "exp(6 * u(i, 'y') ** 8)", f"if(i % 700 = 3, 1e7, {NOISE})"]
@@ -77,6 +79,7 @@ def test_wild_values_do_not_hide_the_effects(db):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_threads_and_row_order_change_nothing(algorithm):
     def learned(threads, order):
@@ -97,6 +100,7 @@ def test_the_kind_of_target_is_guessed_and_can_be_overruled(db, prices):
         db.induce(prices, algorithm="cn2")
 
 
+@pytest.mark.slow
 def test_compare_explain_and_report_serve_a_number(cli, tmp_path):
     with sqlsq.connect(tmp_path / "d.duckdb") as db:
         db.induce(create_drawn(db, f"{COLUMNS}, {PRICE} AS price", 400), name="r")

@@ -58,6 +58,7 @@ TYPED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("type_", "first", "second"), TYPED)
 def test_a_type_serves_as_attribute_and_as_target(db, type_, first, second):
     create(db, f"x {type_}, y {type_}", [(first, second), (second, first)] * 12)

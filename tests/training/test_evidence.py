@@ -23,6 +23,7 @@ SPLITS = [
 POINTS = [{}, {"budget": "25%"}, {"cost": 5}, {"min_precision": "25%"}]
 
 
+@pytest.mark.slow
 @settings(max_examples=14)
 @given(
     st.sampled_from(SPLITS), st.sampled_from(POINTS), st.sampled_from(["sq-pruned", "scorecard"])
@@ -71,6 +72,7 @@ def test_a_counted_row_is_divided_at_random_and_not_evenly(db):
     assert (mean, variance) == pytest.approx((0, 1), abs=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard", "boost", "cn2"])
 def test_a_patients_rows_are_the_evidence_of_one(db, algorithm):
     table = create_case(db, "patients")
@@ -104,6 +106,7 @@ def test_time_decides_the_split_and_groups_the_evidence(db):
     assert run.model.rule_count > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [2000, 120_000])
 def test_a_row_without_a_group_is_a_group_of_its_own(db, rows):
     create_drawn(db, "if(i % 2 = 0, i // 10, NULL) AS who, i AS x, i % 7 = 0 AS y", rows)
@@ -132,6 +135,7 @@ def test_orders_of_the_same_products_are_no_copies(db):
     assert "copies" not in notes(db.induce(table, budget="10%", holdout="1/3"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["copies_with_id", "copied_events"])
 def test_copies_are_a_group_and_nothing_more(db, table):
     run = db.induce(create_case(db, table), holdout="1/3")
@@ -148,6 +152,7 @@ def test_rows_that_are_equal_by_nature_are_no_copies(db):
     assert "copies" not in notes(db.induce(create_case(db, "visits_raw")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
 def test_survey_weights_give_the_risks_of_the_population(db, algorithm):
     run = db.induce(CASES / "sampled.csv", survey_weight="wt", algorithm=algorithm)
@@ -202,6 +207,7 @@ def test_that_interval_has_a_width_and_stays_between_0_and_1(bands):
     assert high - low > 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
 @pytest.mark.parametrize(("table", "column"), [("reason_given", "cancel_reason"), ("taxed", "tax")])
 def test_a_column_that_gives_the_target_away_is_questioned(db, table, column, algorithm):

@@ -17,6 +17,7 @@ def held_out(run, column, source="t"):
     return sorted(added(run, source, column, part="holdout"))
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     algorithm=st.sampled_from(["cn2-unordered", "sq-pruned", "boost"]),
@@ -156,6 +157,7 @@ def test_edited_votes_are_not_reproduced(cli, tmp_path):
     assert cli("reproduce", "d.duckdb", "r").exit_code == 1
 
 
+@pytest.mark.slow
 def test_a_file_is_known_by_its_content_and_not_its_name(cli, tmp_path):
     for folder, rows in (("may", 40), ("june", 30)):
         (tmp_path / folder).mkdir()

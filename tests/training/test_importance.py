@@ -19,6 +19,7 @@ def test_accuracy_falls_as_often_as_another_rows_cell_changes_the_class(db):
     assert stored == [*run.importances.items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "boost", "aq", "hct"])
 def test_a_rare_event_is_judged_by_auc(db, algorithm):
     execute(db, f"CREATE TABLE t AS SELECT *, a = 0 AND b < 2 AS y {GRID}")
@@ -36,6 +37,7 @@ def test_a_number_loses_twice_a_columns_share_of_the_variance(db):
     assert run.importances == pytest.approx({"a": 1.8, "b": 0.2}, rel=0.07)
 
 
+@pytest.mark.slow
 def test_it_depends_on_neither_threads_nor_order_and_is_printed(cli):
     found = []
     for threads, order in ((1, "ASC"), (2, "DESC")):

@@ -14,6 +14,7 @@ def numbering(request, monkeypatch):
         monkeypatch.setattr(splitting, "MOST_ROWS_RANKED", 0)
 
 
+@pytest.mark.slow
 def test_the_parts_are_the_rows_that_were_counted(db, numbering):
     run = db.induce(create_planted(db, 3000), holdout="1/3", sample=800)
     run.classify("planted_rows", part="train", into="train")
@@ -27,12 +28,14 @@ def test_the_parts_are_the_rows_that_were_counted(db, numbering):
     assert execute(db, f"{both} ORDER BY ALL") == execute(db, "FROM planted_rows ORDER BY ALL")
 
 
+@pytest.mark.slow
 def test_equal_rows_fall_on_both_sides(db, numbering):
     execute(db, "CREATE TABLE t AS SELECT i % 2 AS a, i % 2 AS y FROM range(600) r(i)")
     holdout = db.induce("t", holdout="1/3").evaluations[1]
     assert [score.rows for score in holdout.classes] == pytest.approx([100, 100], abs=30)
 
 
+@pytest.mark.slow
 def test_a_sample_depends_on_the_seed_but_not_on_threads_or_row_order(numbering):
     def searched(threads, order, seed):
         with sqlsq.connect(threads=threads) as db:
@@ -43,6 +46,7 @@ def test_a_sample_depends_on_the_seed_but_not_on_threads_or_row_order(numbering)
     assert searched(1, "class", 5) == searched(4, "x1", 5) != searched(1, "class", 6)
 
 
+@pytest.mark.slow
 def test_the_holdout_has_no_say_in_the_rules(db):
     create_planted(db, 3000)
     before = db.induce("planted_rows", holdout_where="age > 60", sample=700)
