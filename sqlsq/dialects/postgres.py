@@ -1,7 +1,9 @@
 """PostgreSQL."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import ClassVar
 
 from sqlglot import exp
 
@@ -18,12 +20,24 @@ _OWN_WORDS = """ANALYSE ANALYZE ARRAY ASC ASYMMETRIC AUTHORIZATION BINARY BOTH C
     FETCH FOREIGN FREEZE INITIALLY ISNULL LEADING LIMIT NOTNULL OFFSET ONLY OUTER OVERLAPS PLACING
     PRIMARY REFERENCES RETURNING SESSION_USER SIMILAR SYMMETRIC SYSTEM_USER TRAILING USER VARIADIC
     VERBOSE WINDOW"""
+_MICROS = "CAST(CASE WHEN ISFINITE({0}) THEN EXTRACT(EPOCH FROM {0}) END * 1000000 AS BIGINT)"
 
 
 class Postgres(Dialect):
     name = "postgres"
     reserved_words = STANDARD_WORDS.union(_OWN_WORDS.split())
     longest_name: int = 63
+    place_function = "STRPOS"
+    spellings: ClassVar[Mapping[str, str]] = {
+        **Dialect.spellings,
+        "hour": "CAST(EXTRACT(HOUR FROM {0}) AS INT)",
+        "day": "CAST(EXTRACT(DAY FROM {0}) AS INT)",
+        "weekday": "TO_CHAR({0}, 'FMDay')",
+        "month": "TO_CHAR({0}, 'FMMonth')",
+        "micros": _MICROS,
+        "instant_micros": _MICROS,
+        "rounded": "CAST(ROUND(CAST({0} AS NUMERIC), 6) AS DOUBLE PRECISION)",
+    }
     has_odd_dates = True
     nan_families = FLOATS | {Family.DECIMAL}
     has_double_literals = False
