@@ -82,7 +82,9 @@ def test_every_algorithm_on_awkward_tables(postgres, algorithm, seed, classes):
         algorithm, max_rules=4, max_iterations=1, beam=1, significance=1, class_weight="balanced"
     )
     with sqlsq.connect(threads=1) as db:
-        small = create_awkward(db, "small", 30, CLASSES[:classes], seed)
+        # The modern learners want evidence, and the exact ones are slow on more rows.
+        rows = 90 if LEARNERS[algorithm].is_modern else 30
+        small = create_awkward(db, "small", rows, CLASSES[:classes], seed)
         # A class that depends on the row, so that every learner has something to find.
         execute(db, """UPDATE small SET "my class" = 'p' WHERE "width (cm)" <= 0.3""")
         execute(db, "ALTER TABLE small ADD w DOUBLE; UPDATE small SET w = 1 + id % 4 / 3")
@@ -120,8 +122,9 @@ def test_more_columns_in_a_view_and_where_there_are_none(cli):
     cli.ok("export", "a.duckdb", "--view", "v", "--with", "rules,probability")
     with duckdb.connect("a.duckdb", read_only=True) as client:
         assert client.sql("FROM v").columns[-3:] == ["prediction", "rules", "probability"]
-    assert "no event" in cli.refused("export", "a.duckdb", "--with", "risk")
-    assert "not 'score'" in cli.refused("export", "a.duckdb", "--with", "rules,score")
+    assert "have no risk" in cli.refused("export", "a.duckdb", "--with", "risk")
+    assert "not 'luck'" in cli.refused("export", "a.duckdb", "--with", "rules,luck")
+    assert "has a score" in cli.refused("export", "a.duckdb", "--with", "rules,score")
     assert "not text" in cli.refused("export", "a.duckdb", "--with", "rules", "--format", "text")
 
 
