@@ -136,3 +136,9 @@ def test_a_list_never_abstains_and_its_counts_are_exact(rows):
 def test_one_number_tells_more_classes_apart_than_there_are_bins(db):
     execute(db, "CREATE TABLE t AS SELECT i AS x, 'c' || i // 10 AS y FROM range(400) r(i)")
     assert db.induce("t").evaluations[0].accuracy == 1
+
+
+def test_small_causes_are_found_beside_one_that_explains_nearly_all(db):
+    causes = ", ".join(f"i BETWEEN {3000 + 6 * k} AND {3005 + 6 * k} AS c{k}" for k in range(5))
+    rows = f"SELECT i < 3000 AS main, {causes}, i < 3030 AS y FROM range(9000) AS r(i)"
+    assert db.induce(rows, keep_copies=True).evaluations[0].accuracy == 1

@@ -41,7 +41,7 @@ def divided(
     least_progress: float,
     start: list[Rule],
 ) -> Ledger:
-    """It ends when a round adds less than `least_progress` to what all rounds have saved."""
+    """It ends when a round saves under `least_progress` of all savings, and of what is left."""
     first = ledger_of(training, objective, start[-1:])
     ledger = prune(training, objective, start) if start[1:] else first
     rises_only = loss.rises_only or bool(objective.constraints.directions)
@@ -61,7 +61,7 @@ def divided(
             body = all_of([*parent.conditions, *part.conditions])
             rules.insert(_parent(part), replace(parent, body=body, origin=None))
         before, ledger = ledger, prune(training, objective, in_order(rules))
-        if ledger.loss >= before.loss - least_progress * (first.loss - ledger.loss):
+        if ledger.loss >= before.loss - least_progress * min(first.loss - ledger.loss, ledger.loss):
             break
     if ledger is not first and (rules := in_order(ledger.rules)) != ledger.rules:
         ledger = prune(training, objective, rules)
