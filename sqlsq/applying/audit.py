@@ -34,7 +34,7 @@ def audited(
     rules = {at: rule for at, rule in enumerate(model.rules) if not rule.is_default}
     if not 0 < len(rules) <= MOST_RULES:
         return list(evaluations.values())
-    flagging = {at: rule for at, rule in rules.items() if _flags(model, rule)}
+    flagging = {at: rule for at, rule in rules.items() if model.flags(rule)}
     tallies, target = _alone(tallying, rules, flagging), tallying.population.target
 
     def with_rules_alone(part: Any, evaluation: Evaluation) -> Evaluation:
@@ -47,22 +47,16 @@ def audited(
     first, *others = (with_rules_alone(*each) for each in evaluations.items())
     part = next(iter(evaluations))
     findings = (
-        *_useless(model, first, flagging),
+        *_useless(model, first, rules if model.has_one_score else flagging),
         *_overlapping(tallying, model, flagging, tallies[part], part),
     )
     return [replace(first, findings=(*findings, *first.findings)), *others]
 
 
-def refit_advice(session: Session, run: str, source: str) -> str:
-    words = "induce", session.path or ":memory:", source, "--from", run, "--add", 0
+def refit_advice(session: Session, run: str, source: str, where: str | None) -> str:
+    rows = (source, "--where", where) if where else (source,)
+    words = "induce", session.path or ":memory:", *rows, "--from", run, "--add", 0
     return f"To refit the rules: {typed('sqlsq', *words)}"
-
-
-def _flags(model: Model, rule: Rule) -> bool:
-    """Without an event, every rule counts."""
-    if model.event is None:
-        return True
-    return model.effect(rule) > 0 if model.resolution.is_cumulative else rule.label == model.event
 
 
 def _alone(
@@ -76,16 +70,17 @@ def _alone(
     return tallying.by_sql(tests, {_FLAGS: flags})
 
 
-def _useless(model: Model, evaluation: Evaluation, flagging: Mapping[int, Rule]) -> Iterator[str]:
-    """In a list, a rule is judged on the rows that reach it."""
+def _useless(model: Model, evaluation: Evaluation, rules: Mapping[int, Rule]) -> Iterator[str]:
+    """In a list, a rule is judged on the rows that reach it. A credit's rows should be safer."""
     if not isinstance(evaluation, ClassEvaluation):
         return
     found, sizes = [], list(evaluation.class_sizes.values())
-    for at, rule in flagging.items():
+    for at, rule in rules.items():
         score, label = evaluation.rules[at], rule.label if model.event is None else model.event
         rate = score.precision if model.event is None else score.rate
         base = sizes[label] / evaluation.size
-        if score.covered and evaluation.interval(rate, score.size, "rate")[0] <= base:
+        low, high = evaluation.interval(rate, score.size, "rate")
+        if score.covered and (low <= base if model.flags(rule) else high >= base):
             found.append(f"{at + 1} ({fine_percent(rate)} against {fine_percent(base)})")
     if found:
         yield f"No better than the base rate, up to chance: rule {listing(found)}."
@@ -100,11 +95,15 @@ def _overlapping(
         # A scorecard's steps lie within each other by design.
         own = model.resolution.is_cumulative and banded_attribute(flagging[at])
         is_step = own and own in {each.attribute for each in flagging[other].conditions}
+        # In a list, a rule within one of another class is its exception.
+        is_akin = model.event is not None or flagging[at].label == flagging[other].label
         is_shared = whole_of(alone[at, "alone"]).rows <= (1 - _MOSTLY) * sizes[at]
-        return is_shared and 0 < _MOSTLY * sizes[at] <= sizes[other] and not is_step
+        return is_akin and is_shared and 0 < _MOSTLY * sizes[at] <= sizes[other] and not is_step
 
     pairs: Sequence[tuple[int, int]] = [
-        *islice((pair for pair in permutations(flagging, 2) if may_repeat(*pair)), _MOST_PAIRS)
+        *islice(
+            (pair for pair in permutations([*flagging][::-1], 2) if may_repeat(*pair)), _MOST_PAIRS
+        )
     ]
     if not pairs:
         return
@@ -115,10 +114,12 @@ def _overlapping(
         own = whole_of(shared[part][at, other]).rows / sizes[at], -other
         # A sum of points loses nothing by a rule within a much broader one.
         is_alike = not model.resolution.is_cumulative or sizes[at] >= _MOSTLY * sizes[other]
-        if own[0] >= _MOSTLY and is_alike:
+        is_said = closest.get(other, (0, 1))[1] == -at
+        if own[0] >= _MOSTLY and is_alike and not is_said:
             closest[at] = max(own, closest.get(at, own))
     found = [
-        f"{own:.0%} of rule {at + 1} lies within rule {1 - n}" for at, (own, n) in closest.items()
+        f"{own:.0%} of rule {at + 1} lies within rule {1 - n}"
+        for at, (own, n) in sorted(closest.items())
     ]
     if found:
         yield f"Rules that overlap: {listing(found)}."

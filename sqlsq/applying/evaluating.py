@@ -67,7 +67,10 @@ def _from_the_rules(tallying: Tallying, model: Model, target: Classes) -> Tallie
             at: target.verdict(rule.winning_label, [model.chance(rule, c) for c in labels])
             for at, rule in enumerate(model.rules)
         }
-        is_list, unvoted = resolution is Resolution.FIRST_MATCH, target.verdict(None, None)
+        is_list = resolution is Resolution.FIRST_MATCH
+        # Rules that only flag leave the safest rows without a class.
+        only_flags = is_list and all(rule.label == model.event for rule in model.rules)
+        unvoted = target.verdict(None, [0.0] * len(labels) if only_flags else None)
         by_decider = tallying.by_rule(model) if is_list else tallying.by_decider(model)
         return each_regrouped(
             by_decider, lambda at: [verdicts.get(at, unvoted)] * (at != EVERY_ROW)

@@ -18,7 +18,7 @@ _ORIGIN = r"kept|tuned|new"
 _FIGURES = re.compile(
     rf"(?<=\S)\s{{2,}}+([-+]?[\d,.]++)(?:\s{{2,}}+(?:[-+<\d][\d,.e%+×-]*+|{_ORIGIN})){{1,9}}\s*+$"
 )
-_REMARK = re.compile(r"\s++\((from the argument |flagging ends|only to fit the budget)")
+_REMARK = re.compile(r"\s++\((from the argument |flagging ends|not flagged|only to fit the budget)")
 _NUMBER_BEFORE_OR = re.compile(r"^\s*+\d++(?=\s++OR\s)")
 _DEFINITIONS = "log-odds|scale|cut-off|special|derive|related|zone"
 _LIKE_A_RULE = re.compile(

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from sqlsq.core.advice import typed
-from sqlsq.core.errors import plural
+from sqlsq.core.errors import listing, plural
 from sqlsq.core.presentation import fine_percent
 from sqlsq.db.statements import listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import NUMBERS, is_named_like_an_id, work_name
 from sqlsq.model.rules import Model, Resolution
-from sqlsq.model.text import condition_text
+from sqlsq.model.text import body_text, condition_text
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.targets.class_figures import ClassEvaluation
@@ -66,8 +66,18 @@ def _on_guessing(
 
 def _on_the_start(training: Training, model: Model) -> Iterator[str]:
     given, budget = training.start.rules, training.settings.budget
-    if dropped := len(given) - sum(rule.origin in ("kept", "tuned") for rule in model.rules):
-        yield f"Dropped {plural(dropped, 'starting rule')} for not earning a place."
+    if dropped := [f"IF {body_text(rule.body)}" for rule in training.start.dropped(model)]:
+        yield (
+            f"Dropped {plural(len(dropped), 'starting rule')} for not earning a place:"
+            f" {listing(dropped)}."
+        )
+    kept = [(str(at), r) for at, r in enumerate(model.rules, start=1) if r.origin == "kept"]
+    if untried := [at for at, rule in kept if not rule.covered]:
+        yield f"Kept, but not fitted, as no training row is covered: rule {listing(untried)}."
+    if model.resolution.is_cumulative and (
+        idle := [at for at, rule in kept if rule.covered and not model.effect(rule)]
+    ):
+        yield f"Kept, but without effect beside the other rules: rule {listing(idle)}."
     flagging = [r for r in given if r.label == model.event and r.origin == "kept"]
     if budget and flagging and model.resolution is Resolution.FIRST_MATCH:
         holds = " OR ".join(f"({training.where(rule.conditions)})" for rule in flagging)

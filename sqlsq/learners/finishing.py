@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Decimal
+from functools import partial
 from itertools import accumulate, takewhile
 
 import numpy as np
@@ -20,6 +21,7 @@ from sqlsq.learners.covered_rows import with_combinations
 from sqlsq.learners.naming_values import as_it_reads
 from sqlsq.model.points import Scorecard
 from sqlsq.model.rules import AMOUNT_PLACES, ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
+from sqlsq.search.constraints import directions_of
 from sqlsq.search.quadratic import first_best
 from sqlsq.targets.base import VerdictKey
 from sqlsq.targets.classes import Event
@@ -59,12 +61,26 @@ def finished(
             break
         model = replace(model, rules=tuple(kept))
     if ranking and is_list:
-        return model if training.start.rules else _with_falling_risk(model, ranking.event)
+        return _with_falling_risk(model, ranking.event, _falling_from(model, training))
     if ranking:
         return counted(ranking.calibrated(model), tallying, training.class_weights)
     if isinstance(training.target, Number):
         return _with_exact_amounts(model, training, training.target, tallying)
     return model
+
+
+def _falling_from(model: Model, training: Training) -> int:
+    """The place from which a list's risks must fall. An exception among starting rules keeps its
+    low risk in a high place, unless it follows a rule on an attribute that has a direction.
+    """
+    if not training.start.rules:
+        return 0
+    directions = directions_of(training)
+    is_bound = (
+        rule.is_default or any(each.attribute.name in directions for each in rule.conditions)
+        for rule in model.rules
+    )
+    return next(at for at, own in enumerate(is_bound) if own)
 
 
 def counted(model: Model, tallying: Tallying, class_weights: Sequence[float] = ()) -> Model:
@@ -154,10 +170,14 @@ class _Ranking:
         order += falling_order(patterns, dict(enumerate(rules)), sum(1 << at for at in order))
         model = replace(model, rules=(*(rules[at] for at in order), default))
         by_rule = self.tallying.by_rule(model)[TRAIN]
-        ranking = list(range(len(model.rules)))
-        if self.training.start.rules:
-            # They keep their places whatever their risks, as an exception must.
-            ranking.sort(key=lambda at: -(share(*self._weights(by_rule[at])) or 0))
+        ranking, free = list(range(len(model.rules))), _falling_from(model, self.training)
+        if free:
+            events, sizes = zip(*(self._weights(by_rule[at]) for at in ranking), strict=True)
+            rates = _pooled([own or 0 for own in map(share, events, sizes)], sizes, free)
+            ranking.sort(key=lambda at: -rates[at])
+        # Nothing speaks against a starting rule that flagged and that no row reaches.
+        given = {r.body for r in self.training.start.rules if r.label == self.event.label}
+        untried = [at for at in range(free) if model.rules[at].body in given and not by_rule[at]]
         tiers = [by_rule[at] for at in ranking]
         if settings.budget:
             flagged = _within_budget(tiers, settings.budget)
@@ -169,7 +189,7 @@ class _Ranking:
         else:
             likelier = (2 * events > size for events, size in map(self._weights, tiers))
             flagged = len([*takewhile(bool, likelier)])
-        *rules, default = with_flags(self.event, model.rules, ranking[:flagged])
+        *rules, default = with_flags(self.event, model.rules, [*ranking[:flagged], *untried])
         if not settings.tiers:
             needed = (
                 at for at, r in enumerate(rules, start=1) if r.label == self.event.label or r.origin
@@ -328,12 +348,13 @@ def _within_budget(tiers: Sequence[Strata], budget: float) -> int:
     return sum(so_far <= room for so_far in accumulate(sizes))
 
 
-def _with_falling_risk(model: Model, event: Event) -> Model:
+def _with_falling_risk(model: Model, event: Event, first: int) -> Model:
     """Where no order gives falling rates, neighbours pool their counts, and so share one risk."""
     pools: list[tuple[Rule, int]] = []
+    risk = partial(model.chance, label=event.label)
     for rule in model.rules:
         pool, members = rule, 1
-        while pools and model.chance(pool, event.label) > model.chance(pools[-1][0], event.label):
+        while pools[first:] and risk(pool) > risk(pools[-1][0]):
             earlier, more = pools.pop()
             labels = sorted({*earlier.counts, *pool.counts})
             counts = {at: earlier.counts.get(at, ZERO) + pool.counts.get(at, ZERO) for at in labels}
@@ -360,7 +381,8 @@ def _with_exact_amounts(
         ]
         if directions:
             sizes = [float(rule.counts[0]) for rule in model.rules]
-            amounts = [values.amount(mean) for mean in _pooled([*map(float, amounts)], sizes)]
+            means = _pooled([*map(float, amounts)], sizes, _falling_from(model, training))
+            amounts = [*map(values.amount, means)]
         rules = (
             replace(rule, weights={0: own}) for rule, own in zip(model.rules, amounts, strict=True)
         )
@@ -381,12 +403,12 @@ def _with_exact_amounts(
     return replace(model, rules=(*others, replace(default, weights={0: rounded})))
 
 
-def _pooled(means: Sequence[float], sizes: Sequence[float]) -> list[float]:
-    """Neighbours that do not fall share their mean."""
+def _pooled(means: Sequence[float], sizes: Sequence[float], first: int) -> list[float]:
+    """From the `first` on, neighbours that do not fall share their mean."""
     pools: list[tuple[float, float, int]] = []
     for mean, size in zip(means, sizes, strict=True):
         members = 1
-        while pools and mean > pools[-1][0]:
+        while pools[first:] and mean > pools[-1][0]:
             earlier, more, before = pools.pop()
             mean, size, members = (
                 (mean * size + earlier * more) / (size + more or 1),

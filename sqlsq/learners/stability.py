@@ -58,4 +58,5 @@ def _sense(model: Model, number: int) -> object:
     rule = model.rules[number - 1]
     if rule.is_default or not model.resolution.is_cumulative:
         return rule.is_default, rule.label if model.event is None else None
-    return rule.label, model.effect(rule) > 0
+    # On a credit scale, the same rule is one of the other class.
+    return rule.label if model.event is None else None, model.effect(rule) > 0

@@ -237,6 +237,12 @@ class Model:
         others = (vote for at, vote in rule.weights.items() if at != label)
         return float(rule.weights.get(label, ZERO) - sum(others))
 
+    def flags(self, rule: Rule) -> bool:
+        """Whether it speaks for the event. Without an event, every rule counts."""
+        if self.event is None:
+            return True
+        return self.effect(rule) > 0 if self.resolution.is_cumulative else rule.label == self.event
+
     def chance(self, rule: Rule, label: int) -> float:
         """A class's probability where that rule decides alone."""
         own = float(rule.counts.get(label, ZERO)) + SMOOTHING_ROWS / len(self.classes)

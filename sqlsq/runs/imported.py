@@ -76,7 +76,7 @@ def import_rules(session: Session, options: Import) -> ClassifierRun:
         else:
             stated, fitted = count_imported(engine, draft, data, None)
         if off := fitted.evaluations[0].miscalibration(CLEARLY):
-            advice = refit_advice(session, new.name, table.name)
+            advice = refit_advice(session, new.name, table.name, fitted.population.options.where)
             fitted.details["notes"].append(note := f"On these rows {off}. {advice}")
             session.events.note(note)
         return store_fit(new, IMPORT, {"rules": bare_document(stated)}, fitted)

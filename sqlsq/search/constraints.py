@@ -9,7 +9,8 @@ from sqlsq.columns.choosing import ordered_candidate
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.statements import listed
 from sqlsq.model.attributes import ORDERED, Attribute, Family
-from sqlsq.model.conditions import Conditions
+from sqlsq.model.conditions import Condition, Conditions
+from sqlsq.model.text import condition_text
 from sqlsq.search.premises import Heuristic, PremiseKind
 from sqlsq.training.codebook import MISSING, slot_of
 from sqlsq.training.workspace import Training
@@ -31,11 +32,14 @@ class Constraints:
     def of(cls, training: Training, typical: Mapping[Attribute, int] | None = None) -> Self:
         settings, sample = training.settings, training.sample
         needed = training.target.fewest_rows(sum(sample.observations.values()))
+        directions = directions_of(training)
+        for each in (c for rule in training.start.rules for c in rule.conditions):
+            _check_direction(each, directions.get(each.attribute.name, 0), typical is None)
         return cls(
             training,
             min(filter(None, (settings.max_conditions, settings.size, _LONGEST_RULE))),
             max(needed, (settings.min_coverage or 0) * sample.weight_scale),
-            directions_of(training),
+            directions,
             typical,
         )
 
@@ -98,6 +102,15 @@ class Constraints:
             if set(limits) == {usual}
             else [f"{listed(own)}[slot + 1]" for own in zip(*limits, strict=True)]
         )
+
+
+def _check_direction(condition: Condition, direction: int, is_list: bool) -> None:
+    """Of a starting rule. A score can give either side of a threshold the sign that it needs."""
+    is_off_the_scale = {*condition.values} <= {*condition.attribute.special}
+    slope = condition.slope * direction
+    if direction and (slope < 0 and is_list if slope else not is_off_the_scale):
+        flag = "--increasing" if direction > 0 else "--decreasing"
+        raise SqlsqError(f"The starting rules test {condition_text(condition)}, against {flag}.")
 
 
 def directions_of(training: Training) -> dict[str, int]:

@@ -180,7 +180,9 @@ class ClassEvaluation(Evaluation):
     def means(self) -> tuple[float | None, float | None]:
         if not self.gains:
             return None, None
-        return self.gains.events / self.gains.rows, score_moments(self.gains.bands)[0]
+        # An unclassified row has no risk.
+        risk = None if self.unclassified else score_moments(self.gains.bands)[0]
+        return self.gains.events / self.gains.rows, risk
 
     def estimates(self, z: float = Z) -> dict[str, Estimate]:
         def of(value: float | None, among: float, evidence: str) -> Estimate:

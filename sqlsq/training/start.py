@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from sqlsq.model.attributes import Attribute, Value
-from sqlsq.model.rules import Model, Rule
+from sqlsq.model.pairing import rule_changes
+from sqlsq.model.rules import Model, Resolution, Rule
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,17 @@ class Start:
     def room(self, rules: Iterable[Rule]) -> float:
         """For more new rules, beside these."""
         return self.add - sum(not (rule.is_default or rule.origin) for rule in rules)
+
+    def dropped(self, model: Model) -> list[Rule]:
+        """Those of which the model has no version."""
+
+        def plain(rules: Iterable[Rule]) -> Model:
+            bodies = tuple(Rule(rule.body, 0) for rule in rules)
+            return Model(model.target, model.classes, bodies, Resolution.MOST_RULES)
+
+        left = [rule for rule in model.rules if rule.origin in ("kept", "tuned")]
+        changes = rule_changes(plain(self.rules), plain(left)) if self.tune else []
+        return [self.rules[each.before - 1] for each in changes if each.before and not each.after]
 
     def marked(self, model: Model) -> Model:
         """With each rule's origin. One that was free to change and did not is kept."""

@@ -91,5 +91,7 @@ def within_limits(
             for fit, own in pairs
         ]
         of = int(np.argmin([*map(np.min, worths)]))
+        if worths[of].min() == np.inf:
+            return  # Starting rules stay until they are tuned.
         fits[of].toggle(int(worths[of].argmin()))
         _allowed(*pairs[of])

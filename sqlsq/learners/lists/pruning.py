@@ -1,5 +1,6 @@
 """Drops the rules and conditions that do not earn their length in loss saved."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -37,6 +38,14 @@ def cut_to_size(training: Training, ledger: Ledger, size: int) -> Ledger:
         # A few at a time, as each drop changes what the others are worth.
         drops = _independent(ledger, [(at, place) for _, at, place in options[: 1 + excess // 8]])
         ledger = ledger_of(training, ledger.objective, _without(training, ledger, drops))
+    return ledger
+
+
+def cut_to_number(training: Training, ledger: Ledger) -> Ledger:
+    """Drops the rules that save least. Only starting rules can be more than --max-rules."""
+    while len(ledger.rules) - 1 > (training.settings.max_rules or math.inf):
+        _, at = min((ledger.worth[at, WHOLE_RULE], at) for at in range(len(ledger.rules) - 1))
+        ledger = ledger_of(training, ledger.objective, _without(training, ledger, {at: WHOLE_RULE}))
     return ledger
 
 

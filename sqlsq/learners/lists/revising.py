@@ -7,7 +7,7 @@ from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.lists.deciding import with_deciders
 from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
-from sqlsq.learners.lists.pruning import prune
+from sqlsq.learners.lists.pruning import cut_to_number, prune
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.cuts import TUNING_ROUNDS, settled_on_sample
 from sqlsq.search.nodes import Node
@@ -32,6 +32,8 @@ def tuned(training: Training, objective: Objective, rules: list[Rule]) -> list[R
         ledger = ledger_of(training, objective, rules)
         if (rules := settled_on_its_sample(training, ledger, anywhere=True)) == ledger.rules:
             break
+    if training.start.tune:
+        return cut_to_number(training, ledger_of(training, objective, rules)).rules
     return rules
 
 

@@ -1,9 +1,10 @@
 """A classifier: learned by `induce`, or counted by `import`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from sqlsq.core.options import Option, parameters_of, picked, takes
+from sqlsq.core.advice import typed
+from sqlsq.core.options import Option, flags_of, parameters_of, picked, takes
 from sqlsq.db.session import Session
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import EngineOption, Source
@@ -101,7 +102,9 @@ def induce(session: Session, options: Induce) -> ClassifierRun:
             stated = stated_model(population, given.draft)
             population = with_codes_of(stated, population)
             algorithm = algorithm if is_named else given.algorithm(stated)
-            settings = settings_like(stated, algorithm, settings)
+            if promises := given.promises(settings, population):
+                notes.append(f"As for the starting rules: {typed(*flags_of(Settings, promises))}.")
+            settings = settings_like(stated, algorithm, replace(settings, **promises))
             start = checked_start(stated, algorithm, settings, options)
         settings = with_defaults(algorithm, settings)
         for note in notes:

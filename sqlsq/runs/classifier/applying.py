@@ -159,7 +159,12 @@ class Applicable(StoredClassifier):
                 store_evaluations(session, self.name, [evaluation])
                 store_segments(session, self.name, options.by or "", evaluation)
         if off := evaluation.miscalibration(CLEARLY):
-            finding = f"On these rows {off}. {refit_advice(session, self.name, table.name)}"
+            source = str(options.source) if is_file(session, options.source) else table.name
+            is_held_out = options.where == self.record.parameters.get("holdout_where")
+            advice = refit_advice(
+                session, self.name, source, None if is_held_out else options.where
+            )
+            finding = f"On these rows {off}. {advice}"
             evaluation = replace(evaluation, findings=(*evaluation.findings, finding))
         return evaluation
 

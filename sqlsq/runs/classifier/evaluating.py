@@ -60,7 +60,7 @@ def evaluation_on(
             f"{table.name} has no row with a {noun} in"
             f" '{target.name}'{' that passes --where' if where else ''}."
         )
-    if audits:
+    if audits and by is None:
         [evaluation] = audited(Tallying(population), model, {TRAIN: evaluation})
     [(rows,)] = engine.rows(
         population.select([exp.Count(this=exp.Star())], labelled=False), "count the rows"
@@ -135,12 +135,12 @@ def _is_seen(
     run: StoredClassifier, engine: Engine, table: Table, rows: int, where: str | None
 ) -> bool:
     """Whether these are the run's training rows: by being its very table, or by their content."""
-    is_stored = table.path[0] != "temp"
-    if is_stored and table.name == run.record.source:
-        return where is None or not _is_unseen_part(run, engine, table, where)
+    is_its_table = table.path[0] != "temp" and table.name == run.record.source
     own_rows = sum(each.rows for each in run.evaluations if each.part != "test")
     may_be = rows == own_rows or run.record.parameters["where"] is not None or where is not None
-    return may_be and has_own_data(run, engine, table)
+    if not (is_its_table or (may_be and has_own_data(run, engine, table))):
+        return False
+    return where is None or not _is_unseen_part(run, engine, table, where)
 
 
 def has_own_data(run: StoredClassifier, engine: Engine, table: Table) -> bool:
@@ -164,13 +164,20 @@ def _is_unseen_part(run: StoredClassifier, engine: Engine, table: Table, where: 
     return not rows
 
 
+def lineage(run: StoredClassifier) -> list[StoredClassifier]:
+    """The run and, if it was imported, those that it is an edit of, back to the oldest."""
+    records, runs = {each.run: each for each in all_runs(run.session)}, [run]
+    records.pop(run.name, None)
+    while earlier := records.pop(runs[-1].record.details.get("like", ""), None):
+        runs.append(type(run)(run.session, earlier))
+    return runs
+
+
 def learned_from_holdout(run: StoredClassifier, population: Population) -> bool:
     """Whether the run's rules may have been learned from rows that the population holds out."""
     if run.record.algorithm == IMPORT:
-        like = [
-            each for each in all_runs(run.session) if each.run == run.record.details.get("like")
-        ]
-        return bool(like) and learned_from_holdout(type(run)(run.session, like[0]), population)
+        first = lineage(run)[-1]
+        return first.record.algorithm != IMPORT and learned_from_holdout(first, population)
     engine, table = population.engine, population.table
     if not has_own_data(run, engine, table):
         return table.name == run.record.source != FRAME

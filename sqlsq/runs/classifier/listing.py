@@ -78,9 +78,10 @@ def _rules_listing(
     if tested:
         hint += f" *{tested.part.capitalize()}* is the same on the {rows_name(tested)}."
     if any(score.only_covered is not None for score in scores) and not model.has_bands:
-        series.append(Series("alone", lambda at: scores[at].only_covered))
+        own = {at: score for at, score in enumerate(scores) if model.flags(model.rules[at])}
+        series.append(Series("alone", lambda at: own[at].only_covered if at in own else None))
         if any(score.only_correct is not None for score in scores):
-            series.append(Series("right", lambda at: scores[at].only_correct))
+            series.append(Series("right", lambda at: own[at].only_correct if at in own else None))
         hint += (
             " *Alone* counts the rows for which no other rule that flags holds,"
             " and *right* those of them with its class."

@@ -24,19 +24,17 @@ def estimates_listing(title: str, lines: Sequence[Line], caption: str = "") -> L
 def _format(name: str) -> Callable[[Estimate], Figure]:
     def text(estimate: Estimate) -> Figure:
         value, low, high = estimate
-        reach = (
-            None if value is None or low is None or high is None else max(value - low, high - value)
-        )
         if name in _FRACTIONS:
-            own, spread = figure(value, 3), figure(reach, 2)
+            own, ends = figure(value, 3), [figure(end, 2) for end in (low, high)]
         elif name in _AMOUNTS:
-            own, spread = amount(value), amount(reach, value)
+            own, ends = amount(value), [amount(end, value) for end in (low, high)]
         else:
-            own, spread = (
-                fine_percent(value),
-                figure(100 * (reach or 0), int((reach or 0) < 0.0995)),
-            )
-        return Figure(f"{own} ±{spread}") if reach else own
+            # A share's interval is lopsided near 0 and 1, which ± would hide.
+            places = int((high or 0) < 0.0995 or (high or 0) - (low or 0) < 0.02)
+            own = fine_percent(value)
+            ends = [figure(100 * (end or 0), places) for end in (low, high)]
+        joint = " to " if (low or 0) < 0 else "-"
+        return own if low is None else Figure(f"{own} ({joint.join(ends)})")
 
     return text
 
@@ -46,7 +44,7 @@ def segment_sections(segments: Sequence[StoredSegment], is_brief: bool = False) 
         estimates_listing(
             "segment",
             [("(missing)" if s.segment is None else s.segment, s.rows, s.estimates) for s in own],
-            f"The rows of {source} by {by}; ± covers a 95% interval",
+            f"The rows of {source} by {by}, with 95% intervals",
         )
         for (source, by), own in groupby(segments, key=itemgetter(0, 1))
     ]

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
 from sqlsq.core.errors import SqlsqError
-from sqlsq.core.options import given_in, picked
+from sqlsq.core.options import Options, given_in, picked
 from sqlsq.db.catalog import Table
 from sqlsq.db.expressions import user_condition
 from sqlsq.db.session import Session
@@ -27,16 +27,18 @@ from sqlsq.model.points import Scorecard, shortest
 from sqlsq.model.rules import AllOf, Model, Resolution
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population
-from sqlsq.runs.classifier.evaluating import learned_from_holdout
+from sqlsq.runs.classifier.evaluating import learned_from_holdout, lineage
 from sqlsq.runs.classifier.stored import StoredClassifier
 from sqlsq.store.classifiers import load_model
 from sqlsq.store.runs import RunRecord, all_runs, find_run
+from sqlsq.targets.classes import OPERATING_POINTS
 from sqlsq.training.options import Settings, Starting
 from sqlsq.training.start import Start
 
 # Of an earlier run's options, those that name its columns' jobs, and those that split its rows.
 _OF_COLUMNS = ("ignore", "nominal", "use", "count", "weight", "survey_weight", "group", "time")
 _OF_THE_SPLIT = ("holdout", "holdout_where")
+_OF_FLAGGING = (*OPERATING_POINTS, "class_weight")
 Induce = TypeVar("Induce", bound=DataOptions)
 
 
@@ -47,10 +49,15 @@ class StartingRules:
     draft: Draft
     run: StoredClassifier | None
 
+    def given_then(self, group: type[Options]) -> dict[str, Any]:
+        """The earlier run's options of that group. An edit has those of the run that it edits."""
+        records = (run.record for run in reversed(lineage(self.run) if self.run else []))
+        return {n: v for r in records for n, v in given_in(picked(group, r.parameters)).items()}
+
     def with_data_options(self, options: Induce) -> Induce:
         """The target, the columns' jobs and the split default to the earlier run's."""
         table, given = self.draft.table, given_in(options)
-        then = given_in(picked(DataOptions, self.run.record.parameters)) if self.run else {}
+        then = self.given_then(DataOptions)
         target = options.target or stated_target(self.draft) or table.columns[-1].name
         taken: dict[str, Any] = {
             name: then[name] for name in ("seed", "keep_copies", "numeric") if name in then
@@ -82,17 +89,34 @@ class StartingRules:
         return replace(options, **stated | taken | given)
 
     def algorithm(self, model: Model) -> str:
-        own = self.run.record.algorithm if self.run else None
-        if (
-            own in LEARNERS
-            and LEARNERS[own].is_modern
-            and self.run
-            and self.run.model.resolution is model.resolution
-        ):
-            return own
+        for run in lineage(self.run) if self.run else ():
+            learner = LEARNERS.get(run.record.algorithm)
+            if learner and learner.is_modern and run.model.resolution is model.resolution:
+                return run.record.algorithm
         if not model.resolution.is_cumulative:
             return "sq-pruned"
         return "scorecard" if model.has_points or model.has_bands else "boost"
+
+    def promises(self, settings: Settings, population: Population) -> dict[str, Any]:
+        """Where the earlier run's flagging ended and what its rules kept to, unless `settings` say
+        otherwise. Refitting must not undo these unasked.
+        """
+        then, given = self.given_then(Settings), given_in(settings)
+        taken = {}
+        if not given.keys() & {*_OF_FLAGGING, "only_class"}:
+            taken = {name: then[name] for name in _OF_FLAGGING if name in then}
+        for options in (("increasing", "decreasing"), ("special",)):
+            free = {each.name.lower() for each in population.columns.candidates}
+            free -= {_column_of(text) for name in options for text in given.get(name, ())}
+            for name in options:
+                own = [text for text in then.get(name, ()) if _column_of(text) in free]
+                taken |= {name: [*own, *given.get(name, ())]} if own else {}
+        return taken
+
+
+def _column_of(text: str) -> str:
+    """Of COL or COL=V1,V2."""
+    return (text.rpartition("=")[0] or text).strip().lower()
 
 
 def starting_rules(
@@ -104,7 +128,8 @@ def starting_rules(
     """`given` is a run's name, a file's path or, if it holds a line break, the rules."""
     runs = [record for record in all_runs(session) if record.kind == "classifier"]
     is_run = any(record.run.lower() == given.lower() for record in runs)
-    if "\n" in given or (not is_run and Path(given).expanduser().exists()):
+    path = Path(given).expanduser()
+    if "\n" in given or (not is_run and (path.exists() or path.suffix or path.name != given)):
         text, origin = (given, "The text") if "\n" in given else (file_text(given), given)
         record = exported_from(text, runs)
     else:
@@ -169,7 +194,8 @@ def with_start_details(fitted: Fit, rules: StartingRules, model: Model) -> Fit:
     population, document = fitted.population, bare_document(model)
     unsplit = replace(population.split, numbering="hash", cut=None, after=None)
     with population.engine.session.events.collecting([]):
-        before = repeat_import(replace(population, split=unsplit), {"rules": document})
+        judged = bare_document(_for_the_event(model, fitted.model))
+        before = repeat_import(replace(population, split=unsplit), {"rules": judged})
     start = {"rules": document, "estimates": before.evaluations[-1].estimates()}
     if rules.run and population.has_holdout and learned_from_holdout(rules.run, population):
         note = (
@@ -179,6 +205,14 @@ def with_start_details(fitted: Fit, rules: StartingRules, model: Model) -> Fit:
         fitted.details["notes"].append(note)
         population.engine.session.events.note(note)
     return replace(fitted, details=fitted.details | {"start": start})
+
+
+def _for_the_event(start: Model, result: Model) -> Model:
+    """With the same predictions, and the figures of the result's event."""
+    event = None if result.event is None else result.classes[result.event]
+    if event is None or event not in start.classes or start.classes.index(event) == start.event:
+        return start
+    return replace(start, event=start.classes.index(event), ranks=False, base_score=None)
 
 
 def stored_start(population: Population, record: RunRecord) -> Start | None:

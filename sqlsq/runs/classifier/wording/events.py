@@ -49,14 +49,16 @@ class OfEvent(OfClasses):
         meaning = f"*rate* is the share of them that have {event_text(self.model)}"
         if not self.model.has_tiers:
             return rate_series(counted, tested), meaning
-        running = "*Flagged* and *caught* are the shares of all rows and all events down to a rule"
-        return tier_series(counted, tested), f"{meaning}. {running}"
+        running = (
+            "*Flagged* and *caught* are the shares of all rows and all events down to a rule's risk"
+        )
+        return tier_series(self.model, counted, tested), f"{meaning}. {running}"
 
     def rule_remark(self, at: int) -> str:
-        flags = [rule.label == self.model.event for rule in self.model.rules[at:]]
-        return (
-            "flagging ends here" if self.model.has_tiers and flags[0] and not any(flags[1:]) else ""
-        )
+        own, *later = map(self.model.flags, self.model.rules[at:])
+        if not self.model.has_tiers or own == any(later):
+            return ""
+        return "flagging ends here" if own else "not flagged"
 
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
         if not self.model.ranks:
@@ -138,11 +140,19 @@ def event_tiles(
     ]
 
 
-def tier_series(counted: ClassEvaluation, tested: ClassEvaluation | None) -> list[Series]:
-    """For a list in which risk falls. A record is a rule's index."""
+def tier_series(
+    model: Model, counted: ClassEvaluation, tested: ClassEvaluation | None
+) -> list[Series]:
+    """They add up from the riskiest tier, which starting rules may put anywhere. A record is a
+    rule's index.
+    """
     scores, flags = counted.rules, counted.flags
-    flagged = list(accumulate(score.observations or 0 for score in scores))
-    caught = list(accumulate(score.events or 0 for score in scores))
+    places = [(not model.flags(r), -model.chance(r, model.event or 0)) for r in model.rules]
+    order = sorted(range(len(scores)), key=places.__getitem__)
+    flagged = dict(
+        zip(order, accumulate(scores[at].observations or 0 for at in order), strict=True)
+    )
+    caught = dict(zip(order, accumulate(scores[at].events or 0 for at in order), strict=True))
     return [
         # In training, the rate is the risk.
         *rate_series(None if counted.part == "train" else counted, None),
