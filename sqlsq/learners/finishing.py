@@ -166,15 +166,20 @@ class _Ranking:
         first = {
             at: r for at, r in enumerate(rules) if settings.budget and r.label == self.event.label
         }
-        order = falling_order(patterns, first)
-        order += falling_order(patterns, dict(enumerate(rules)), sum(1 << at for at in order))
+        if first and self.training.start.rules:
+            # Bringing them forward could change the order of the starting rules.
+            deciding = {bits & -bits for bits in patterns}
+            order = [at for at, rule in enumerate(rules) if rule.origin or 1 << at in deciding]
+        else:
+            order = falling_order(patterns, first)
+            order += falling_order(patterns, dict(enumerate(rules)), sum(1 << at for at in order))
         model = replace(model, rules=(*(rules[at] for at in order), default))
         by_rule = self.tallying.by_rule(model)[TRAIN]
         ranking, free = list(range(len(model.rules))), _falling_from(model, self.training)
         if free:
             events, sizes = zip(*(self._weights(by_rule[at]) for at in ranking), strict=True)
             rates = _pooled([own or 0 for own in map(share, events, sizes)], sizes, free)
-            ranking.sort(key=lambda at: -rates[at])
+            ranking.sort(key=lambda at: (model.rules[at] not in first.values(), -rates[at]))
         # Nothing speaks against a starting rule that flagged and that no row reaches.
         given = {r.body for r in self.training.start.rules if r.label == self.event.label}
         untried = [at for at in range(free) if model.rules[at].body in given and not by_rule[at]]

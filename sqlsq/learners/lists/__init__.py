@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from sqlsq.learners.lists.classes import decisions
 from sqlsq.learners.lists.dividing import divided, telling
-from sqlsq.learners.lists.flagging import bands_by_rule, filled, precise_share
+from sqlsq.learners.lists.flagging import filled, precise_share, ranked_bands
 from sqlsq.learners.lists.ledger import Ledger, Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
 from sqlsq.learners.lists.revising import polished, settled_on_its_sample, tuned
@@ -43,7 +43,7 @@ def _tiers(training: Training, event: Event, loss: LogLoss) -> list[Rule]:
     settings, ledger = training.settings, _means(training, loss, *_FOR_RISKS)
     rules = ledger.rules
     if settings.budget or settings.min_precision:
-        share = settings.budget or precise_share(training, bands_by_rule(training, rules))
+        share = settings.budget or precise_share(training, ranked_bands(training, rules).values())
         rules = filled(training, ledger.objective, event, rules, share)
     if settings.size:
         # The rules that fill a budget take their room from the last tiers.

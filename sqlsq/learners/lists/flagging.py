@@ -1,11 +1,12 @@
 """Aims a ranked list at an operating point."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 from sqlsq.applying.tallying import MOST_RULES_IN_A_PATTERN
+from sqlsq.core.statistics import share
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.finishing import with_flags
 from sqlsq.learners.lists.deciding import sums_by_decider, with_deciders
@@ -13,6 +14,7 @@ from sqlsq.learners.lists.ledger import Objective
 from sqlsq.model.conditions import Conditions
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.beam import Beam
+from sqlsq.search.constraints import directions_of
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic
@@ -40,13 +42,15 @@ def filled(
         budget -= _CAUTION * math.sqrt(
             budget * (1 - budget) * max(training.units) / sum(training.totals)
         )
-    flagged, most = 0, min(training.settings.max_rules or MOST_RULES, MOST_RULES_IN_A_PATTERN)
+    most = min(training.settings.max_rules or MOST_RULES, MOST_RULES_IN_A_PATTERN)
+    chosen = list[Rule]()
     for fill in range(_FILLS + 1):
-        bands = bands_by_rule(training, rules)
-        room = budget * sum(band.rows for band in bands)
-        flagged = sum(so_far <= room for so_far in accumulate(band.rows for band in bands[:-1]))
-        room -= sum(band.rows for band in bands[:flagged])
-        is_last_needed = flagged == len(rules) - 1 or rules[-2].origin == "kept"
+        bands = ranked_bands(training, rules, chosen)
+        room = budget * sum(band.rows for band in bands.values())
+        sizes = [band.rows for band in bands.values()]
+        fitting = sum(so_far <= room for so_far in accumulate(sizes[:-1]))
+        flagged, others = [*bands][:fitting], [*bands][fitting:]
+        is_last_needed = len(rules) == 1 or len(rules) - 2 in flagged or rules[-2].origin == "kept"
         is_full = (len(rules) > most and is_last_needed) or training.start.room(rules) < 1
         # Without a rule, the table is noise, and so is any choice of rows.
         if fill == _FILLS or is_full or len(rules) == 1:
@@ -56,24 +60,34 @@ def filled(
             objective,
             event.label,
             rules,
-            flagged,
-            room,
-            sum(band.total for band in bands),
+            others,
+            room - sum(sizes[:fitting]),
+            sum(band.total for band in bands.values()),
         )
         if best is None:
             break
-        rules = [
-            *[*rules[:flagged], best, *rules[flagged:-1]][:most],
-            rules[-1],
-        ]
-    return with_flags(event, rules, range(flagged))
+        chosen, place = [*(rules[at] for at in flagged), best], min(others)
+        rules = [*[*rules[:place], best, *rules[place:-1]][:most], rules[-1]]
+    return with_flags(event, rules, flagged)
 
 
-def bands_by_rule(training: Training, rules: Sequence[Rule]) -> list[Band]:
-    """The observations that each rule decides, and their events."""
+def ranked_bands(
+    training: Training, rules: Sequence[Rule], chosen: Sequence[Rule] = ()
+) -> dict[int, Band]:
+    """By index, the observations that each rule decides and their events, in the order of flagging.
+
+    That is the list's, except among starting rules: there the `chosen` lead, and then the riskiest.
+    """
     sums = f"sum(amount), sum(if(y = {training.target.event}, amount, 0))"
     found = {at: own for at, *own in sums_by_decider(training, rules, sums, "count the tiers")}
-    return [Band(-at, *found.get(at, (0.0, 0.0))) for at in range(len(rules))]
+    bands = {at: Band(-at, *found.get(at, (0.0, 0.0))) for at in range(len(rules))}
+
+    def rank(at: int) -> tuple[bool, bool, float]:
+        rate = share(bands[at].total, bands[at].rows) or 0
+        return rules[at].is_default, rules[at] not in chosen, -rate
+
+    is_free = training.start.rules and not directions_of(training)
+    return {at: bands[at] for at in sorted(bands, key=rank)} if is_free else bands
 
 
 def _best_fill(
@@ -81,7 +95,7 @@ def _best_fill(
     objective: Objective,
     event: int,
     rules: list[Rule],
-    flagged: int,
+    unflagged: Sequence[int],
     room: float,
     events: float,
 ) -> Rule | None:
@@ -97,7 +111,7 @@ def _best_fill(
         f"(p - {luck}) * least(1, {left} / size)",
         f"p > 0 AND size < all_size AND size <= {left}",
         coverage="p",
-        scope=f"decider >= {parameters.number(flagged)}",
+        scope=f"list_contains({parameters.numbers(unflagged)}, decider)",
         set_order="-p_here / size_here",
         parameters=parameters,
     )
@@ -106,7 +120,7 @@ def _best_fill(
     def start(conditions: Conditions) -> Node:
         return Node(conditions, {"bits": bits.of_rule(conditions) / 2, "fill": 0})
 
-    stems = [start(rule.conditions) for rule in rules[flagged : flagged + _TIERS_TRIED]]
+    stems = [start(rules[at].conditions) for at in unflagged[:_TIERS_TRIED]]
     # A part may need a first condition that does not fit yet.
     loose = replace(heuristic, admit=f"size > {left} AND size < all_size")
     first = replace(beam, heuristic=loose, offers=_BEAM).refinements(stems[:1])
@@ -118,7 +132,7 @@ def _best_fill(
     return Rule(AllOf(best.conditions), event, cuts=frozenset(best.conditions) - whole)
 
 
-def precise_share(training: Training, bands: Sequence[Band]) -> float:
+def precise_share(training: Training, bands: Collection[Band]) -> float:
     """The largest share of the rows that is precise enough, if bands could be flagged in part."""
     wanted, rows, events = training.settings.min_precision, 0.0, 0.0
     whole = sum(band.rows for band in bands)
