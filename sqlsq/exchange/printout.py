@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import cast
 
 from sqlsq.exchange.drafts import Draft
 from sqlsq.model.parsing import ConditionReader
@@ -25,7 +24,7 @@ _LIKE_A_RULE = re.compile(
     rf"\s*+(\d++[.):]?\s++)?((IF|ELSE|ALWAYS|({_DEFINITIONS}):)\s(?!\s)"
     r"|(?i:(else\s)?if\s.*\sthen\s|(else|otherwise|always)\s\S+(\s[-+]\S+)?\s*$))"
 )
-_BAND = re.compile(r"\s*+(?:(\d++)\s{2,}+)?(.*)")
+_BAND_NUMBER = re.compile(r"\s*+(\d++)\s{2,}+")
 
 
 def rule_lines(text: str, draft: Draft) -> str:
@@ -47,7 +46,7 @@ def rule_lines(text: str, draft: Draft) -> str:
         if start is not None:
             header, table = _HEADER.match(paragraph[start]), paragraph[start + 1 :]
             if header and header[1]:
-                kept += ["", *_blocks(table, header[1])]
+                kept += ["", *_blocks(table, header[1], header[0].index("#"))]
             else:
                 kept += ["", *(_without_figures(_NUMBER_BEFORE_OR.sub("", row)) for row in table)]
     return "\n".join(kept)
@@ -72,21 +71,23 @@ def _read_heading(line: str, number: int, draft: Draft) -> None:
         )
 
 
-def _blocks(table: Sequence[str], unit: str) -> list[str]:
+def _blocks(table: Sequence[str], unit: str, margin: int) -> list[str]:
     """A table of bands in a form that needs no columns: a band's number and points are bracketed.
 
-    A line without figures names an attribute, unless it carries on a list of values.
+    A line without figures names an attribute, unless it carries on a list of values. A band may
+    itself be a number, so its rule's is known by standing in the `margin`.
     """
     lines, effect = list[str](), ""
-    for row in table:
+    for line in table:
+        numbered = _BAND_NUMBER.match(line) if line[: margin + 1].strip() else None
+        row = line[numbered.end() if numbered else 0 :].strip()
         figures = _FIGURES.search(row)
         if not figures and not effect:
             lines[-1:] = [f"{line} [end]" for line in lines[-1:]]
-            lines.append(f"bands of {row.strip()} [{unit}]")
+            lines.append(f"bands of {row} [{unit}]")
             continue
-        number, text = cast(re.Match[str], _BAND.match(_FIGURES.sub("", row))).groups()
-        effect = figures[1] if figures else effect
-        lines.append(f"{f'[{number}]' if number else ''} {text}")
+        text, effect = _FIGURES.sub("", row), figures[1] if figures else effect
+        lines.append(f"{f'[{numbered[1]}]' if numbered else ''} {text}")
         if not text.endswith(","):
             lines[-1], effect = f"{lines[-1]} [{effect}]", ""
     return [*lines[:-1], *(f"{line} [end]" for line in lines[-1:])]

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.model.attributes import Attribute
@@ -76,9 +77,13 @@ def deciding_reasons(model: Model, rule: Rule) -> list[Attribute]:
             return float(own.counts.get(model.event, 0))
         return _size(own) * float(own.weights.get(own.label, 0))
 
-    is_above = total(rule) * sum(map(_size, model.rules)) > _size(rule) * sum(
-        map(total, model.rules)
-    )
+    # Neighbours that share one risk each have the counts of them all.
+    tiers = [
+        own
+        for before, own in pairwise([None, *model.rules])
+        if not (before and before.counts == own.counts and _size(own) != own.covered)
+    ]
+    is_above = total(rule) * sum(map(_size, tiers)) > _size(rule) * sum(map(total, tiers))
     if not is_above and (model.event is not None or model.target.ordered):
         return []
     return [*dict.fromkeys(part.attribute for part in parts_of(rule.body))][:MOST_REASONS]
