@@ -8,7 +8,6 @@ from typing import Any, cast
 from sqlglot import exp
 
 from sqlsq.applying.audit import audited
-from sqlsq.applying.binding import bind_attribute
 from sqlsq.applying.evaluating import evaluations_of
 from sqlsq.applying.segments import SegmentTallying, evaluated_by
 from sqlsq.applying.tallying import TRAIN, Tallying
@@ -21,6 +20,8 @@ from sqlsq.engines.base import Engine
 from sqlsq.engines.sources import FRAME
 from sqlsq.exchange.importing import IMPORT
 from sqlsq.model.attributes import Columns
+from sqlsq.model.binding import bind_attribute
+from sqlsq.model.derivations import forecast_of
 from sqlsq.model.rules import Model
 from sqlsq.model.text import PLAIN_NAME
 from sqlsq.rows.options import DataOptions
@@ -135,7 +136,9 @@ def _is_seen(
     run: StoredClassifier, engine: Engine, table: Table, rows: int, where: str | None
 ) -> bool:
     """Whether these are the run's training rows: by being its very table, or by their content."""
-    is_its_table = table.path[0] != "temp" and table.name == run.record.source
+    if forecast_of(run.columns.target):
+        return False
+    is_its_table = table.origin.path[0] != "temp" and table.name == run.record.source
     own_rows = sum(each.rows for each in run.evaluations if each.part != "test")
     may_be = rows == own_rows or run.record.parameters["where"] is not None or where is not None
     if not (is_its_table or (may_be and has_own_data(run, engine, table))):
