@@ -15,6 +15,7 @@ from sqlsq.db.session import Session
 from sqlsq.db.trees import both, column, number, one_if, total
 from sqlsq.model.bands import banded_attribute
 from sqlsq.model.rules import Model, Rule
+from sqlsq.model.text import outcome_of
 from sqlsq.targets.class_figures import ClassEvaluation
 from sqlsq.targets.figures import Evaluation
 from sqlsq.targets.tallies import Tally, whole_of
@@ -95,8 +96,9 @@ def _overlapping(
         # A scorecard's steps lie within each other by design.
         own = model.resolution.is_cumulative and banded_attribute(flagging[at])
         is_step = own and own in {each.attribute for each in flagging[other].conditions}
-        # In a list, a rule within one of another class is its exception.
-        is_akin = model.event is not None or flagging[at].label == flagging[other].label
+        # In a list, a rule within one of another class or mean is its exception.
+        outcomes = {outcome_of(model, flagging[each]) for each in (at, other)}
+        is_akin = model.event is not None or len(outcomes) == 1
         is_shared = whole_of(alone[at, "alone"]).rows <= (1 - _MOSTLY) * sizes[at]
         return is_akin and is_shared and 0 < _MOSTLY * sizes[at] <= sizes[other] and not is_step
 

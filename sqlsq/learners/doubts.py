@@ -1,6 +1,10 @@
 """Says when a model is no better than a guess or too good to be true, and what to do about it."""
 
+import math
 from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
 
 from sqlsq.core.advice import typed
 from sqlsq.core.errors import listing, plural
@@ -9,9 +13,10 @@ from sqlsq.db.statements import listed, statement
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
 from sqlsq.model.attributes import NUMBERS, is_named_like_an_id, work_name
+from sqlsq.model.bands import bands_of
 from sqlsq.model.derivations import Aggregate, kind_of, leaves
 from sqlsq.model.rules import Model, Resolution
-from sqlsq.model.text import body_text, condition_text
+from sqlsq.model.text import body_text, condition_text, name_text
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
 from sqlsq.targets.class_figures import ClassEvaluation
@@ -23,6 +28,8 @@ _ROWS_OF_A_LEAK, _SURENESS_OF_A_LEAK = 500, 0.98
 # A column with so many values may name things, such as planes, whose rows are this much alike.
 _MANY_VALUES, _MUCH_ALIKE = 50, 0.3
 _NOTABLE_SHARE, _CLEAR_DEVIATIONS = 0.05, 5
+# A block runs against its bands' figures if their correlation is below minus this.
+_CONTRARY = 0.5
 
 
 def doubts(training: Training, model: Model, train: Evaluation, can_balance: bool) -> Iterator[str]:
@@ -34,6 +41,7 @@ def doubts(training: Training, model: Model, train: Evaluation, can_balance: boo
         yield f"No rule tells more about {model.target.name} than chance would."
     yield from _on_many_values(training, model)
     yield from _on_the_start(training, model)
+    yield from _on_contrary_blocks(model, train)
     if train.size >= _ROWS_OF_A_LEAK and (leak := _leak(training, model, train)):
         name, finding = leak
         yield (
@@ -85,7 +93,7 @@ def _on_the_start(training: Training, model: Model) -> Iterator[str]:
         )
     kept = [(str(at), r) for at, r in enumerate(model.rules, start=1) if r.origin == "kept"]
     if untried := [at for at, rule in kept if not rule.covered]:
-        yield f"Kept, but not fitted, as no training row is covered: rule {listing(untried)}."
+        yield f"Kept, but not fitted, as it covers no training row: rule {listing(untried)}."
     if model.resolution.is_cumulative and (
         idle := [at for at, rule in kept if rule.covered and not model.effect(rule)]
     ):
@@ -98,6 +106,25 @@ def _on_the_start(training: Training, model: Model) -> Iterator[str]:
             yield (
                 f"The kept rules alone hold for {fine_percent(flagged)} of the rows, which exceeds"
                 f" the budget of {budget * 100:g}%. Only the riskiest tiers are flagged."
+            )
+
+
+def _on_contrary_blocks(model: Model, train: Evaluation) -> Iterator[str]:
+    """Of a scorecard's attributes whose effects mostly run against their own bands' figures."""
+    pairs = zip(bands_of(model), train.band_scores, strict=True)
+    for attribute, block in groupby(pairs, key=lambda pair: pair[0].attribute):
+        bands, scores = zip(*block, strict=True)
+        sizes = [score.observations or score.covered for score in scores]
+        effects = [sum(model.effect(model.rules[at - 1]) for at in band.rules) for band in bands]
+        outcomes = [score.rate or score.mean or 0 for score in scores]
+        (own, shared), (_, other) = np.cov(effects, outcomes, ddof=0, aweights=sizes)
+        if shared < -_CONTRARY * math.sqrt(own * other):
+            noun = "means" if model.target.ordered else "rates"
+            forbidding = "--increasing, --decreasing or " * attribute.ordered
+            yield (
+                f"The effects of {name_text(attribute.name)} run against its bands' {noun}: they"
+                f" are what it adds once the other attributes are known. To rule that out, use"
+                f" {forbidding}--ignore."
             )
 
 

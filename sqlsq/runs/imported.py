@@ -1,7 +1,7 @@
 """`import`: a classifier whose rules were exported, typed or edited."""
 
 import os
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated
 
 from sqlsq.applying.audit import CLEARLY, refit_advice
@@ -118,7 +118,10 @@ def _counted_like(
     stated, fitted = count_imported(engine, draft, data, split, split_by)
     fitted.details["like"] = run.name
     for held in (each for each in run.evaluations if each.part == "holdout"):
-        if fitted.population.split == split and has_own_data(run, engine, draft.table):
+        own = fitted.population.split
+        # Rows are numbered only to be cut by their number.
+        is_same = (own if own.cut is not None else replace(own, numbering=split.numbering)) == split
+        if is_same and has_own_data(run, engine, draft.table):
             note = f"Tested on the held-out rows of '{run.name}', where that had {held.in_brief}."
         else:
             note = (

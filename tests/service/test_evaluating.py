@@ -46,6 +46,8 @@ def test_rows_that_no_flag_reaches_rank_last(bank):
 def test_an_exception_is_no_overlap(db):
     rules = "IF petal_width <= 0.8 THEN setosa\nIF petal_width <= 1.7 THEN versicolor\n"
     assert "overlap" not in notes(db.import_rules(rules, DATA / "iris.tab"))
+    means = rules.replace("setosa", "petal_length = 1.5").replace("versicolor", "petal_length = 4")
+    assert "overlap" not in notes(db.import_rules(means, DATA / "iris.tab"))
 
 
 def test_a_credit_for_risky_rows_is_named(bank):
@@ -101,6 +103,12 @@ def test_a_segment_that_is_flagged_beyond_its_rate_is_pointed_out(cli):
     assert "\nnorth " in cli.ok("evaluate", "t.duckdb", "t", "--by", "side").stdout
     assert "over 500 different values" in cli.refused("evaluate", "t.duckdb", "t", "--by", "x")
     assert "Did you mean 'side'" in cli.refused("evaluate", "t.duckdb", "t", "--by", "sid")
+
+
+def test_an_edit_is_tested_on_the_same_rows_although_some_repeat(db):
+    create_drawn(db, "i % 3 = 0 AS test, i % 7 AS x, i AS other, i % 7 > 4 AS y", 300)
+    run = db.induce("t", holdout_where="test", ignore=["test"], use=["other"])
+    assert "Tested on the held-out rows" in notes(db.import_rules(run.to_text()))
 
 
 def test_the_held_out_rows_of_a_file_do_not_flatter(db):

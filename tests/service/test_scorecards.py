@@ -8,9 +8,9 @@ from statistics import fmean, median_low, mode
 import pytest
 
 import sqlsq
-from tests.service.applicants import KINDS, SCORES, classified, learn, printed, rows_of
+from tests.service.applicants import SCORES, classified, learn, printed, rows_of
 from tests.support import execute
-from tests.tables import create_drawn
+from tests.tables import create_drawn, notes
 
 
 def outcomes(run, table):
@@ -75,7 +75,7 @@ def test_a_blank_or_unseen_value_scores_as_the_typical_one(bank, learned, kind):
     assert with_cell("job", None) == with_cell("job", "pilot") == usual != with_cell("job", "temp")
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*SCORES, "means"])
 @pytest.mark.parametrize("form", ["summary", "text"])
 def test_what_is_printed_is_imported_as_the_same_model(bank, learned, kind, form):
     run = learned(kind)
@@ -111,6 +111,14 @@ def test_on_a_credit_scale_the_whole_points_are_the_model(learned):
     assert 0.12 < fmean(row["prediction"] == "bad" for row in rows) <= 0.15
 
 
+def test_points_that_run_against_their_rates_are_pointed_out(db, learned):
+    columns = """floor(u(i, 'a') * 10) AS months, months + floor(u(i, 'b') * 4) AS paid,
+        u(i, 'y') < 1 / (1 + exp(1.3 * months - 0.8 * paid)) AS leaves"""
+    said = notes(db.induce(create_drawn(db, columns, 2000), algorithm="scorecard"))
+    assert "The effects of paid run against its bands' rates" in said
+    assert "of months" not in said and "run against" not in notes(learned("credit"))
+
+
 def test_factors_keep_the_mean(bank, learned):
     [(mean,)] = execute(bank, "SELECT avg(loss) FROM applicants")
     assert fmean(outcomes(learned("factors"), "applicants")) == pytest.approx(float(mean), rel=1e-3)
@@ -118,12 +126,12 @@ def test_factors_keep_the_mean(bank, learned):
 
 @pytest.mark.parametrize("options", [{}, {"pdo": 20}], ids=str)
 def test_stability_tells_a_sure_rule_from_a_slight_one(db, options):
-    risk = "0.1 + 0.5 * (a > 6)::INT + 0.25 * (b = 'b7')::INT"
-    columns = f"i % 10 AS a, 'b' || (i // 10 % 20) AS b, u(i, 'y') < {risk} AS y"
+    risk = "0.1 + 0.5 * (a > 6)::INT + 0.09 * (b = 'rare')::INT"
+    columns = f"i % 10 AS a, if(i // 10 % 4 = 0, 'rare', 'usual') AS b, u(i, 'y') < {risk} AS y"
     run = db.induce(create_drawn(db, columns, 1800), stability=6, keep_copies=True, **options)
     shares = dict(execute(db, "SELECT predicate, stability FROM sq.rules WHERE stability >= 0"))
     assert shares.pop('"a" > 6') == 1
-    assert shares.pop("\"b\" = 'b7'") < 1
+    assert shares.pop("\"b\" = 'rare'") < 1
     assert "stability" in printed(run)
 
 
