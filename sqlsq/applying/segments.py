@@ -49,7 +49,9 @@ class SegmentTallying(Tallying):
         return own | Tallying(self.population).evidence(means)
 
 
-def evaluated_by(tallying: SegmentTallying, model: Model, trained: Evaluation) -> Evaluation:
+def evaluated_by(
+    tallying: SegmentTallying, by: str, model: Model, trained: Evaluation
+) -> Evaluation:
     """Of all rows, with its `segments` in the order of their values."""
     tallying.by_rule(model)
 
@@ -62,12 +64,14 @@ def evaluated_by(tallying: SegmentTallying, model: Model, trained: Evaluation) -
     parts: dict[Any, Part] = dict.fromkeys([TRAIN, *segments], "test")
     whole, *others = evaluations_of(tallying, model, parts, trained)
     found = {segment.text: own for segment, own in zip(segments, others, strict=True)}
-    return replace(whole, segments=found, findings=tuple(_findings(whole, found)))
+    return replace(whole, segments=found, findings=tuple(_findings(whole, by, found)))
 
 
-def _findings(whole: Evaluation, segments: Mapping[str | None, Evaluation]) -> Iterator[str]:
+def _findings(
+    whole: Evaluation, by: str, segments: Mapping[str | None, Evaluation]
+) -> Iterator[str]:
     z = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / max(1, len(segments)))
     for name, own in segments.items():
-        where = "Where it is missing" if name is None else f"In {name}"
+        where = f"Where {by} is {'missing' if name is None else name}"
         findings = own.unfairness(whole, z), own.miscalibration(z)
         yield from (f"{where}, {finding}." for finding in findings if finding)

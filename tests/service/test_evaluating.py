@@ -97,9 +97,11 @@ def test_a_segment_that_is_flagged_beyond_its_rate_is_pointed_out(cli):
         db.import_rules("IF x > 0.8 THEN true\nELSE false", create_drawn(db, columns, 4000))
     found = cli.json("evaluate", "t.duckdb", "t", "--by", "side")
     assert [each["segment"] for each in found["segments"]] == ["north", "south"]
-    unfair, off = (finding for finding in found["findings"] if finding.startswith("In north"))
+    unfair, off = (
+        finding for finding in found["findings"] if finding.startswith("Where side is north")
+    )
     assert "far more than" in unfair and "the mean risk is" in off
-    assert not any("In south" in each and "far more" in each for each in found["findings"])
+    assert not any("is south" in each and "far more" in each for each in found["findings"])
     assert "\nnorth " in cli.ok("evaluate", "t.duckdb", "t", "--by", "side").stdout
     assert "over 500 different values" in cli.refused("evaluate", "t.duckdb", "t", "--by", "x")
     assert "Did you mean 'side'" in cli.refused("evaluate", "t.duckdb", "t", "--by", "sid")

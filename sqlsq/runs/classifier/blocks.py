@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqlsq.core.presentation import Figure, amount, fine_percent
-from sqlsq.model.attributes import spell
+from sqlsq.model.attributes import TEXTS, spell
 from sqlsq.model.bands import OTHER_TEXT, ColumnBand, band_effects
 from sqlsq.model.rules import Model, Resolution
 from sqlsq.model.text import attribute_text, value_text
@@ -84,7 +84,8 @@ def _such_as(trained: RunInput, band: ColumnBand) -> str:
         return ""
     counts, named = census.values, {*map(spell, band.without)}
     own = sorted(counts.keys() - named, key=lambda text: (-counts[text], text))
-    shown = [value_text(text) for text in own[:2] if counts[text] >= _ROWS_TO_BE_NAMED]
+    written = value_text if band.attribute.family in TEXTS else str
+    shown = [written(text) for text in own[:2] if counts[text] >= _ROWS_TO_BE_NAMED]
     has_more = len(own) > len(shown) or census.unlisted
     return f" ({', '.join(shown)}{', …' * bool(has_more)})" if shown else ""
 

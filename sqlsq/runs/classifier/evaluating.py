@@ -54,7 +54,7 @@ def evaluation_on(
         [evaluation] = evaluations_of(Tallying(population), model, {TRAIN: "test"}, trained)
     else:
         tallying = SegmentTallying(population, _segment(by, engine, table))
-        evaluation = evaluated_by(tallying, model, trained)
+        evaluation = evaluated_by(tallying, by, model, trained)
     noun = population.target.noun
     if not evaluation.rows:
         raise SqlsqError(

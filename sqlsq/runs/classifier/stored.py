@@ -47,11 +47,13 @@ class StoredClassifier(Run):
     @property
     def implied_options(self) -> dict[str, Any]:
         parameters = self.record.parameters
+        # Given rules say which columns they test, and what kind of target they have.
+        stated = {name: parameters.get(name) for name in ("use", "target_kind")}
         if self.record.algorithm not in LEARNERS:
-            # An import uses the columns that its rules test.
-            return {"use": parameters.get("use")}
+            return {"use": stated["use"]}
         learner = learner_of(self.record.algorithm, picked(Settings, parameters))
-        return {**learner.defaults, "textbook": False, "m": DEFAULT_M}
+        implied = {**learner.defaults, "textbook": False, "m": DEFAULT_M}
+        return implied | stated if "start" in self.record.details else implied
 
     @property
     def columns(self) -> Columns:
