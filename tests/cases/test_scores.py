@@ -4,10 +4,11 @@ import pytest
 
 from sqlsq.model.text import body_text
 from tests.cases import CASES, create_case
+from tests.service.applicants import quick_for
 from tests.support import execute
 from tests.tables import added, notes, predictions
 
-SUMS = pytest.mark.parametrize("algorithm", ["scorecard", "boost"])
+SUMS = pytest.mark.parametrize("algorithm", quick_for(["scorecard"], ["scorecard", "boost"]))
 
 
 def bodies(run):
@@ -46,6 +47,7 @@ def test_a_payout_is_never_negative(db, algorithm):
     assert min(predictions(run, "negative")) > 0 and run.model.rule_count >= 6
 
 
+@pytest.mark.slow
 def test_far_values_that_a_condition_explains_are_no_slips(db):
     run = db.induce(create_case(db, "accounts"))
     assert bodies(run) == ["plan = enterprise"]
@@ -59,7 +61,7 @@ def test_a_true_slip_is_capped_for_the_search(db):
     assert "1 value of y lay far beyond all others" in notes(run)
 
 
-@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard", "boost"])
+@pytest.mark.parametrize("algorithm", quick_for(["scorecard"], ["sq-pruned", "scorecard", "boost"]))
 def test_a_special_code_is_a_value_of_its_own(db, algorithm):
     run = db.induce(CASES / "codes.csv", algorithm=algorithm, special=["bureau=-9"])
     assert "bureau = -9" in bodies(run)
@@ -73,7 +75,7 @@ def test_a_special_code_is_a_value_of_its_own(db, algorithm):
     )
 
 
-@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
+@pytest.mark.parametrize("algorithm", quick_for(["sq-pruned"], ["sq-pruned", "scorecard"]))
 def test_a_threshold_that_parts_one_far_value_names_it(db, algorithm):
     run = db.induce(CASES / "codes.csv", algorithm=algorithm)
     tested = [

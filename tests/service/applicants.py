@@ -43,6 +43,11 @@ LISTS = {
 KINDS = SCORES | LISTS
 
 
+def quick_for(quick, every):
+    """Parameters of a test, of which all but the `quick` are marked slow."""
+    return [pytest.param(own, marks=() if own in quick else pytest.mark.slow) for own in every]
+
+
 def create_applicants(db):
     """`fresh` are further rows, with blanks and values that training never saw."""
     create_drawn(db, _COLUMNS, 3200, "everyone")

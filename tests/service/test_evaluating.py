@@ -8,7 +8,7 @@ from scipy.stats import binomtest, ks_2samp
 from sklearn.metrics import roc_auc_score
 
 import sqlsq
-from tests.service.applicants import classified
+from tests.service.applicants import classified, quick_for
 from tests.support import DATA, execute
 from tests.tables import create_drawn, notes
 
@@ -56,7 +56,7 @@ def test_a_credit_for_risky_rows_is_named(bank):
     assert "up to chance: rule 2 (" in said
 
 
-@pytest.mark.parametrize("kind", ["credit", "tiers"])
+@pytest.mark.parametrize("kind", quick_for(["credit"], ["credit", "tiers"]))
 def test_each_segment_has_the_figures_of_its_rows(bank, learned, kind):
     run = learned(kind)
     whole, rows = run.evaluate("applicants", by="region"), classified(run, "applicants")
@@ -82,6 +82,7 @@ def test_each_segment_has_the_figures_of_its_rows(bank, learned, kind):
     assert execute(bank, tested, [kind, "applicants"]) == [(3000,)]
 
 
+@pytest.mark.slow
 def test_a_numbers_segments_have_their_means(bank, learned):
     found = learned("factors").evaluate("applicants", by="age // 20").segments
     means = execute(bank, "SELECT age // 20, avg(loss) FROM applicants GROUP BY 1 ORDER BY 1")
@@ -90,6 +91,7 @@ def test_a_numbers_segments_have_their_means(bank, learned):
     ]
 
 
+@pytest.mark.slow
 def test_a_segment_that_is_flagged_beyond_its_rate_is_pointed_out(cli):
     with sqlsq.connect("t.duckdb") as db:
         columns = """if(i % 10 = 0, 'north', 'south') AS side, u(i, 'x') AS cause,
@@ -107,12 +109,14 @@ def test_a_segment_that_is_flagged_beyond_its_rate_is_pointed_out(cli):
     assert "Did you mean 'side'" in cli.refused("evaluate", "t.duckdb", "t", "--by", "sid")
 
 
+@pytest.mark.slow
 def test_an_edit_is_tested_on_the_same_rows_although_some_repeat(db):
     create_drawn(db, "i % 3 = 0 AS test, i % 7 AS x, i AS other, i % 7 > 4 AS y", 300)
     run = db.induce("t", holdout_where="test", ignore=["test"], use=["other"])
     assert "Tested on the held-out rows" in notes(db.import_rules(run.to_text()))
 
 
+@pytest.mark.slow
 def test_the_held_out_rows_of_a_file_do_not_flatter(db):
     run = db.induce(DATA / "iris.tab", holdout_where="sepal_width > 3.2")
     assert not run.evaluate(DATA / "iris.tab", where="sepal_width > 3.2").is_seen

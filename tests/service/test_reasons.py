@@ -14,6 +14,7 @@ from tests.service.applicants import (
     SCORES,
     classified,
     nearly,
+    quick_for,
     reckoned_parts,
     reckoned_reasons,
     reckoned_score,
@@ -28,6 +29,7 @@ ALWAYS -1 point
 """
 
 
+@pytest.mark.slow
 def test_the_models_have_what_the_other_tests_are_about(learned):
     for kind in SCORES:
         rules = learned(kind).model.rules
@@ -36,7 +38,7 @@ def test_the_models_have_what_the_other_tests_are_about(learned):
         assert any(len({each.attribute for each in rule.conditions}) > 1 for rule in rules), kind
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_for(["credit", "factors", "tiers"], KINDS))
 def test_classify_agrees_with_a_reckoning(bank, learned, kind):
     run, rows = learned(kind), rows_of(bank, "fresh")
     found = classified(run, "fresh", with_=["score", "reasons"] if kind in SCORES else "reasons")
@@ -48,7 +50,7 @@ def test_classify_agrees_with_a_reckoning(bank, learned, kind):
         assert [row["score"] for row in found] == pytest.approx([*scores], rel=1e-12, abs=1e-12)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_for(["credit", "factors", "tiers"], KINDS))
 def test_the_exports_and_the_macro_agree_with_classify(bank, learned, kind):
     run = learned(kind)
     risk = ["risk"] * (run.model.event is not None)
@@ -71,7 +73,7 @@ def test_the_exports_and_the_macro_agree_with_classify(bank, learned, kind):
     ] == [nearly(row[name] for name in names) for row in classified(run, "fresh")]
 
 
-@pytest.mark.parametrize("kind", ["credit", "factors"])
+@pytest.mark.parametrize("kind", quick_for(["credit"], ["credit", "factors"]))
 def test_explain_gives_each_reason_its_size(bank, learned, kind):
     run, rows = learned(kind), rows_of(bank, "fresh")[:30]
     parts = reckoned_parts(run.model, rows_of(bank, "applicants"), rows)

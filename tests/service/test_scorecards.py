@@ -8,7 +8,7 @@ from statistics import fmean, median_low, mode
 import pytest
 
 import sqlsq
-from tests.service.applicants import SCORES, classified, learn, printed, rows_of
+from tests.service.applicants import SCORES, classified, learn, printed, quick_for, rows_of
 from tests.support import execute
 from tests.tables import create_drawn, notes
 
@@ -36,7 +36,7 @@ def assert_keeps_to_directions(bank, run):
 
 
 @pytest.mark.parametrize("target", ["status", "loss"])
-@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard", "boost"])
+@pytest.mark.parametrize("algorithm", quick_for(["sq-pruned"], ["sq-pruned", "scorecard", "boost"]))
 def test_no_change_moves_a_prediction_the_wrong_way(bank, algorithm, target):
     options = {
         "algorithm": algorithm,
@@ -49,6 +49,7 @@ def test_no_change_moves_a_prediction_the_wrong_way(bank, algorithm, target):
 
 
 @pytest.mark.parametrize("options", [{}, {"budget": "20%"}, {"algorithm": "scorecard"}], ids=str)
+@pytest.mark.slow
 def test_nor_with_starting_rules_in_an_awkward_order(bank, options):
     start = """IF owns = true THEN good
                IF income > 95 AND bureau > 90 THEN bad
@@ -59,7 +60,7 @@ def test_nor_with_starting_rules_in_an_awkward_order(bank, options):
     assert any([*assert_keeps_to_directions(bank, run)])
 
 
-@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("kind", quick_for(["credit"], SCORES))
 def test_a_blank_or_unseen_value_scores_as_the_typical_one(bank, learned, kind):
     run, rows = learned(kind), rows_of(bank, "applicants")
 
@@ -75,8 +76,8 @@ def test_a_blank_or_unseen_value_scores_as_the_typical_one(bank, learned, kind):
     assert with_cell("job", None) == with_cell("job", "pilot") == usual != with_cell("job", "temp")
 
 
-@pytest.mark.parametrize("kind", [*SCORES, "means"])
-@pytest.mark.parametrize("form", ["summary", "text"])
+@pytest.mark.parametrize("kind", quick_for(["credit", "factors"], [*SCORES, "means"]))
+@pytest.mark.parametrize("form", quick_for(["summary"], ["summary", "text"]))
 def test_what_is_printed_is_imported_as_the_same_model(bank, learned, kind, form):
     run = learned(kind)
     again = bank.import_rules(printed(run) if form == "summary" else run.to_text())
@@ -85,7 +86,7 @@ def test_what_is_printed_is_imported_as_the_same_model(bank, learned, kind, form
     assert classified(again, "fresh") == classified(run, "fresh")
 
 
-@pytest.mark.parametrize("kind", ["credit", "amounts"])
+@pytest.mark.parametrize("kind", quick_for(["credit"], ["credit", "amounts"]))
 def test_each_row_is_in_one_band_of_each_block_with_the_rows_that_it_states(bank, learned, kind):
     outcome = "(status = 'bad')::INT" if kind == "credit" else "margin"
     stated = "SELECT attribute, predicate, rows, coalesce(rate, mean) FROM sq.bands WHERE run = ?"
@@ -111,6 +112,7 @@ def test_on_a_credit_scale_the_whole_points_are_the_model(learned):
     assert 0.12 < fmean(row["prediction"] == "bad" for row in rows) <= 0.15
 
 
+@pytest.mark.slow
 def test_points_that_run_against_their_rates_are_pointed_out(db, learned):
     columns = """floor(u(i, 'a') * 10) AS months, months + floor(u(i, 'b') * 4) AS paid,
         u(i, 'y') < 1 / (1 + exp(1.3 * months - 0.8 * paid)) AS leaves"""
@@ -125,6 +127,7 @@ def test_factors_keep_the_mean(bank, learned):
 
 
 @pytest.mark.parametrize("options", [{}, {"pdo": 20}], ids=str)
+@pytest.mark.slow
 def test_stability_tells_a_sure_rule_from_a_slight_one(db, options):
     risk = "0.1 + 0.5 * (a > 6)::INT + 0.09 * (b = 'rare')::INT"
     columns = f"i % 10 AS a, if(i // 10 % 4 = 0, 'rare', 'usual') AS b, u(i, 'y') < {risk} AS y"

@@ -8,7 +8,7 @@ import pytest
 import sqlsq
 from sqlsq.model.text import body_text
 from sqlsq.sklearn import RuleClassifier, RuleRegressor
-from tests.service.applicants import ATTRIBUTES, classified, learn, printed
+from tests.service.applicants import ATTRIBUTES, classified, learn, printed, quick_for
 from tests.support import DATA, execute
 from tests.tables import create_planted, notes
 
@@ -66,7 +66,7 @@ def test_three_planted_rules_are_kept_and_the_others_added(shop):
     assert shop.reproduce(run.name)
 
 
-@pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard", "boost"])
+@pytest.mark.parametrize("algorithm", quick_for(["sq-pruned"], ["sq-pruned", "scorecard", "boost"]))
 def test_tuning_moves_thresholds_and_drops_the_rule_that_the_audit_names(shop, algorithm):
     assert "No better than the base rate, up to chance: rule 4 (" in notes(shop.run("off"))
     run = shop.induce("t", from_="off", tune=True, add=0, algorithm=algorithm)
@@ -76,12 +76,14 @@ def test_tuning_moves_thresholds_and_drops_the_rule_that_the_audit_names(shop, a
 
 
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
+@pytest.mark.slow
 def test_tuning_keeps_to_a_limit_below_the_starting_rules(shop, algorithm):
     run = shop.induce("t", from_="best", tune=True, add=0, max_rules=2, algorithm=algorithm)
     assert run.model.rule_count == 2
     assert "tickets" in {each.name for each in run.model.attributes}
 
 
+@pytest.mark.slow
 def test_the_result_stands_beside_the_starting_rules_on_the_same_rows(shop):
     run = shop.induce("t", from_="off", add=1)
     assert len(bodies(run, "new")) == 1 and len(bodies(run, "kept")) == 7
@@ -91,6 +93,7 @@ def test_the_result_stands_beside_the_starting_rules_on_the_same_rows(shop):
         assert "3,000" in lines[name]
 
 
+@pytest.mark.slow
 def test_a_budget_is_for_all_rules_and_goes_to_the_riskiest(shop):
     run = shop.induce("t", from_="off", budget="5%", add=0)
     assert "which exceeds the budget of 5%" in notes(run)
@@ -100,6 +103,7 @@ def test_a_budget_is_for_all_rules_and_goes_to_the_riskiest(shop):
     assert shop.import_rules(printed(run)).evaluations[0].flagged == run.evaluations[0].flagged
 
 
+@pytest.mark.slow
 def test_a_budget_is_filled_around_kept_rules(bank):
     start = "IF owns = true THEN good\nIF age <= 22 AND income <= 30 THEN bad\nELSE good\n"
     started, fresh = (learn(bank, "status", budget="15%", from_=own) for own in (start, None))
@@ -108,7 +112,7 @@ def test_a_budget_is_filled_around_kept_rules(bank):
     assert bodies(started, "kept") == ["owns = true", "age <= 22 AND income <= 30"]
 
 
-@pytest.mark.parametrize("kind", ["points", "credit", "weights", "factors"])
+@pytest.mark.parametrize("kind", quick_for(["credit"], ["points", "credit", "weights", "factors"]))
 def test_a_struck_rule_is_noticed_and_the_refit_has_the_right_mean(bank, learned, kind):
     run = learned(kind)
     left = [line for line in run.to_text().splitlines() if not line.startswith("IF age")]
@@ -129,6 +133,7 @@ def test_a_struck_rule_is_noticed_and_the_refit_has_the_right_mean(bank, learned
     assert predicted == pytest.approx(actual, rel=0.02)
 
 
+@pytest.mark.slow
 def test_an_edit_keeps_the_promises_of_its_run(bank):
     first = learn(bank, "status", budget="10%", increasing=["age"], max_rules=2)
     edited = bank.import_rules(first.to_text())
@@ -139,6 +144,7 @@ def test_an_edit_keeps_the_promises_of_its_run(bank):
     assert (other["budget"], other["cost"]) == (None, 3)
 
 
+@pytest.mark.slow
 def test_rules_that_saw_the_held_out_rows_are_pointed_out(bank, learned):
     flatter = "were learned from some of these held-out rows"
     split = bank.induce("applicants", from_=learned("tiers").name, add=0, holdout="1/3")
@@ -148,6 +154,7 @@ def test_rules_that_saw_the_held_out_rows_are_pointed_out(bank, learned):
     assert flatter in notes(bank.induce("applicants", from_=fair.name, add=0, seed=5))
 
 
+@pytest.mark.slow
 def test_a_kept_rule_that_no_row_meets_still_flags(bank):
     run = learn(bank, "status", from_="IF job = pilot THEN bad\nELSE good\n", add=1)
     assert "no training row" in notes(run)
@@ -156,6 +163,7 @@ def test_a_kept_rule_that_no_row_meets_still_flags(bank):
     }
 
 
+@pytest.mark.slow
 def test_the_advised_command_refits(cli):
     with sqlsq.connect("iris.duckdb") as db:
         card = "event: setosa\nIF petal_width <= 1.5 THEN +9 points\nALWAYS -1 point\n"
@@ -166,12 +174,14 @@ def test_the_advised_command_refits(cli):
     assert figures["mean_risk"] == pytest.approx(figures["rate"], rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_list_of_classes_gains_the_missing_class(db):
     run = db.induce(DATA / "iris.tab", from_="IF petal_width <= 0.7 THEN setosa\nELSE virginica\n")
     assert bodies(run, "kept") == ["petal_width <= 0.7"]
     assert run.evaluations[0].accuracy > 0.95
 
 
+@pytest.mark.slow
 def test_the_estimators_take_these_options(bank):
     rows = bank.session.connection.sql("FROM applicants LIMIT 800").df()
     start, both = "IF age <= 30 THEN bad\nELSE good\n", {"add": 1, "special": ["bureau=-9"]}
