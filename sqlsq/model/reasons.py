@@ -78,10 +78,10 @@ def deciding_reasons(model: Model, rule: Rule) -> list[Attribute]:
         return _size(own) * float(own.weights.get(own.label, 0))
 
     # Neighbours that share one risk each have the counts of them all.
-    tiers = [
+    tiers = [model.rules[0]] + [
         own
-        for before, own in pairwise([None, *model.rules])
-        if not (before and before.counts == own.counts and _size(own) != own.covered)
+        for before, own in pairwise(model.rules)
+        if before.counts != own.counts or _size(own) == own.covered
     ]
     is_above = total(rule) * sum(map(_size, tiers)) > _size(rule) * sum(map(total, tiers))
     if not is_above and (model.event is not None or model.target.ordered):
