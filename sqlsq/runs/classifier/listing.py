@@ -163,11 +163,12 @@ def _rules_listing(
     hint = f"{resolution_text(model)} *Covered* counts the rows that {reach}, and {meaning}."
     hint += provenance_hint(model)
     if any(score.only_covered is not None for score in scores) and not model.has_bands:
-        series.append(Series("alone", lambda at: scores[at].only_covered, counted_on=on(counted)))
+        own = [*zip(scores, map(model.flags, model.rules), strict=True)]
+        alone = [score.only_covered if flags else None for score, flags in own]
+        right = [score.only_correct if flags else None for score, flags in own]
+        series.append(Series("alone", alone.__getitem__, counted_on=on(counted)))
         if any(score.only_correct is not None for score in scores):
-            series.append(
-                Series("right", lambda at: scores[at].only_correct, counted_on=on(counted))
-            )
+            series.append(Series("right", right.__getitem__, counted_on=on(counted)))
         hint += (
             " *Alone* counts the rows for which no other rule that flags holds,"
             " and *right* those of them with its class."

@@ -68,7 +68,7 @@ def start_sections(record: RunRecord, judged: Evaluation) -> list[Section]:
     before = {name: Estimate(*each) for name, each in start["estimates"].items()}
     lines = [("starting rules", judged.rows, before), ("this run", judged.rows, judged.estimates())]
     table = estimates_listing(f"on the {rows_name(judged)}", lines)
-    return [Section("start", "Beside the starting rules", [table], "± covers a 95% interval.")]
+    return [Section("start", "Beside the starting rules", [table], "With 95% intervals.")]
 
 
 def evaluation_summary(run: StoredClassifier, evaluation: Evaluation, by: str | None) -> Summary:
