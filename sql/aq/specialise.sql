@@ -4,7 +4,8 @@
 -- Returns for each complex its negative's rank and id, and the selectors with those two weights.
 SELECT complex, any_value(rank), any_value(id), list(selector), list(@p), list(@n)
 FROM (
-    SELECT complex, rank, id, selector, positives & passing AS positives, negatives & passing AS negatives
+    SELECT complex, rank, id, selector,
+           positives & passing AS positives, negatives & passing AS negatives
     FROM (@offered)
 ), @units
 GROUP BY complex

@@ -9,6 +9,7 @@ import pytest
 import sqlsq
 from sqlsq import best_premise, create_premise_set, satisfied_set
 from sqlsq.learners.classic import aq, outlook
+from sqlsq.learners.classic.aq import planes
 from sqlsq.learners.classic.sq import counting
 from sqlsq.search import covering
 from tests.tables import create, create_drawn, texts
@@ -104,6 +105,14 @@ def test_aq_needs_no_statement_for_each_rule(monkeypatch):
     monkeypatch.setattr(aq, "_MOST_STARS_TOGETHER", 1)
     alone, _ = statements("aq", 120)
     assert together["specialise the star"] < alone["specialise the star"] / 3
+
+
+def test_aq_finds_the_same_rules_with_more_digits_to_a_code(db, monkeypatch):
+    create(db, COLUMNS, drawn_rows(5))
+    expected = texts(db.induce("t", algorithm="aq"))
+    monkeypatch.setattr(planes, "_GREATEST_BASE", 2)
+    assert planes.digits_for([12, 3]) == (4, [2, 2])
+    assert texts(db.induce("t", algorithm="aq")) == expected
 
 
 def warnings_of(algorithm, rows):

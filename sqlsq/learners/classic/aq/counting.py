@@ -1,6 +1,5 @@
 """AQ's statements. They count on bitmaps, so that one operation tests a selector on all rows."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,11 @@ from sqlsq.db.plans import Parameters
 from sqlsq.db.session import Row
 from sqlsq.db.statements import double, listed, statement
 from sqlsq.learners.classic.aq.complexes import Negative, StarComplex
+from sqlsq.learners.classic.aq.planes import comparisons, digits_for
 from sqlsq.learners.classic.aq.selectors import everything
 from sqlsq.training.workspace import Training
 
 _TABLES = ("places", "units", "planes", "sides")
-# The rows whose code is less than a number: see create_planes.sql.
-_LESS = "(high[{0} // base + 1] | (high[{0} // base + 2] & low[{0} % base + 1]))"
 
 
 @dataclass(frozen=True)
@@ -36,21 +34,27 @@ class StarCounter:
         rows = training.sample.distinct_rows
         self._slots |= {"last": str(rows - 1), "nobody": f"bitstring('0', {rows})"}
         # Ranks count from 1.
-        self._digits = tuple(map(str, reversed(range(rows.bit_length()))))
+        self._rank_digits = tuple(map(str, reversed(range(rows.bit_length()))))
         values = {a: codebook.varieties[a].distinct_values for a in training.attributes}
         # An attribute adds up to 1 to a distance: for another symbol, or by the ranks in between.
         self._steps = listed((1 / n if a.ordered else 1 for a, n in values.items()), "DOUBLE")
         grain = double(training.sample.grain)
         self._run("create_places", "index the rows", seed=training.seed, grain=grain)
-        bases = listed(math.isqrt(count + 1) + 1 for count in values.values())
-        self._run("create_planes", "index the rows", bases=bases)
-        units = f"SELECT worth, [bits IS NULL FOR bits IN weighing] FROM {self._slots['units']}"
-        [(worth, is_everyone)] = training.session.rows(units, "index the rows")
-        self._weights = {
-            name: " + ".join(
-                f"{double(unit)} * bit_count({side if is_all else f'{side} & weighing[{nth}]'})"
-                for nth, (unit, is_all) in enumerate(zip(worth, is_everyone, strict=True), start=1)
-            )
+        digits, bases = digits_for(values.values())
+        self._comparisons = comparisons(digits)
+        self._run(
+            "create_planes", "index the rows", bases=listed(bases), positions=listed(range(digits))
+        )
+        self._weights = self._weighing()
+
+    def _weighing(self) -> dict[str, str]:
+        """SQL for the weight of a bitmap of positives, and of one of negatives."""
+        query = f"SELECT worth, [bits IS NULL FOR bits IN weighing] FROM {self._slots['units']}"
+        [(worths, are_whole)] = self._training.session.rows(query, "index the rows")
+        masks = ["" if whole else f" & weighing[{at + 1}]" for at, whole in enumerate(are_whole)]
+        units = [*zip(map(double, worths), masks, strict=True)]
+        return {
+            name: " + ".join(f"{worth} * bit_count({side}{mask})" for worth, mask in units)
             for name, side in (("p", "positives"), ("n", "negatives"))
         }
 
@@ -75,7 +79,7 @@ class StarCounter:
         """
         purpose, negatives = "rank the negatives", self._negatives(ids)
         slots = {"negatives": negatives, "positive": positive, "kept": listed(kept)}
-        self._run("add_sides", purpose, **slots, digit=self._digits)
+        self._run("add_sides", purpose, **slots, digit=self._rank_digits)
         seeds = []
         for seed, rows in groupby(self._run("seeds", purpose, ids=listed(ids)), itemgetter(0)):
             (_, label, cells, majority, _), *others = rows
@@ -115,8 +119,7 @@ class StarCounter:
         return self._sql("negatives", ids=listed(seeds), steps=self._steps)
 
     def _passing(self, asked: str) -> str:
-        below, up_to = _LESS.format("code"), _LESS.format("(code + 1)")
-        return self._sql("passing", asked=f"({asked})", below=below, up_to=up_to)
+        return self._sql("passing", asked=f"({asked})", **self._comparisons)
 
     def cells_and_distance(self, seed: Seed, negative: Negative) -> tuple[list[int], float]:
         query = (

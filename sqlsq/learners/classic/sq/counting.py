@@ -65,7 +65,8 @@ class RegionCounter:
         by_window = is_window_quicker(min(codes, rows) for codes in self._codes)
         for batch in _batches(regions):
             found = self._run(self._scored, "score the premises", batch, by_window)
-            scored, length = dict(found), SHORTLISTED + _most_ranges(batch)
+            scored: dict[int, list[float]] = dict(found)
+            length = SHORTLISTED + _most_ranges(batch)
             for node, each in enumerate(batch):
                 each.shortlist = Shortlist(training.codebook, scored.get(node, []), length)
                 each.round, each.children = self.round, {}

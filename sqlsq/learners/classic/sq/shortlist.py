@@ -53,7 +53,7 @@ class Shortlist:
         return bool((self._scores[at], -self._numbers[at]) > self._bar)
 
     def leaders(self, most: int) -> list[int]:
-        return np.argsort(-self._scores, kind="stable")[:most].tolist()
+        return [*np.argsort(-self._scores, kind="stable")[:most].tolist()]
 
     def number(self, at: int) -> int:
         return self._numbers.item(at)
