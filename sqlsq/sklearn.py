@@ -40,7 +40,7 @@ class _RuleEstimator(BaseEstimator, Starting, Search):  # type: ignore[misc]
     positions, `random_state` is the seed, and `n_jobs` is the number of threads, by default all.
 
     After `fit`, `rules_` holds the rules and `notes_` says what was left out.
-    `feature_importances_` are the columns' shares of the score that is lost without each.
+    `feature_importances_` are the columns' shares of the score that shuffling each one loses.
     The estimator keeps no rows and no connection: it works in a database of its own.
     """
 

@@ -1,6 +1,6 @@
 """Finds related tables, and checks that their keys and times fit the source's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -88,14 +88,13 @@ def new_link(
 def links_again(
     engine: Engine,
     source: Table,
-    links: Sequence[Link],
-    newer: Sequence[str],
+    links: Iterable[tuple[Link, Related]],
     is_strict: bool,
     has_moments: bool,
 ) -> tuple[list[Link], list[str]]:
-    """A run's links for other rows, with notes. `newer` are written as for --related."""
+    """A run's links for other rows, each with where it is now. Returns notes too."""
     found, notes = [], []
-    for link, given in with_newer(links, newer):
+    for link, given in links:
         needed = (link.key, *filter(None, [link.time]), *link.columns)
         table = _located(engine, given, {each.name: each.type for each in needed})
         fresh = bound_link(link if has_moments else replace(link, moment=None), source, table)

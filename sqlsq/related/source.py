@@ -179,16 +179,15 @@ def linked_again(
     engine: Engine,
     table: Table,
     target: Attribute,
-    links: Sequence[Link],
+    links: Iterable[tuple[Link, Related]],
     moments: WhichMoments,
-    newer: Sequence[str] = (),
     as_of: str | date | None = None,
     is_strict: bool = False,
 ) -> tuple[Table, Sequence[Link]]:
     """Other rows for a run, and its links. Under --predict, `table` has entities, not yet rows."""
     forecast, note = forecast_of(target), engine.session.events.note
     refuse_as_of(as_of, forecast)
-    found, notes = links_again(engine, table, links, newer, is_strict, has_moments=not forecast)
+    found, notes = links_again(engine, table, links, is_strict, has_moments=not forecast)
     for each in notes:
         note(each)
     if not forecast:

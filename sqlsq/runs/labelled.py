@@ -15,6 +15,7 @@ from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
 from sqlsq.files.labels import MOST_CODES, with_spellings_apart
 from sqlsq.learners.registry import LEARNERS
+from sqlsq.related.linking import with_newer
 from sqlsq.related.source import LinkedSource, linked_again
 from sqlsq.rows.kind import with_target_kind
 from sqlsq.rows.options import DataOptions
@@ -70,7 +71,9 @@ def population_again(run: Run, source: Source, engine: Any) -> Iterator[Populati
     )
     with found as (where, table):
         with run.session.events.collecting([]):
-            table, links = linked_again(where, table, columns.target, columns.links, "own")
+            table, links = linked_again(
+                where, table, columns.target, with_newer(columns.links, ()), "own"
+            )
         if lost := [name for name in types if not table.find_column(name)]:
             raise SqlsqError(f"The data has changed: {table.name} has no column '{lost[0]}' now.")
         options = picked(DataOptions, record.parameters)

@@ -17,7 +17,7 @@ SURE_BITS = 4
 FEWEST_ATTRIBUTES = 12
 # A least or greatest value rests on one related row, which all later rows of its key share. So it
 # fits by chance more often than a mean, and pays so many times its bits.
-_OF_AN_EXTREME = 2
+_EXTREMES, _OF_AN_EXTREME = ("min", "max", "days_since_first"), 2
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Bits:
             return math.log2(max(among, others + rivals))
 
         def dear(attribute: Attribute) -> float:
-            extreme = _OF_AN_EXTREME if kind_of(attribute) in ("min", "max") else 1
+            extreme = _OF_AN_EXTREME if kind_of(attribute) in _EXTREMES else 1
             return training.dearness(attribute) * shares.get(attribute, 1) * extreme
 
         choices = {a: math.log2(self._choices(training, a)) for a in training.attributes}

@@ -24,7 +24,9 @@ import duckdb
 
 import sqlsq
 from sqlsq.core.events import Events
+from sqlsq.core.options import flags_of
 from sqlsq.learners.registry import LEARNERS
+from sqlsq.runs.classifier import Induce
 from tests.benchmarks.harness import alone, measured, warm_up
 
 # Rows, columns and classes.
@@ -37,12 +39,35 @@ SHAPES = {
 PATIENCE = 120
 DB = "job.duckdb"
 
+# A source, and options of `induce`.
+FEATURES = {
+    "from": ("t", {"from_": "first"}),
+    "tune": ("t", {"from_": "first", "tune": True}),
+    "stability": ("t", {"stability": 5}),
+    "derive": ("t", {"derive": "ratio = c0 / c1"}),
+    "texts": ("worded", {}),
+    "related": ("visits", {"related": "events ON basket", "time": "day"}),
+    "predict": ("buyers", {"related": "events", "predict": "count(events, next 5 days) = 0"}),
+}
+
 # Each job's command line after the database, and its call. The run `first` is there already.
 JOBS = {
     **{
         name: (f"induce t --algorithm {name}", lambda db, name=name: db.induce("t", algorithm=name))
         for name in LEARNERS
     },
+    **{
+        name: (
+            shlex.join(["induce", source, *flags_of(Induce, options)]),
+            lambda db, source=source, options=options: db.induce(source, **options),
+        )
+        for name, (source, options) in FEATURES.items()
+    },
+    "reasons": (
+        "classify t --with reasons --into c",
+        lambda db: db.classifier().classify("t", with_="reasons", into="c"),
+    ),
+    "segments": ("evaluate t --by c2", lambda db: db.classifier().evaluate("t", by="c2")),
     "load": ("load t.csv --table copy", lambda db: db.load("t.csv", "copy")),
     "save": ("save t copy.csv", lambda db: db.save("t", "copy.csv")),
     "sql": ("sql 'FROM sq.rules'", lambda db: db.sql("FROM sq.rules")),
@@ -117,6 +142,13 @@ def make_tables(shape, seed):
             " UNPIVOT (value FOR name IN (COLUMNS(* EXCLUDE id)))"
         )
         db.sql("CREATE TABLE baskets AS SELECT basket, item FROM events WHERE day(day) % 4 = 0")
+        db.sql(
+            "CREATE TABLE worded AS SELECT concat_ws(' ', 'it was', c2, 'at', c0::INT, 'or',"
+            " c1::INT)"
+            " AS note, TIMESTAMP '2025-01-01' + to_minutes(id * 37) AS seen, y FROM t"
+        )
+        db.sql(f"CREATE TABLE visits AS SELECT id // 8 AS basket, {day}, y FROM t")
+        db.sql("CREATE TABLE buyers AS SELECT DISTINCT basket FROM events")
         db.associate("baskets")
         Path("first.txt").write_text(db.induce("t", name="first").to_text(), encoding="utf-8")
         db.save("t", "t.csv")

@@ -176,6 +176,8 @@ CREATE TABLE visits AS SELECT who, moment - to_hours(1 + (hash(hash(who, n)) % 9
     (hash(hash(who, n, 1)) % 100)::INT AS size FROM t, range(6) AS r(n)
         WHERE hash(hash(who, n, 2)) % 3 > 0;
 """
+BY_A_LARGE_VISIT = f"""{VISITS}
+UPDATE t SET y = if(who IN (SELECT who FROM visits WHERE size > 80), 'yes', 'no')"""
 
 
 @pytest.mark.parametrize(
@@ -235,12 +237,45 @@ def test_an_extreme_does_not_stand_in_for_a_mean(db):
     assert names and not [name for name in names if name.startswith(("min", "max"))]
 
 
-def test_files_are_loaded_and_newer_ones_stand_in(cli, db):
+def test_a_newer_table_never_stands_in_for_another_one(db):
+    execute(db, BY_A_LARGE_VISIT)
     execute(
         db,
-        f"{VISITS} UPDATE t SET y = if(who IN (SELECT who FROM visits WHERE size > 80),"
-        " 'yes', 'no')",
+        (
+            "CREATE TABLE calls AS SELECT * REPLACE (0 AS size, TIMESTAMP '2020-01-01' AS"
+            " seen) FROM visits;"
+            " CREATE TABLE calls_2 AS FROM calls"
+        ),
     )
+    run = db.induce("t", time="moment", related=["visits", "calls"], max_rules=1)
+    assert "calls" not in run.to_text()
+    assert run.evaluate("t", related="calls_2").accuracy == run.evaluations[0].accuracy
+
+
+def test_zoned_times_are_forecast_on_the_clocks_of_training(db):
+    execute(
+        db,
+        (f"SET TimeZone = 'Asia/Tokyo'; {VISITS} ALTER TABLE visits ALTER seen TYPE TIMESTAMPTZ"),
+    )
+    run = db.induce("t", related="visits", predict="count(visits, next 20 days) > 0", sample=500)
+    execute(db, "SET TimeZone = 'America/Lima'")
+    found = [
+        sorted(
+            execute(db, (f"SELECT who, prediction FROM ({run.to_sql(as_of='2024-03-01 09:00')})"))
+        ),
+        sorted(
+            run.classify("t", as_of="2024-03-01 00:00+00:00").select("who, prediction").fetchall()
+        ),
+    ]
+    assert "zone: Asia/Tokyo" in run.to_text() and found[0] == found[1]
+    assert (
+        len({prediction for _, prediction in found[0]}) == 2 and db.reproduce(run.name).same_rules
+    )
+    assert len(execute(db, run.to_sql())) == 1500
+
+
+def test_files_are_loaded_and_newer_ones_stand_in(cli, db):
+    execute(db, BY_A_LARGE_VISIT)
     execute(
         db,
         "COPY t TO 't.csv'; COPY visits TO 'visits.csv'; COPY (SELECT * REPLACE (0 AS size)"

@@ -100,3 +100,12 @@ def test_an_engine_aggregates_as_duckdb_does(db, backend):
     assert (
         there.monitor("customers", engine=backend.url).periods == here.monitor("customers").periods
     )
+
+
+def test_a_reader_who_may_make_no_table_learns_from_related_ones(db, postgres):
+    create_shop(db, postgres)
+    read_only = "options=-cdefault_transaction_read_only%3Don"
+    url = f"{postgres.url}{'&' if '?' in postgres.url else '?'}{read_only}"
+    here, there = (db.induce("customers", **LEAVES, engine=own) for own in (None, url))
+    assert there.to_text().partition("\n")[2] == here.to_text().partition("\n")[2]
+    assert there.classify("customers", engine=url).shape[0] == 300

@@ -21,6 +21,15 @@ VISITS = """CREATE TABLE visits AS
     SELECT i % 40 AS patient, i // 10 AS day, if(i >= 250 OR i % 3 = 0, 'fever', 'cough') AS symptom
     FROM range(300) r(i)"""
 
+ORDERS = """CREATE TABLE orders AS
+    SELECT i % 60 AS buyer, TIMESTAMP '2024-01-01' + to_hours(i * (3 + buyer % 5)) AS placed,
+           i * 7 % 6 AS items, 5 + i * 13 % 90 AS dollars_listed,
+           'parcel ' || i || ' ' || ['was fragile', 'came by air', 'is the usual']
+               [1 + i // 7 % 3] AS note,
+           round(dollars_listed / (1 + items), 1) AS dollars,
+           contains(note, 'fragile') OR hour(placed) > 19 AS is_late
+    FROM range(900) r(i)"""
+
 
 def fill(db):
     db.load("data/iris.tab")
@@ -39,12 +48,24 @@ def fill(db):
     db.induce("iris", only_class="virginica", budget="20%", holdout=50, name="event").monitor(
         "iris"
     )
+    fill_with_scores(db)
     db.compare("iris", folds=2, name="comparison")
     baskets = sqlsq.ReadOptions(baskets=True)
     db.associate("data/nine-baskets.csv", reading=baskets, min_count=2, name="baskets")
     db.sequences("visits", entity="patient", time="day", item="symptom", name="sequences")
     db.anomalies("visits", time="day", since=25, ignore=["patient"], name="anomalies")
     db.anomalies("visits", time="day", since=25, metric="avg(patient)", name="changes")
+
+
+def fill_with_scores(db):
+    db.sql(ORDERS)
+    card = {"algorithm": "scorecard", "target": "is_late", "ignore": "dollars"}
+    scaled = {"pdo": 20, "special": "items=0", "stability": 2, "holdout": "1/3", "group": "buyer"}
+    db.induce("orders", **card, **scaled, name="credit scale").evaluate("orders", by="items > 2")
+    db.induce("orders", from_="credit scale", tune=True, name="tuned")
+    db.induce("orders", target="dollars", derive="each = dollars_listed / items", name="factors")
+    db.sql("CREATE TABLE buyers AS SELECT DISTINCT buyer FROM orders ORDER BY buyer")
+    db.induce("buyers", related="orders", predict="count(orders, next 30 days) = 0", name="leaves")
 
 
 def observed(db):

@@ -100,15 +100,16 @@ class PostgresEngine(RemoteEngine):
         path_now = self._defined(relation.name, query) if unreadable else path
         return Table(relation.title, path_now, columns, key, unreadable=unreadable)
 
-    def _defined(self, name: str, query: str) -> tuple[str, ...]:
+    def _defined(self, name: str, query: str, is_costly: bool = False) -> tuple[str, ...]:
         start = f"{self._with}," if self._with else "WITH"
-        self._with = f"{start} {identifier(name)} AS NOT MATERIALIZED ({query})"
+        kind = "MATERIALIZED" if is_costly else "NOT MATERIALIZED"
+        self._with = f"{start} {identifier(name)} AS {kind} ({query})"
         return (name,)
 
     def kept(self, query: str, purpose: str) -> tuple[str, ...]:
         copy, whole = unique_name("rows"), self._whole(query)
         is_kept = self.run(whole, purpose, lambda: self._keep_result(whole, copy))
-        return ("pg_temp", copy) if is_kept else self._defined(copy, query)
+        return ("pg_temp", copy) if is_kept else self._defined(copy, query, is_costly=True)
 
     def query_table(self, query: str) -> Table:
         name, copy = query_name(query), unique_name("query")

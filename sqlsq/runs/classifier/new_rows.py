@@ -26,7 +26,7 @@ from sqlsq.model.attributes import NUMBERS, TEXTS, Attribute, Columns, family_of
 from sqlsq.model.binding import bind
 from sqlsq.model.derivations import columns_read, kind_of, leaves, links_in
 from sqlsq.model.rules import Model
-from sqlsq.related.naming import Related
+from sqlsq.related.linking import with_newer
 from sqlsq.related.source import WhichMoments, linked_again
 from sqlsq.related.widening import widened
 from sqlsq.rows.population import Population, Split
@@ -99,7 +99,11 @@ class NewRows:
         In a file, only the columns that the rules need, and labels, must be as in training.
         """
         model = self.model
-        links = links_in([*model.attributes, model.target])
+        used = {link.name: link for link in links_in([*model.attributes, model.target])}
+        every = {link.name: link for link in self.columns.links} | used
+        links = [
+            each for each in with_newer([*every.values()], self.related) if each[0].name in used
+        ]
         needed = [*columns_read(model.attributes), *[model.target] * labelled]
         texts = [a for a in self.columns.used if a.family in TEXTS and others != "text"]
         types = {attribute.name: attribute.type for attribute in (*texts, *needed)}
@@ -111,10 +115,8 @@ class NewRows:
             if is_copy and not table.query and self.input != RunInput():
                 known = {attribute: self._known(attribute) for attribute in needed}
                 table = respelled(where.scratch, table, known, self._missing)
-            unused = {link.name.lower() for link in self.columns.links if link not in links}
-            newer = [text for text in self.related if Related.of(text).stem.lower() not in unused]
             table, found = linked_again(
-                where, table, model.target, links, moments, newer, self.as_of, self.is_strict
+                where, table, model.target, links, moments, self.as_of, self.is_strict
             )
             yield where, widened(where, table, model.attributes, found)
 
