@@ -111,8 +111,8 @@ def test_a_segment_that_is_flagged_beyond_its_rate_is_pointed_out(cli):
 
 @pytest.mark.slow
 def test_an_edit_is_tested_on_the_same_rows_although_some_repeat(db):
-    create_drawn(db, "i % 3 = 0 AS test, i % 7 AS x, i AS other, i % 7 > 4 AS y", 300)
-    run = db.induce("t", holdout_where="test", ignore=["test"], use=["other"])
+    create_drawn(db, "i % 3 = 0 AS test, i % 7 AS x, u(i, 'o') AS other, i % 7 > 4 AS y", 300)
+    run = db.induce("t", holdout_where="test", ignore=["test", "other"])
     assert "Tested on the held-out rows" in notes(db.import_rules(run.to_text()))
 
 
