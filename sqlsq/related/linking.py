@@ -100,7 +100,7 @@ def links_again(
         fresh = bound_link(link if has_moments else replace(link, moment=None), source, table)
         fresh = replace(fresh, moment=fresh.moment or link.moment, table=table)
         survey = _surveyed(engine, source, fresh)
-        is_telling = min(survey.keys, survey.own_keys) >= _KEYS_TO_DOUBT
+        is_telling = not survey.keys or min(survey.keys, survey.own_keys) >= _KEYS_TO_DOUBT
         notes += _findings(fresh, survey, is_strict and is_telling, " or add --force")
         found.append(replace(fresh, crowding=survey.crowding))
     return found, notes

@@ -252,6 +252,14 @@ def test_a_newer_table_never_stands_in_for_another_one(db):
     assert run.evaluate("t", related="calls_2").accuracy == run.evaluations[0].accuracy
 
 
+def test_an_empty_newer_table_is_refused_unless_forced(db):
+    execute(db, f"{BY_A_LARGE_VISIT}; CREATE TABLE nothing AS FROM visits LIMIT 0")
+    run = db.induce("t", time="moment", related="visits", sample=200)
+    with pytest.raises(sqlsq.SqlsqError, match=r"Only 0 of 1,500.*--force"):
+        run.classify("t", related="nothing")
+    assert len(run.classify("t", related="nothing", force=True).fetchall()) == 1500
+
+
 def test_zoned_times_are_forecast_on_the_clocks_of_training(db):
     execute(
         db,
