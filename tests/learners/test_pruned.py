@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 import sqlsq
-from tests.support import execute
+from tests.support import DATA, execute
 from tests.tables import (
     MIXED_COLUMNS,
     classes_of,
@@ -142,3 +142,18 @@ def test_small_causes_are_found_beside_one_that_explains_nearly_all(db):
     causes = ", ".join(f"i BETWEEN {3000 + 6 * k} AND {3005 + 6 * k} AS c{k}" for k in range(5))
     rows = f"SELECT i < 3000 AS main, {causes}, i < 3030 AS y FROM range(9000) AS r(i)"
     assert db.induce(rows, keep_copies=True).evaluations[0].accuracy == 1
+
+
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_no_tier_of_chance_follows_the_planted_rules(db, seed):
+    execute(
+        db, f"{(DATA / 'planted.sql').read_text()} CREATE TABLE t AS FROM planted(5000, {seed})"
+    )
+    assert db.induce("t").model.rule_count == 6
+
+
+def test_the_strongest_attribute_is_among_those_that_tell(db):
+    """Its further steps are too weak for the full price."""
+    risk = "0.1 + 0.3 * (i % 100 > 49)::INT + 0.06 * (i % 100 > 74)::INT"
+    rows = f"SELECT i % 100 AS x, i * 0.6180339887 % 1 < {risk} AS y FROM range(3200) AS r(i)"
+    assert db.induce(rows, keep_copies=True).model.rule_count == 2

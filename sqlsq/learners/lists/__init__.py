@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from sqlsq.learners.lists.classes import decisions
-from sqlsq.learners.lists.dividing import divided, telling
+from sqlsq.learners.lists.dividing import divided, telling, without_a_chance_tail
 from sqlsq.learners.lists.flagging import filled, precise_share, ranked_bands
 from sqlsq.learners.lists.ledger import Ledger, Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
@@ -81,4 +81,5 @@ def _means(training: Training, loss: MeanLoss, readability: float, progress: flo
     else:
         rules = settled_on_its_sample(training, ledger)
     # A rule that patched up another's threshold is useless once that has moved.
-    return ledger if rules == ledger.rules and not size else prune(training, objective, rules)
+    ledger = ledger if rules == ledger.rules and not size else prune(training, objective, rules)
+    return without_a_chance_tail(training, ledger, loss)

@@ -13,7 +13,7 @@ from sqlsq.db.plans import Parameters
 from sqlsq.db.statements import double
 from sqlsq.learners.finishing import falling_order
 from sqlsq.learners.lists.deciding import with_deciders
-from sqlsq.learners.lists.ledger import Ledger, Objective, ledger_of
+from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
 from sqlsq.learners.lists.pruning import conditions_of_all, prune
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.rules import AllOf, Rule, all_of, conditions_in
@@ -72,17 +72,36 @@ def telling(training: Training, loss: MeanLoss) -> list[Attribute]:
     """The attributes that tell more about all rows than the best of them would by chance. None do
     unless one does so surely.
     """
-    bits = Bits(training)
-    measures = {"t": loss.row_total, "m": loss.weight}
-    gain = _gain(loss, "all_t", "all_m")
     chance = loss.chance(loss.fixed, training.units[0])
-    score = f"{gain} - {double(chance)} * ({bits.premise_sql})"
-    heuristic = Heuristic(
-        measures, score, f"m < all_m AND {score} > 0", set_order="t_here / m_here"
-    )
-    found = score_premises(training, [Node()], heuristic, None, "attribute")
+    measures = {"t": loss.row_total, "m": loss.weight}
+    score = f"{_gain(loss, 'all_t', 'all_m')} - {double(chance)} * ({Bits(training).premise_sql})"
+    admit = f"m < all_m AND {score} > 0"
+    heuristic = Heuristic(measures, score, admit, set_order="t_here / m_here")
+    found = [*score_premises(training, [Node()], heuristic, None, "attribute")]
     is_sure = any(each.score > SURE_BITS * chance for each in found)
     return [each.premise.attribute for each in found if is_sure]
+
+
+def without_a_chance_tail(training: Training, ledger: Ledger, loss: MeanLoss) -> Ledger:
+    """A telling attribute is cheap, though the last rule may test it in a way that tells nothing.
+    So that rule must pay the full price, in its place or, in the same direction, on all rows.
+    """
+    bits = Bits(training)
+
+    def pays(own: Ledger) -> bool:
+        price = loss.chance(own.loss, training.units[0]) * bits.of_rule(own.rules[-2].conditions)
+        return own.worth[len(own.rules) - 2, WHOLE_RULE] > price
+
+    def rises(own: Ledger) -> bool:
+        return loss.output(own.rules[-2]) > loss.output(own.rules[-1])
+
+    while ledger.rules[1:] and not ledger.rules[-2].origin and not pays(ledger):
+        *earlier, last, default = ledger.rules
+        alone = ledger_of(training, ledger.objective, [last, default])
+        if pays(alone) and rises(alone) == rises(ledger):
+            break
+        ledger = ledger_of(training, ledger.objective, [*earlier, default])
+    return ledger
 
 
 def riskiest_first(training: Training, loss: MeanLoss, rules: list[Rule]) -> list[Rule]:
