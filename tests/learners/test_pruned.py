@@ -154,6 +154,6 @@ def test_no_tier_of_chance_follows_the_planted_rules(db, seed):
 
 def test_the_strongest_attribute_is_among_those_that_tell(db):
     """Its further steps are too weak for the full price."""
-    risk = "0.1 + 0.3 * (i % 100 > 49)::INT + 0.06 * (i % 100 > 74)::INT"
+    risk = "0.1 + 0.3 * (i % 100 > 49)::INT + 0.085 * (i % 100 > 74)::INT"
     rows = f"SELECT i % 100 AS x, i * 0.6180339887 % 1 < {risk} AS y FROM range(3200) AS r(i)"
     assert db.induce(rows, keep_copies=True).model.rule_count == 2
