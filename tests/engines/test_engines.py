@@ -14,7 +14,7 @@ from sqlsq.engines.postgres import PostgresEngine
 from tests.exchange.engines import more_by_classify
 from tests.learners.test_pruned import PLANTED, attributes_by_rule
 from tests.support import SQLSQ, documented_commands, execute
-from tests.tables import create_planted, recount, stored_counts
+from tests.tables import classes_of, create_planted, recount, stored_counts
 
 # SQLSQ_PLANTED_ROWS=5000000 checks the same at full size.
 PLANTED_ROWS = int(os.environ.get("SQLSQ_PLANTED_ROWS", "150000"))
@@ -110,7 +110,8 @@ def test_events_and_numbers_are_as_in_duckdb(db, backend, options):
     expected = verdicts(local.classify("amounts"))
     assert verdicts(remote.classify("amounts", engine=backend.url)) == expected
     exported = sorted((row[0], row[-1]) for row in backend.rows(remote.to_sql(backend.dialect)))
-    assert exported == [row[:2] for row in expected]
+    classified = local.classify("amounts").select("id, prediction").fetchall()
+    assert exported == sorted(classified)
 
 
 def test_covered_rows_resolve_as_in_duckdb(db, backend, awkward):
@@ -208,7 +209,7 @@ def test_a_large_table_takes_few_scans_and_little_travels(backend):
 
 
 def test_an_exact_learner_refuses_past_its_size(db, backend, awkward, monkeypatch):
-    monkeypatch.setattr("sqlsq.training.sampling.MOST_EXACT_ROWS", 100)
+    monkeypatch.setattr("sqlsq.rows.sampling.MOST_EXACT_ROWS", 100)
     with pytest.raises(sqlsq.SqlsqError, match="at most 100 distinct rows"):
         db.induce(awkward, algorithm="sq", engine=backend.url)
 
@@ -247,7 +248,7 @@ def test_a_session_of_the_callers_serves_and_stays_open(db, spark):
     spark.rows(
         "CREATE OR REPLACE TEMP VIEW mine AS SELECT id % 5 AS a, id % 5 > 2 AS y FROM range(60)"
     )
-    assert db.induce("mine", engine=spark.session).rules[0].text == "IF a > 2 THEN true"
+    assert classes_of(db.induce("mine", engine=spark.session))[0] == "IF a > 2 THEN true"
     assert spark.rows("SELECT count(*) FROM mine") == [(60,)]
 
 

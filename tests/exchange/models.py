@@ -43,6 +43,7 @@ VALUES = {
     Attribute(name, kind.replace("TZ", " WITH TIME ZONE"), position): values
     for position, (name, kind, values) in enumerate(COLUMNS, start=1)
 }
+ON_VALUES = [each for each in Operator if not each.value.endswith("CONTAINS")]
 OF_CLASSES = [each for each in Resolution if each is not Resolution.MULTIPLIED_FACTORS]
 
 
@@ -71,7 +72,7 @@ def create_awkward(db, name="odd table", rows=80, classes=CLASSES[:2], seed=0):
 def conditions(draw):
     attribute = draw(st.sampled_from(list(VALUES)))
     unordered = set() if attribute.family in ORDERED else {Operator.ABOVE, Operator.AT_MOST}
-    operator = draw(st.sampled_from([known for known in Operator if known not in unordered]))
+    operator = draw(st.sampled_from([known for known in ON_VALUES if known not in unordered]))
     values = st.sampled_from(VALUES[attribute])
     if operator is Operator.IN:
         return one_of(attribute, draw(st.lists(values, min_size=2, max_size=3)))
