@@ -41,7 +41,7 @@ def divided(
     least_progress: float,
     start: list[Rule],
 ) -> Ledger:
-    """It ends when a round saves under `least_progress` of what all have saved, and of the rest."""
+    """It ends when a round saves under `least_progress` of all savings, and of what is left."""
     first = ledger_of(training, objective, start[-1:])
     ledger = prune(training, objective, start) if start[1:] else first
     rises_only = loss.rises_only or bool(objective.constraints.directions)

@@ -115,15 +115,15 @@ class OfEvent(OfClasses):
             return rate_series(counted, tested), meaning
         running = (
             "Its *risk* is the chance of that for a new row. *Rows so far* and *caught so far* are"
-            " what flagging down to that rule would flag and catch"
+            " what flagging down to that risk would flag and catch"
         )
-        return tier_series(counted, tested), f"{meaning}. {running}"
+        return tier_series(self.model, counted, tested), f"{meaning}. {running}"
 
     def rule_remark(self, at: int) -> str:
-        flags = [rule.label == self.model.event for rule in self.model.rules[at:]]
-        return (
-            "flagging ends here" if self.model.has_tiers and flags[0] and not any(flags[1:]) else ""
-        )
+        own, *later = map(self.model.flags, self.model.rules[at:])
+        if not self.model.has_tiers or own == any(later):
+            return ""
+        return "flagging ends here" if own else "not flagged"
 
     def decline(self, then: RuleScore, now: RuleScore) -> str | None:
         if not self.model.ranks:
@@ -187,16 +187,22 @@ def auc_range(evaluation: ClassEvaluation) -> str:
     return f"{figure(evaluation.auc_low, 3)} to {figure(evaluation.auc_high, 3)}"
 
 
-def tier_series(counted: ClassEvaluation, tested: ClassEvaluation | None) -> list[Series]:
-    """For a list in which risk falls. A record is a rule's index."""
+def tier_series(
+    model: Model, counted: ClassEvaluation, tested: ClassEvaluation | None
+) -> list[Series]:
+    """They add up from the riskiest tier, which starting rules may put anywhere. A record is a
+    rule's index.
+    """
     scores, flags = counted.rules, counted.flags
-    flagged = list(accumulate(score.observations or 0 for score in scores))
-    caught = list(accumulate(score.events or 0 for score in scores))
+    places = [(not model.flags(r), -model.chance(r, model.event or 0)) for r in model.rules]
+    order = sorted(range(len(scores)), key=places.__getitem__)
+    flagged = list(accumulate(scores[at].observations or 0 for at in order))
+    caught = list(accumulate(scores[at].events or 0 for at in order))
 
     def so_far(title: str, page_title: str, sums: Sequence[float], whole: float) -> Series:
         return Series(
             title,
-            lambda at: share(sums[at], whole),
+            lambda at: share(sums[order.index(at)], whole),
             percent,
             counted_on=on(counted),
             page_title=page_title,
