@@ -101,7 +101,7 @@ CASES = {
             f"'k' || greatest(0, least(3, floor((a + c / 3 + {NOISE} / 2) / 4)))::INT"
             " || floor(b / 4)::INT AS y",
         ],
-        {"sq-pruned": (0.85, 107), "scorecard": (0.84, 156), "boost": (0.86, 762)},
+        {"sq-pruned": (0.85, 107), "scorecard": (0.84, 156), "boost": (0.86, 757)},
     ),
     "few-rows": Case(
         180,
@@ -114,7 +114,7 @@ CASES = {
         {
             "sq-pruned": (0.94, 6),
             "scorecard": (0.94, 12),
-            "boost": (0.49, 5),
+            "boost": (0.94, 15),
             "sq": (0.75, 52),
             "aq": (0.94, 13),
             "cn2": (0.92, 6),
