@@ -107,7 +107,7 @@ def json_rule(**rule):
         ("IF age > 3; DROP TABLE people; -- THEN yes\n", 1, "not: ; DROP"),
         ("IF age > 3 THEN yes; DROP TABLE people\n", 1, "end of the line"),
         ("IF age > (SELECT 1) THEN yes\n", 1, "expected a value"),
-        ("IF length(colour) > 3 THEN yes\n", 1, "no column"),
+        ("IF upper(colour) > 3 THEN yes\n", 1, "no column"),
         ("IF colour = red UNION SELECT 1 THEN yes\n", 1, "in quotes"),
         ('{"rules": [\n}', 2, "not valid JSON"),
         (json_rule(condition=[]), 3, "Did you mean 'conditions'?"),
