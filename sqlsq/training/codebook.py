@@ -94,9 +94,10 @@ class Codebook:
         return 1 + (self.other if self.lumps(attribute) else levels[-1].code if levels else MISSING)
 
     def estimated_codes(self, attribute: Attribute) -> int:
-        """How many it has, without reading its levels."""
-        limit = self._bins if self._bins and attribute.ordered else self.stride
-        return min(self.varieties[attribute].distinct_values, limit)
+        """How many it has. Only binned levels, which are few, are read for that."""
+        if self._bins and attribute.ordered:
+            return len(self.levels(attribute))
+        return min(self.varieties[attribute].distinct_values, self.stride)
 
     @cached_property
     def is_small(self) -> bool:

@@ -157,3 +157,15 @@ def test_the_strongest_attribute_is_among_those_that_tell(db):
     risk = "0.1 + 0.3 * (i % 100 > 49)::INT + 0.085 * (i % 100 > 74)::INT"
     rows = f"SELECT i % 100 AS x, i * 0.6180339887 % 1 < {risk} AS y FROM range(3200) AS r(i)"
     assert db.induce(rows, keep_copies=True).model.rule_count == 2
+
+
+def test_merged_codes_are_swept_without_a_window(db):
+    """Many classes get many bins. Those of noise are merged, and so cost a search no more."""
+    noise = ", ".join(f"hash(hash(i, {k})) % 5000 AS x{k}" for k in range(3))
+    statements = []
+    db.session.events.on_sql = lambda purpose, sql: statements.append((purpose, sql))
+    db.induce(
+        f"SELECT {noise}, 'c' || i % 300 AS y FROM range(3000) r(i)", only_class="c1", sample=3000
+    )
+    counting = [sql for purpose, sql in statements if purpose == "score the premises"]
+    assert counting and not any("OVER up_to" in sql for sql in counting)
