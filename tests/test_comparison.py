@@ -69,6 +69,7 @@ def test_a_sweep_tries_every_combination_that_an_algorithm_honours(db):
     assert db.reproduce(run.name)
 
 
+@pytest.mark.slow
 def test_the_printed_command_learns_the_choice(cli):
     common = ("--ignore", "sepal_width", "--where", "sepal_length > 4.5")
     sweep = ("--sweep", "max-rules=1,2,9", "--folds", 4)

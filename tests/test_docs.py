@@ -50,6 +50,7 @@ def test_the_readme_shows_the_rules_that_are_learned(cli):
     assert "only to fit the budget" not in learned
 
 
+@pytest.mark.slow
 def test_the_file_of_payments_holds_the_made_up_ones(db):
     db.sql(f"{(DATA / 'payments.sql').read_text()} CREATE TABLE made AS FROM payments(200000)")
     db.load(DATA / "payments.parquet")

@@ -13,6 +13,7 @@ def colours(db):
     return run
 
 
+@pytest.mark.slow
 def test_a_missing_or_new_value_goes_to_the_default_rule(db, colours):
     create(db, "extra INT, C VARCHAR", [(1, "red"), (2, "blue"), (3, None), (4, "new")], "fresh")
     assert colours.classify("fresh").fetchall() == [
@@ -23,6 +24,7 @@ def test_a_missing_or_new_value_goes_to_the_default_rule(db, colours):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "cause"), [("d VARCHAR", "no column 'c'"), ("c INT", "'c' is INTEGER in fresh")]
 )
@@ -31,6 +33,7 @@ def test_a_missing_or_retyped_column_is_refused_by_name(db, colours, column, cau
         colours.classify(create(db, column, [(1,)], "fresh"))
 
 
+@pytest.mark.slow
 def test_codes_in_a_later_file_are_still_text(db, tmp_path):
     create(db, "code VARCHAR, y VARCHAR", [("007", "p"), ("A1", "n"), ("7", "n")] * 8)
     (tmp_path / "later.csv").write_text("code\n007\n010\n7\n")
@@ -38,6 +41,7 @@ def test_codes_in_a_later_file_are_still_text(db, tmp_path):
     assert execute(db, "SHOW TABLES FROM main") == [("t",)]
 
 
+@pytest.mark.slow
 def test_the_default_rule_counts_the_rows_that_reach_it(db):
     rows = [(1, "p")] * 4 + [(0, "p")] + [(0, "n")] * 3
     db.induce(create(db, "a INT, y VARCHAR", rows * 3), only_class="p")
@@ -47,6 +51,7 @@ def test_the_default_rule_counts_the_rows_that_reach_it(db):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "sq", "boost"])
 def test_changing_a_stored_vote_changes_the_prediction(db, algorithm):
     create(db, "c VARCHAR, y VARCHAR", [("a", "p"), ("b", "n"), ("b", "n")] * 10)
@@ -58,6 +63,7 @@ def test_changing_a_stored_vote_changes_the_prediction(db, algorithm):
     assert run.evaluate("t").correct == 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "sq"])
 def test_rows_keep_their_order(db, algorithm):
     execute(db, "SET threads = 4")
@@ -68,6 +74,7 @@ def test_rows_keep_their_order(db, algorithm):
     ]
 
 
+@pytest.mark.slow
 def test_a_table_is_not_overwritten_unasked_and_a_source_never(db, colours):
     execute(db, "CREATE VIEW recent AS FROM t; CREATE TABLE scored AS SELECT 1 AS mine")
     with pytest.raises(SqlsqError, match="--replace"):
@@ -79,6 +86,7 @@ def test_a_table_is_not_overwritten_unasked_and_a_source_never(db, colours):
     assert colours.classify("recent", into="scored", replace=True) == 24
 
 
+@pytest.mark.slow
 def test_evaluate_agrees_with_scikit_learn(db):
     from sklearn import metrics
 
@@ -95,6 +103,7 @@ def test_evaluate_agrees_with_scikit_learn(db):
     assert balanced == pytest.approx(metrics.balanced_accuracy_score(actual, predicted))
 
 
+@pytest.mark.slow
 def test_a_rule_or_class_without_test_rows_has_no_precision(db, colours):
     create(db, "c VARCHAR, y VARCHAR", [("blue", "n"), ("blue", "other"), ("red", None)], "test")
     colours.evaluate("test")

@@ -31,6 +31,7 @@ ELSE none
 """
 
 
+@pytest.mark.slow
 def test_a_row_under_two_rules_counts_once(db):
     create(db, COLUMNS, OVERLAPPING)
     create(db, COLUMNS, [(1, 1, 1, "Y")], "new")
@@ -83,6 +84,7 @@ def test_the_verdict_is_the_commonest_class_of_the_covered_rows(rows, rules):
         assert run.evaluations[0].correct == sum(verdict(row) == row[3] for row in rows)
 
 
+@pytest.mark.slow
 def test_the_slides_list_and_set_predict_alike(db):
     db.load(DATA / "lenses.csv")
     as_list, as_set = (db.import_rules(t, "lenses") for t in (SLIDES_LIST, SET + SLIDES_SET))
@@ -101,6 +103,7 @@ def test_parentheses_are_multiplied_out(db):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

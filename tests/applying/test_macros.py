@@ -90,6 +90,7 @@ def test_every_algorithm(flowers, algorithm):
     assert len(set(agreed(run, "gaps"))) >= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"max_rules": 8}, {"algorithm": "sq-pruned"}])
 def test_a_number_to_its_last_digit(flowers, options):
     flowers_times = "SELECT * REPLACE (sepal_length * 12345.678 AS sepal_length) FROM iris"
@@ -132,6 +133,7 @@ def test_a_long_sum_rounds_alike_on_its_boundary(db, terms):
     assert {"0", "1"} <= set(agreed(db.import_rules("\n".join(rules), "t"), "t"))
 
 
+@pytest.mark.slow
 def test_columns_are_found_by_name_whatever_else_the_source_has(db):
     execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'a', 'p'), (5, 'b', 'n')) v(run, value, y)")
     run = db.import_rules("IF run <= 2 AND value = a THEN p\nELSE n", "t", name="it's")
@@ -164,6 +166,7 @@ def test_a_default_rule_and_no_rule_at_all(db, resolution):
         agreed(db.import_rules(f"resolution: {resolution.value}\n{rules}", "t"), "t")
 
 
+@pytest.mark.slow
 def test_an_edited_vote_shows_at_once(db):
     execute(db, "CREATE TABLE t AS FROM (VALUES (1, 'p'), (5, 'n')) v(x, y)")
     run = db.import_rules("IF x <= 2 THEN p +2\nALWAYS n +1", "t")
@@ -172,6 +175,7 @@ def test_an_edited_vote_shows_at_once(db):
     assert agreed(run, "t") == ["n", "n"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("run", "source", "cause"),
     [
@@ -239,6 +243,7 @@ def two_files(tmp_path):
         yield client
 
 
+@pytest.mark.slow
 def test_a_macro_never_takes_the_run_of_another_file(two_files, tmp_path):
     def predicted(macro):
         return added_by_macro(two_files, "m", "t", macro)[0][0]
@@ -257,6 +262,7 @@ def test_a_macro_never_takes_the_run_of_another_file(two_files, tmp_path):
     assert predicted("sq.classify(?, ?, store := 'sq')") == "new"
 
 
+@pytest.mark.slow
 def test_nor_does_the_macro_of_an_earlier_release(two_files, tmp_path):
     path = tmp_path / "archive.duckdb"
     path.write_bytes(gzip.decompress((ROOT / "tests/releases/0.2.0.duckdb.gz").read_bytes()))

@@ -70,6 +70,7 @@ def test_an_arguments_text_reads_back(key, label, name, value):
     assert (claim.key, claim.label, reason.column, *reason.texts) == (key, label, name, value)
 
 
+@pytest.mark.slow
 @given(st.sampled_from(["", "1: p because ", "1: p because x ", "1: p despite d >"]), soup)
 def test_any_text_is_stored_or_refused_in_one_line(db, start, text):
     rows = [(1, 2.5, "2020-01-01", "high", "p"), (2, None, None, None, "n")]

@@ -22,6 +22,7 @@ def test_a_blank_leaves_the_rent_typical(db, algorithm):
     assert blanks == [whole, whole] and whole == pytest.approx(700, rel=0.03)
 
 
+@pytest.mark.slow
 @SUMS
 def test_a_blank_leaves_an_applicant_clean(db, algorithm):
     run = db.induce(CASES / "blank-event.csv", algorithm=algorithm)
@@ -29,6 +30,7 @@ def test_a_blank_leaves_an_applicant_clean(db, algorithm):
     assert blanks == [whole, whole] and whole == pytest.approx(0.03, abs=0.01)
 
 
+@pytest.mark.slow
 def test_no_rules_cancel_on_noise_and_the_base_is_a_typical_row(db):
     run = db.induce(CASES / "cancel.csv")
     assert {each.name for each in run.model.attributes} == {"sales", "discount"}
@@ -41,6 +43,7 @@ def test_no_rules_cancel_on_noise_and_the_base_is_a_typical_row(db):
     assert low < base < high
 
 
+@pytest.mark.slow
 @SUMS
 def test_a_payout_is_never_negative(db, algorithm):
     run = db.induce(CASES / "negative.csv", algorithm=algorithm)

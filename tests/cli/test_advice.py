@@ -52,6 +52,7 @@ def test_an_option_for_reading(cli, cells, pattern, type_):
     assert cli.json("load", DB, "t.csv", "--replace", *advice)["columns"][0]["type"] == type_
 
 
+@pytest.mark.slow
 def test_whole_commands(cli):
     file, reading = Path("last year.csv"), ("--encoding", "cp1252", "--no-header")
     file.write_bytes("é,p\nè,n\n".encode("cp1252"))

@@ -34,6 +34,7 @@ def test_from_a_file_to_classified_rows(cli, tmp_path):
     assert cli.json("runs", DB) == {"runs": []}
 
 
+@pytest.mark.slow
 def test_classify_prints_a_date_that_python_cannot_hold_as_it_is(cli):
     days = "if(i = 0, DATE 'infinity', DATE '2020-01-01') AS day"
     cli.ok("sql", DB, f"CREATE TABLE t AS SELECT {days}, i AS x, i > 4 AS y FROM range(9) r(i)")

@@ -8,6 +8,7 @@ from tests.support import DATA
 NINE = ("associate", "shop.db", DATA / "nine-baskets.csv", "--baskets")
 
 
+@pytest.mark.slow
 def test_associate_prints_stores_and_drops(cli):
     result = cli.ok(*NINE, "--min-count", 2, "--min-confidence", 0.7, "--top", 1, "--trace")
     assert "6 candidates, 4 pruned, 2 frequent" in result.stdout

@@ -64,6 +64,7 @@ def test_sql_prints_an_aligned_table_without_control_characters(cli, visits):
     ]
 
 
+@pytest.mark.slow
 def test_sql_says_when_it_shows_only_the_first_rows(cli, visits):
     query = ("sql", "d.duckdb", "FROM range(150)")
     lines = cli.ok(*query).stdout.splitlines()
@@ -102,6 +103,7 @@ def test_a_statement_is_known_to_only_read(sql, reads):
     assert only_reads(sql) is reads
 
 
+@pytest.mark.slow
 def test_a_query_runs_beside_another_reader(cli, visits):
     with sqlsq.connect("d.duckdb", read_only=True):
         command = [sys.executable, "-m", "sqlsq", "sql", "d.duckdb", "PIVOT visits ON risk"]
@@ -113,6 +115,7 @@ def test_sql_installs_no_extension_unasked(cli, visits):
     assert cli.json("sql", "d.duckdb", settings)["rows"] == [["false"], ["false"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sql", "cause"), [("SELEC 1", "not valid"), ("/* x */", "no SQL statement")]
 )

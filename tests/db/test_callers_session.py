@@ -59,6 +59,7 @@ def test_whole_number_division_is_refused():
         borrowed("SET integer_division = true")
 
 
+@pytest.mark.slow
 def test_threads_take_turns(db):
     execute(db, TABLE)
 
@@ -71,6 +72,7 @@ def test_threads_take_turns(db):
     assert len(set(names)) == 3 and all(each.count(each[0]) == 3 for each in results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["2024-03-31 00:00+00", "2024-10-27 00:00+00"])
 def test_when_the_clocks_change(first):
     db = borrowed("SET TimeZone = 'Europe/Oslo'")
@@ -79,6 +81,7 @@ def test_when_the_clocks_change(first):
     assert db.induce(rows).evaluations[0].correct == 120
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setup", ["SET default_collation = 'nocase'", ""])
 def test_a_collation_has_one_meaning(setup):
     db = borrowed(setup)
@@ -96,6 +99,7 @@ def test_a_collation_has_one_meaning(setup):
     assert execute(db, f"SELECT count(*) FROM ({run.to_sql()}) WHERE prediction = y") == [(240,)]
 
 
+@pytest.mark.slow
 def test_a_command_has_the_machines_time_zone(tmp_path):
     query = "SELECT hour(TIMESTAMPTZ '2024-01-01 12:00+00') AS h"
     command = [*SQLSQ, "sql", tmp_path / "db.duckdb", query]

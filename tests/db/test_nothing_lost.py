@@ -84,6 +84,7 @@ def test_a_changed_file_can_be_loaded_again(db, run):
     assert db.load("rows.csv", replace=True).rows == 2
 
 
+@pytest.mark.slow
 def test_a_failure_in_the_callers_transaction_leaves_the_old_things():
     connection = duckdb.connect()
     connection.execute(TABLES)

@@ -108,6 +108,7 @@ def test_a_folder_is_read_with_its_partitions(lake, monkeypatch, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_unfinished_files_are_left_out_and_new_columns_kept(lake):
     Path("sales[1]/_temporary").mkdir()
     for file in ("_temporary/0.parquet", "year=2022/later.parquet"):
@@ -140,6 +141,7 @@ def described(cli, source):
     return {column["name"]: column for column in cli.json("describe", DB, source)["columns"]}
 
 
+@pytest.mark.slow
 def test_every_parquet_file_is_read_once_and_any_other_is_named(shop):
     for name in ("part-0.parquet", "000000_0", "b.PARQUET", "deep/c.pq", "_draft.parquet"):
         write_parquet(f"all/{name}")

@@ -46,6 +46,7 @@ def test_the_views_answer_in_a_plain_client_under_any_file_name(learned):
         assert tags["storage_version"].startswith("v1.4")
 
 
+@pytest.mark.slow
 def test_a_file_from_a_newer_release_is_refused_untouched(learned, cli):
     with sqlsq.connect(learned) as db:
         execute(db, "INSERT INTO sq.migrations (version, name, release) VALUES (999, 'x', '9.0')")
@@ -75,6 +76,7 @@ def test_a_migration_commits_with_its_ledger_row_or_not_at_all(
     assert bool(made) == bool(noted) == (not ending)
 
 
+@pytest.mark.slow
 def test_a_run_that_fails_at_its_last_step_leaves_nothing(learned, monkeypatch):
     def fail(*arguments):
         raise sqlsq.SqlsqError("no space")
@@ -87,6 +89,7 @@ def test_a_run_that_fails_at_its_last_step_leaves_nothing(learned, monkeypatch):
         assert execute(db, "SHOW TABLES") == [("flu",)]
 
 
+@pytest.mark.slow
 def test_dropping_a_run_removes_all_of_it_and_nothing_else(learned):
     with sqlsq.connect(learned) as db:
         db.induce("flu", algorithm="sq", name="kept")
@@ -95,6 +98,7 @@ def test_dropping_a_run_removes_all_of_it_and_nothing_else(learned):
             assert execute(db, f"SELECT DISTINCT run FROM sq.{view}") == [("kept",)]
 
 
+@pytest.mark.slow
 def test_a_name_is_taken_over_only_with_replace(db):
     db.induce(FLU, name="mine")
     with pytest.raises(sqlsq.SqlsqError, match="--replace"):

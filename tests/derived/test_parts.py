@@ -31,12 +31,14 @@ def conditions(run):
     return {condition_text(each) for rule in run.model.rules for each in rule.conditions}
 
 
+@pytest.mark.slow
 def test_a_word_and_an_hour_are_found_by_default(orders):
     _, run = orders
     assert conditions(run) == {"note CONTAINS 'refund'", "hour(placed) <= 7"}
     assert run.evaluations[1].accuracy == 1
 
 
+@pytest.mark.slow
 def test_every_command_takes_the_raw_rows(orders, tmp_path):
     db, run = orders
     truth = execute(db, "SELECT id, fraud FROM orders ORDER BY id")
@@ -106,6 +108,7 @@ def test_the_role_text_gives_words_to_short_texts(db):
     assert conditions(db.induce("t")) == {"who CONTAINS 'dr'"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "group", "is_named"), [(9, None, False), (20, None, True), (20, "g", False)]
 )
@@ -120,6 +123,7 @@ def test_a_word_needs_ten_rows_and_ten_groups(db, rows, group, is_named):
     assert any("smiths" in each for each in conditions(run)) == is_named
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["sq-pruned", "scorecard"])
 def test_words_that_are_noise_get_no_rule(db, algorithm):
     words = "list_transform(range(40), lambda k: 'w' || 1000 + hash(hash(i, k)) % 1500)"
@@ -131,6 +135,7 @@ def test_words_that_are_noise_get_no_rule(db, algorithm):
     assert db.induce("t", algorithm=algorithm).model.rule_count == 0
 
 
+@pytest.mark.slow
 def test_a_text_with_many_telling_words_bears_weaker_ones(db):
     """Of its 30 words with an effect, the 15 weak ones could not pay as lone discoveries."""
     words = "list_distinct(list_transform(range(90), lambda k: 1000 + hash(hash(i, k)) % 1500))"
@@ -200,6 +205,7 @@ def test_a_zoned_time_is_read_in_the_zone_of_training(db):
         run.to_sql("sqlite")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dialect", "zone"), [("duckdb", "Europe/Paris"), ("sqlite", "UTC")])
 def test_exports_agree_on_awkward_texts_times_and_formulas(db, rows_in, dialect, zone):
     create_awkward_parts(db)
@@ -208,6 +214,7 @@ def test_exports_agree_on_awkward_texts_times_and_formulas(db, rows_in, dialect,
     assert exported_predictions(run, dialect, rows_in(dialect)) == expected
 
 
+@pytest.mark.slow
 def test_the_macro_agrees_on_words_and_times_and_declines_a_formula(db):
     create_awkward_parts(db)
     execute(db, "SET TimeZone = 'Asia/Tokyo'")
@@ -218,6 +225,7 @@ def test_the_macro_agrees_on_words_and_times_and_declines_a_formula(db):
         execute(db, query.format(with_awkward_rules(db, "UTC")[0].name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["snowflake", "bigquery"])
 def test_the_exports_that_no_test_runs_are_valid_sql(db, dialect):
     import sqlglot
@@ -226,6 +234,7 @@ def test_the_exports_that_no_test_runs_are_valid_sql(db, dialect):
     assert sqlglot.parse_one(with_awkward_rules(db, "Europe/Paris")[0].to_sql(dialect), dialect)
 
 
+@pytest.mark.slow
 def test_a_formula_is_learned_stored_and_applied_to_raw_rows(orders):
     db, _ = orders
     rows = "SELECT debt, income, income > 0 AND debt / income > 2 AS bad FROM orders"
@@ -237,6 +246,7 @@ def test_a_formula_is_learned_stored_and_applied_to_raw_rows(orders):
     assert [*run.classify(new).prediction] == [True, False, False]
 
 
+@pytest.mark.slow
 def test_an_argument_names_a_word_and_an_hour(orders):
     db, _ = orders
     [(key,)] = execute(db, "SELECT min(id) FROM orders WHERE fraud = 'yes'")
@@ -285,6 +295,7 @@ def test_a_formula_is_refused_in_an_option_and_in_a_rule_file(orders, formula, c
         db.import_rules(f"derive: {formula}\nIF x IS NULL THEN yes\n", "orders")
 
 
+@pytest.mark.slow
 def test_the_estimator_takes_raw_texts_and_times(orders):
     frame = orders[0].session.connection.sql("SELECT * EXCLUDE (id, buyer) FROM orders").df()
     x, y = frame.drop(columns="fraud"), frame.fraud
@@ -293,6 +304,7 @@ def test_the_estimator_takes_raw_texts_and_times(orders):
     assert [*(fitted.feature_importances_ > 0)] == [True, True, False, False]
 
 
+@pytest.mark.slow
 def test_import_reads_the_printed_rules(cli):
     cli.ok("sql", "a.duckdb", ORDERS)
     for algorithm in ("sq-pruned", "scorecard"):

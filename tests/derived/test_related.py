@@ -27,6 +27,7 @@ def assert_alike(found, expected):
         assert own == pytest.approx(wanted, abs=2e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_crowded", [False, True])
 @pytest.mark.parametrize("is_daily", [False, True])
 @settings(max_examples=max(1, settings().max_examples // 15))
@@ -53,6 +54,7 @@ def test_aggregates_are_those_of_a_correlated_subquery(db, rows_in, seed, is_dai
         sqlglot.parse_one(run.to_sql(dialect), dialect)
 
 
+@pytest.mark.slow
 @settings(max_examples=max(1, settings().max_examples // 8))
 @given(seed=st.integers(0, 10**6), is_daily=st.booleans(), is_crowded=st.booleans())
 def test_rows_from_a_moment_on_change_nothing_before_it(db, rows_in, seed, is_daily, is_crowded):
@@ -75,6 +77,7 @@ def leaves(shop):
     return shop.induce("customers", **LEAVES, sample=3000)
 
 
+@pytest.mark.slow
 def test_predict_makes_the_rows_and_the_target(shop, leaves):
     found = (
         leaves.classify("customers", part="both")
@@ -103,6 +106,7 @@ def test_a_rule_says_that_there_were_no_rows_by_their_count(leaves):
     ]
 
 
+@pytest.mark.slow
 def test_overlapping_horizons_do_not_reach_the_held_out_moments(shop):
     run = shop.induce("customers", **LEAVES, every="20 days", sample=500, where="customer < 200")
     last, first = (
@@ -124,6 +128,7 @@ def test_a_status_that_is_overwritten_stays_out_unless_it_is_asked_for(shop, lea
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["duckdb", "sqlite"])
 def test_an_export_predicts_as_classify_does(shop, leaves, rows_in, dialect):
     expected = (
@@ -148,6 +153,7 @@ def test_classify_is_as_of_the_latest_row_but_for_a_stray_one(shop, leaves):
     assert rows.fetchall() == [(1000, latest + timedelta(seconds=1))]
 
 
+@pytest.mark.slow
 def test_a_forecast_is_monitored_reproduced_imported_and_built_on(shop, leaves):
     assert [*leaves.monitor("customers").periods] == ["2024-04-05", "2024-07-04", "2024-10-02"]
     assert leaves.evaluate("customers").auc == leaves.evaluations[1].auc
@@ -282,6 +288,7 @@ def test_zoned_times_are_forecast_on_the_clocks_of_training(db):
     assert len(execute(db, run.to_sql())) == 1500
 
 
+@pytest.mark.slow
 def test_files_are_loaded_and_newer_ones_stand_in(cli, db):
     execute(db, BY_A_LARGE_VISIT)
     execute(
@@ -303,6 +310,7 @@ def test_files_are_loaded_and_newer_ones_stand_in(cli, db):
     assert flagged("--related", "june.csv") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -25,6 +25,7 @@ def test_it_classifies_all_contact_lenses(db):
     assert "IF tear_rate = reduced THEN none" in texts(run)
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 3)
 @given(mixed_rows, st.integers(1, 3), st.sampled_from([None, False]))
 def test_the_cover_of_a_consistent_table_is_complete_and_consistent(db, rows, beam, negation):

@@ -46,6 +46,7 @@ def rules_of(run):
     return [(pairs_in(rule.text), rule.label) for rule in run.rules if rule.conditions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_sq(db, seed):
     rows = [tuple(map(str, row)) for row in random_rows(db, seed, values=(1, 2, 30))]
@@ -118,6 +119,7 @@ def test_cn2(db, algorithm, seed, beam, level):
     assert next(steps, None) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_abcn2(db, seed):
     rows, draw = random_rows(db, seed, values="uv", classes="pq", count=30), Random(seed)

@@ -59,6 +59,7 @@ def test_one_condition_missing_values_and_a_second_change(db):
     assert second.startswith("region = east AND age > ")
 
 
+@pytest.mark.slow
 def test_no_change_raises_few_alarms(db):
     runs = (db.anomalies(visits(db, seed, rows=300), time="day", since=24) for seed in range(20))
     assert sum(bool(run.records()) for run in runs) <= 3
