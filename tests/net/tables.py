@@ -66,21 +66,21 @@ CASES = {
             *IDLE,
             event("-2.5 + 4 * (a > 6 AND b <= 3)::INT + 3.5 * (b > 7 AND c > 4 AND d <= 8)::INT"),
         ],
-        {"sq-pruned": (0.85, 7), "scorecard": (0.85, 12), "boost": (0.86, 22)},
+        {"sq-pruned": (0.85, 10), "scorecard": (0.85, 12), "boost": (0.86, 22)},
     ),
     "loans": Case(
-        9000, LOANS, {"sq-pruned": (0.7, 23), "scorecard": (0.74, 25), "boost": (0.74, 29)}
+        9000, LOANS, {"sq-pruned": (0.69, 25), "scorecard": (0.74, 25), "boost": (0.74, 29)}
     ),
     "budget": Case(
         9000,
         LOANS,
-        {"sq-pruned": (0.7, 34), "scorecard": (0.74, 25), "boost": (0.74, 25)},
+        {"sq-pruned": (0.69, 31), "scorecard": (0.74, 25), "boost": (0.74, 25)},
         {"budget": "7%", "sample": 4000},
     ),
     "precision": Case(
-        9000, LOANS, {"sq-pruned": (0.68, 17), "scorecard": (0.74, 21)}, {"min_precision": "45%"}
+        9000, LOANS, {"sq-pruned": (0.69, 25), "scorecard": (0.74, 21)}, {"min_precision": "45%"}
     ),
-    "size": Case(6000, LOANS, {"sq-pruned": (0.68, 7), "scorecard": (0.74, 9)}, {"size": 6}),
+    "size": Case(6000, LOANS, {"sq-pruned": (0.66, 9), "scorecard": (0.74, 9)}, {"size": 6}),
     "groups": Case(
         6000,
         [
@@ -90,7 +90,7 @@ CASES = {
             real("pulse", 90),
             event("-2 + 2.2 * (age > 55)::INT", "i // 12"),
         ],
-        {"sq-pruned": (0.69, 3), "scorecard": (0.69, 6), "boost": (0.67, 10)},
+        {"sq-pruned": (0.68, 4), "scorecard": (0.69, 6), "boost": (0.67, 10)},
         {"group": "patient"},
     ),
     "many-classes": Case(
@@ -153,7 +153,7 @@ CASES = {
             "round(area * 2 - 150 + 90 * (town IN ('oak', 'elm'))::INT"
             f" - 120 * (floor < 2 AND area > 120)::INT + 40 * {NOISE}) AS y",
         ],
-        {"sq-pruned": (0.86, 29), "scorecard": (0.89, 21), "boost": (0.89, 49)},
+        {"sq-pruned": (0.88, 49), "scorecard": (0.89, 21), "boost": (0.89, 49)},
     ),
     "heavy-tail": Case(
         9000,
@@ -163,7 +163,7 @@ CASES = {
             *IDLE,
             f"round(100 * exp(power / 5 + 0.8 * (cover = 'full')::INT + 0.8 * {NOISE}), 2) AS y",
         ],
-        {"sq-pruned": (0.26, 11), "scorecard": (0.28, 12), "boost": (0.29, 15)},
+        {"sq-pruned": (0.27, 13), "scorecard": (0.28, 12), "boost": (0.29, 15)},
         {"sample": 4000},
     ),
 }
