@@ -20,7 +20,8 @@ SPLITS = [
     {"holdout": "1/3", "group": "shop"},
     {"holdout_where": "week > 5"},
 ]
-POINTS = [{}, {"budget": "25%"}, {"cost": 5}, {"min_precision": "25%"}]
+# Two tiers have a precision of 33 %. Far below that, chance says how much of the rest is flagged.
+POINTS = [{}, {"budget": "25%"}, {"cost": 5}, {"min_precision": "30%"}]
 
 
 @pytest.mark.slow
