@@ -19,6 +19,7 @@ from sqlsq.exchange.writing import bare_document, json_text, model_text
 from sqlsq.model.attributes import Columns
 from sqlsq.model.rules import Resolution
 from sqlsq.model.text import model_digest
+from sqlsq.related.source import LinkedSource
 from sqlsq.rows.options import DataOptions
 from sqlsq.rows.population import Population, Split
 from sqlsq.store.runs import RunRecord
@@ -168,7 +169,7 @@ def test_an_import_can_be_repeated_from_what_is_stored(people):
 
 
 def parsed(db, text):
-    draft = draft_of(text, "rules", find_table(db.session, "odd"))
+    draft = draft_of(text, "rules", LinkedSource(find_table(db.session, "odd"), "UTC"))
     return assemble(draft, Columns(TARGET, ()), CLASSES[:2])
 
 
