@@ -8,7 +8,7 @@ from sqlsq.applying.tallying import TRAIN, Tallies, Tallying, each_regrouped
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import Predicates
 from sqlsq.model.bands import ColumnBand, bands_of
-from sqlsq.model.rules import Model, Resolution, Rule
+from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.targets.classes import Classes
 from sqlsq.targets.figures import BandScore, Counted, Evaluation, Part
 from sqlsq.targets.tallies import EVERY_ROW, whole_of
@@ -29,11 +29,13 @@ def evaluations_of(
     """Of those parts of the tally. Without `trained`, one of them is the training rows."""
     population = tallying.population
     target, scored = population.target, model
-    if scores_rules or not tallying.has_few_patterns(model):
-        by_rule = tallying.by_rule(model)
-    else:
+    if not scores_rules and model.resolution.is_cumulative:
+        by_rule, scored = tallying.by_test({EVERY_ROW: AllOf()}), replace(model, rules=())
+    elif not scores_rules and tallying.has_few_patterns(model):
         by_rule = each_regrouped(tallying.by_fired(model), lambda _: [EVERY_ROW])
         scored = replace(model, rules=())
+    else:
+        by_rule = tallying.by_rule(model)
     guess = trained or by_rule[TRAIN][EVERY_ROW]
     votes = FlatVotes(model, tallying.predicates)
     by_verdict = _from_the_rules(tallying, model, target) if isinstance(target, Classes) else None

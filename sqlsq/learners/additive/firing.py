@@ -82,17 +82,6 @@ class Firing:
             words.append(f"words{at}[node + 1] & {kept}[node + 1]")
         return rows.with_columns(lambda _: [", ".join(lists)]), words
 
-    def numbers_in(
-        self, words: Sequence[str], scores: Sequence[Score], parameters: Parameters
-    ) -> str:
-        """SQL for the numbers whose bits are set in those words, in order."""
-        used = sorted({number for score in scores for number in score.numbers.values()})
-        return " || ".join(
-            f"list_filter({parameters.numbers(filter(_numbers(at).__contains__, used))},"
-            f" lambda number: ({name} >> (number - {at * BITS_OF_A_WORD})) & 1 = 1)"
-            for at, name in enumerate(words)
-        )
-
 
 def _name(label: int, at: int) -> str:
     return f"fired{label}_{at}"

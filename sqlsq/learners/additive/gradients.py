@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sqlsq.db.plans import Parameters
 from sqlsq.db.statements import double, listed, names_in, statement
@@ -14,13 +16,15 @@ from sqlsq.model.attributes import Attribute
 from sqlsq.search.nodes import Node, members
 from sqlsq.search.premises import Heuristic, cell_sums
 from sqlsq.search.quadratic import Numbers
+from sqlsq.search.words import BITS_OF_A_WORD
 from sqlsq.targets.losses import Loss
 from sqlsq.training.codebook import slot_of
 from sqlsq.training.workspace import Training
 
 # A row whose gradient for a class is below this share of its weight has nothing to teach about it.
 _LEAST_ERROR = 0.002
-_NUMBER_BASE = 2**16  # above any rule's number
+_PATTERNS_AT_ONCE = 4096
+_thread_pools = cache(ThreadpoolController)
 
 
 class Sums(NamedTuple):
@@ -100,26 +104,31 @@ class Gradients:
             members=members(rows, self._nodes(scores), used, parameters),
             words=", ".join(map("{} AS {}".format, words, names)),
             names=", ".join(names),
-            rules=self.firing.numbers_in(names, scores, parameters),
-            base=_NUMBER_BASE,
+            lists=", ".join(f"list({name})" for name in names),
             **dict(zip(("gradient", "curvature", "variance"), self.measures.values(), strict=True)),
         )
-        [(pairs, *sums)] = self._training.counts(query, "fit the rules together", parameters)
-        keys, values = (
-            np.unravel_index(np.array(pairs), (max(self._labels) + 1, _NUMBER_BASE, _NUMBER_BASE)),
-            np.array(sums),
-        )
-
-        def of(score: Score) -> Sums:
-            places, own = np.zeros(_NUMBER_BASE, dtype=int), keys[0] == score.label
-            places[[score.numbers[body] for body in score.weights]] = range(len(score.weights))
-            one, other = places[keys[1][own]], places[keys[2][own]]
-            found = np.zeros((len(sums), len(score.weights), len(score.weights)))
-            found[:, one, other] = found[:, other, one] = values[:, own]
-            return Sums(found[0].diagonal(), found[1], found[2].diagonal())
-
-        return [*map(of, scores)]
+        rows_of_labels = self._training.counts(query, "fit the rules together", parameters)
+        found = {label: lists for label, *lists in rows_of_labels}
+        # Its idle threads would spin beside DuckDB's.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return [_sums_of(score, *found[score.label]) for score in scores]
 
     @staticmethod
     def _nodes(scores: Sequence[Score]) -> list[Node]:
         return [Node((), {"label": score.label}) for score in scores]
+
+
+def _sums_of(
+    score: Score, g: list[float], h: list[float], s: list[float], *words: list[int]
+) -> Sums:
+    """From the sums of the patterns of fired rules. They add up exactly in any order."""
+    word, bit = np.divmod([score.numbers[body] for body in score.weights], BITS_OF_A_WORD)
+    octets = np.array(words, dtype="<i8").T.copy().view(np.uint8)
+    sums, total = np.array([g, s, h]), np.zeros((2 + len(word), len(word)))
+    for start in range(0, len(octets), _PATTERNS_AT_ONCE):
+        some = slice(start, start + _PATTERNS_AT_ONCE)
+        fired = np.unpackbits(octets[some], axis=1, bitorder="little")[:, word * 64 + bit]
+        fired = fired.astype(float)
+        total[:2] += sums[:2, some] @ fired
+        total[2:] += (fired.T * sums[2, some]) @ fired
+    return Sums(total[0], total[2:], total[1])
