@@ -1,6 +1,6 @@
 """Adds to a sample the parts of its times and texts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -68,6 +68,7 @@ def derived_in(population: Population, sample: Sample, parts: bool, scratch: Scr
             sample, table=scratch.create("sample", sql_of(query), "derive attributes").name
         )
     found = {each: among[leaves([each])[0].name] for each in new if kind_of(each) == "word"}
+    new = [each for each in new if not _only_shows_a_word(session, sample, each, found)]
     worded = [text.name for text, is_whole_too in texts.items() if not is_whole_too]
     return Derived(sample, _unlike(session, sample, [*sample.aggregates, *new]), worded, found)
 
@@ -95,6 +96,21 @@ def _telling_words(
     )
     found = population.engine.session.rows(query, f"find the words of {text.name}")
     return [word for word, *_ in found], Vocabulary(*found[0][1:]) if found else Vocabulary()
+
+
+def _only_shows_a_word(
+    session: Session, sample: Sample, length: Attribute, words: Iterable[Attribute]
+) -> bool:
+    """Whether the longest texts are just those with some word, which is then the thing to name."""
+    if kind_of(length) != "length":
+        return False
+    if not (own := [work_name(each) for each in words if leaves([each]) == leaves([length])]):
+        return False
+    size = work_name(length)
+    parts = (f"min(if({word}, {size}, NULL)) > max(if({word}, NULL, {size}))" for word in own)
+    return any(
+        session.rows(f"SELECT {', '.join(parts)} FROM {sample.table}", "compare attributes")[0]
+    )
 
 
 def _unlike(session: Session, sample: Sample, attributes: Sequence[Attribute]) -> list[Attribute]:
