@@ -101,7 +101,7 @@ class Scope:
         if kind not in TYPES or not inputs:
             raise Mistake(f"'{name}' must be a number, a text or true or false, from some column.")
         is_zoned = any(each.family is Family.INSTANT for each in inputs.values())
-        text = one_line(given[2], tree)
+        text = _as_a_line(given[2], tree)
         formula = Computed("formula", (*inputs.values(),), text, self.zone if is_zoned else None)
         return self._placed(
             Attribute(name, TYPES[kind], ordered=kind == "number", derivation=formula)
@@ -169,7 +169,7 @@ class Scope:
         return aggregate_of(kind, link, column, value, window, is_ahead)
 
 
-def one_line(text: str, tree: exp.Expr) -> str:
+def _as_a_line(text: str, tree: exp.Expr) -> str:
     """As it was typed, unless that would not do for a line of a rule file."""
     text = text.strip()
     text = tree.sql("duckdb", comments=False) if re.search(r"--|/\*|[\n\t;]", text) else text

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sqlsq.columns.parts import FEWEST_ROWS_OF_A_NAME
 from sqlsq.columns.screening import Variety
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.statements import statement
@@ -20,8 +21,6 @@ from sqlsq.rows.sampling import Sample, work_type
 MISSING = 0
 MOST_VALUES = 254
 _CODES_A_CLASS = 2
-# Among very many values, one that is in fewer rows could only be memorised.
-_FEWEST_ROWS_OF_A_VALUE = 10
 _MOST_CELLS_READ_AT_ONCE = 100_000
 _LEVELS_OF_A_PAGE = 256
 _CLASS_MASS = 2**40
@@ -144,7 +143,7 @@ class Codebook:
             )
         if any(map(self.lumps, group)):
             name = statement(
-                "training/name_common_values", **sizes, fewest_rows=_FEWEST_ROWS_OF_A_VALUE
+                "training/name_common_values", **sizes, fewest_rows=FEWEST_ROWS_OF_A_NAME
             )
             self._session.execute(name, purpose)
             self._read(table, IS_NOMINAL)
