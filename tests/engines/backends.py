@@ -115,7 +115,7 @@ class Spark:
     def rows(self, sql):
         return [tuple(row) for row in self.session.sql(sql).collect()]
 
-    def is_running_tasks(self):
+    def running_tasks(self):
         """By the server's own log."""
         log = (self.folder / "log").read_text()
         started = set(re.findall(r"Running (task \S+ in stage \S+)", log))

@@ -34,4 +34,12 @@ def test_in_postgres(postgres, tmp_path):
 
 def test_in_spark(spark, tmp_path):
     spark.rows("CREATE VIEW endless AS SELECT id % 9 AS a, id % 2 AS y FROM range(10000000000000)")
-    interrupt_while(spark.is_running_tasks, spark.url, tmp_path)
+
+    def is_in_a_long_task():
+        """Brief jobs come first, and Spark loses a cancellation that falls between two jobs."""
+        before = spark.running_tasks()
+        time.sleep(3)
+        return before & spark.running_tasks()
+
+    interrupt_while(is_in_a_long_task, spark.url, tmp_path)
+    assert not spark.running_tasks()
