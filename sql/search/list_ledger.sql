@@ -1,9 +1,9 @@
 -- What each rule and each condition of a list is worth. Takes the table @work with its @words, which
 -- have these @names and a bit for each condition, and the rules' @spans in them and @labels.
--- The last rule is the default. Returns groups of the rows that a rule decides (place -1), or would
--- decide but for the condition at one place: the rule, the place, the other rule that would or does
--- decide them, their weight, and their @own_total and @other_total under the two rules.
--- The order is fixed, as their losses are added up as floats.
+-- The last rule is the default. Returns each rule with the place -1 and the rows that it decides, and
+-- with the place of each condition and the rows that it would decide but for that. The rows are in
+-- groups by the other rule that would or does decide them: those rules, the groups' @own_total and
+-- weight, and the sum of their @other_total. The order is fixed, as losses are added up as floats.
 WITH patterns AS NOT MATERIALIZED (
     -- Rows that meet the same conditions are added up first.
     SELECT [@names] AS words, y, sum(w) AS mass, sum(total) AS total
@@ -25,8 +25,13 @@ WITH patterns AS NOT MATERIALIZED (
     )
     WHERE miss & (miss - 1) = 0
 )
-SELECT rule - 1, if(miss = 0, -1, bit_count(miss - 1)), other - 1,
-       sum(mass), sum(@own_total), sum(@other_total)
-FROM near
-GROUP BY rule, miss, other
-ORDER BY rule, miss, other
+SELECT rule - 1, if(miss = 0, -1, bit_count(miss - 1)),
+       list(other - 1), list(total), list(mass), sum(other_total)
+FROM (
+    SELECT rule, miss, other, sum(mass) AS mass, sum(@own_total) AS total,
+           sum(@other_total) AS other_total
+    FROM near
+    GROUP BY rule, miss, other
+)
+GROUP BY rule, miss
+ORDER BY rule, miss

@@ -3,8 +3,7 @@
 -- its columns that are among the @names.
 SELECT *@constants
 FROM (
-    SELECT *, unnest(@bits) AS bit
+    SELECT *, unnest(list_filter(@bits, lambda bit: (word >> bit) & 1 = 1)) AS bit
     FROM (SELECT COLUMNS('^(@names)$'), @words FROM @work @scope)
     WHERE word <> 0
 )
-WHERE (word >> bit) & 1 = 1

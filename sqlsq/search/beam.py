@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from sqlsq.search.constraints import Constraints
 from sqlsq.search.nodes import Node
@@ -24,7 +25,8 @@ class Beam:
     constraints: Constraints
     lane: str
     offers: int | None = None  # the most refinements of a step
-    offers_a_node: int | None = None
+    best_of: Literal["attribute", "node"] = "attribute"
+    has_races: bool = False  # whether each lane gets that many offers of its own
 
     def search(
         self, starts: Iterable[Node], promising: Callable[[list[Candidate]], Iterable[Candidate]]
@@ -39,9 +41,8 @@ class Beam:
         longest = self.constraints.longest
         open_ = [node for node in nodes if len(node.conditions) + node.inherited < longest]
         heuristic, distinct = self.constraints.upon(self.heuristic), dict[object, Candidate]()
-        for each in score_premises(
-            self.rows, open_, heuristic, self.offers, "attribute", self.offers_a_node
-        ):
+        races = [int(node.constants[self.lane]) for node in open_ if self.has_races]
+        for each in score_premises(self.rows, open_, heuristic, self.offers, self.best_of, races):
             distinct.setdefault((self.lane_of(each), *each.counts.values()), each)
         return list(distinct.values())
 

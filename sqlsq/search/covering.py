@@ -1,7 +1,7 @@
 """The covering loop: find a rule, take away the rows that it covers, and go on."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlsq.core.errors import plural
@@ -9,7 +9,7 @@ from sqlsq.db.plans import Parameters
 from sqlsq.model.conditions import Condition
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.premises import class_totals
-from sqlsq.search.words import word
+from sqlsq.search.words import words
 from sqlsq.training.workspace import Training
 
 MOST_RULES = 5000
@@ -41,10 +41,10 @@ class Covering:
     def is_full(self) -> bool:
         return len(self.rules) >= self.most_rules
 
-    def as_list(self, search: Callable[[], Found | None]) -> None:
-        """Builds an ordered list: a rule takes away every row that it covers."""
+    def as_list(self, search: Callable[[], Sequence[Found]]) -> None:
+        """Builds an ordered list, some rules at a time. Each takes away every row it covers."""
         while any(self.uncovered) and not self.is_full and (found := search()):
-            if not self._advances(found, only_its_class=False):
+            if not self._advances(found[: self.most_rules - len(self.rules)], only_its_class=False):
                 break
         if self.is_full and any(self.uncovered):
             self._report_limit()
@@ -71,11 +71,11 @@ class Covering:
             if len(self.rules) >= until:
                 return False
             found = search(label)
-            if found is None or not self._advances(found, only_its_class=True):
+            if found is None or not self._advances([found], only_its_class=True):
                 break
         return True
 
-    def _advances(self, found: Found, only_its_class: bool) -> bool:
+    def _advances(self, found: Sequence[Found], only_its_class: bool) -> bool:
         """A rule that takes away no row is not kept, as each search would find it again."""
         rules, uncovered = len(self.rules), self.uncovered
         self.add(found, only_its_class)
@@ -85,17 +85,15 @@ class Covering:
         self.training.note("Stopped early: the best rule took away no row.")
         return False
 
-    def add(self, found: Found, only_its_class: bool) -> None:
-        if found.keep:
-            self.rules.append(Rule(AllOf(found.conditions), found.label, argument=found.argument))
-        self._take_away(found, only_its_class)
-
-    def _take_away(self, found: Found, only_its_class: bool) -> None:
-        training = self.training
-        parameters = Parameters()
-        covered = f"{word(training, [found.conditions], parameters)} = 1"
+    def add(self, found: Sequence[Found], only_its_class: bool) -> None:
+        """With `only_its_class`, they must all be for one."""
+        kept = (each for each in found if each.keep)
+        self.rules += [Rule(AllOf(f.conditions), f.label, argument=f.argument) for f in kept]
+        training, parameters = self.training, Parameters()
+        holding = words(training, [each.conditions for each in found], parameters)
+        covered = f"({' | '.join(holding)}) <> 0"
         if only_its_class:
-            covered = f"y = {parameters.number(found.label)} AND {covered}"
+            covered = f"y = {parameters.number(found[0].label)} AND {covered}"
         cover = f"UPDATE {training.table} SET uncovered = false WHERE uncovered AND {covered}"
         training.counts(cover, "take away the covered rows", parameters)
         self.uncovered = class_totals(training, "uncovered")

@@ -1,7 +1,6 @@
 """The counting query: one GROUP BY scores every premise for every node of a beam."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -84,11 +83,11 @@ def score_premises(
     heuristic: Heuristic,
     limit: int | None = None,
     best_of: Literal["attribute", "node"] | None = None,
-    each_node: int | None = None,
+    races: Sequence[int] = (),
 ) -> Iterator[Candidate]:
     """The best refinements, best first. With `best_of`, each node or attribute in it offers one.
 
-    With `each_node`, no node has more than that many of them.
+    `races` may give each node a number, and the `limit` then holds for each number.
 
     >>> import sqlsq
     >>> db = sqlsq.connect()
@@ -101,7 +100,7 @@ def score_premises(
     """
     if not nodes or not training.attributes:
         return
-    parameters, offered = Parameters("node").beside(heuristic.parameters), Counter[int]()
+    parameters = Parameters("node").beside(heuristic.parameters)
     premises = counting_query(
         training,
         heuristic,
@@ -111,17 +110,18 @@ def score_premises(
     )
     if best_of:
         keys = "node, slot" if best_of == "attribute" else "node"
-        premises = f"SELECT max(premise) AS premise FROM ({premises}) GROUP BY {keys}"
-    is_few = limit is not None and limit <= _MOST_IN_A_HEAP
-    top = f"max(premise, {limit})" if is_few else "list_reverse_sort(list(premise))"
-    [(best,)] = training.counts(f"SELECT {top} FROM ({premises})", "score the premises", parameters)
-    for score, _, number, detail, *sums in (best or [])[:limit]:
+        premises = f"SELECT node, max(premise) AS premise FROM ({premises}) GROUP BY {keys}"
+    top = f"max(premise, {limit})" if limit and limit <= _MOST_IN_A_HEAP else "list(premise)"
+    query = f"SELECT {top} FROM ({premises})"
+    if races:
+        query += f" GROUP BY {parameters.numbers(races)}[node + 1]"
+    found = training.counts(query, "score the premises", parameters)
+    best = (each for (own,) in found for each in sorted(own or (), reverse=True)[:limit])
+    for score, _, number, detail, *sums in sorted(best, reverse=True):
         node, slot, code, kind = unpacked(training.codebook, -int(number))
-        offered[node] += 1
-        if offered[node] <= (each_node or math.inf):
-            premise = premise_of(training, heuristic, slot, code, PremiseKind(kind), int(detail))
-            counts = dict(zip(heuristic.measures, sums, strict=True))
-            yield Candidate(nodes[node], premise, score, counts)
+        premise = premise_of(training, heuristic, slot, code, PremiseKind(kind), int(detail))
+        counts = dict(zip(heuristic.measures, sums, strict=True))
+        yield Candidate(nodes[node], premise, score, counts)
 
 
 def unpacked(codebook: Codebook, number: Any) -> tuple[Any, Any, Any, Any]:

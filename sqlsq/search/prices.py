@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from sqlsq.model.attributes import Attribute
 from sqlsq.model.conditions import Condition
@@ -50,7 +51,7 @@ class Bits:
         `by_discoveries`, a word is one among those that were tried for each that tells something,
         as in a test that limits the false discovery rate.
         """
-        self._a_rule = a_rule
+        self._a_rule, self.of_condition = a_rule, cache(self._of_condition)
         others = sum(kind_of(each) != "word" for each in training.attributes)
 
         def naming(attribute: Attribute) -> float:
@@ -77,7 +78,7 @@ class Bits:
             return 2 * max(1, len(training.codebook.levels(attribute)) - 1)
         return training.codebook.varieties[attribute].distinct_values
 
-    def of_condition(self, condition: Condition) -> float:
+    def _of_condition(self, condition: Condition) -> float:
         """A starting rule may test an attribute that is not searched."""
         attribute, more = condition.attribute, max(0, len(condition.values) - 1)
         return self.first.get(attribute, self.cheapest_premise) + more * self.further.get(

@@ -11,7 +11,7 @@ from sqlsq.search.beam import Beam
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Candidate, Heuristic
 
-_OFFERS_A_RULE, _OFFERS_A_SCORE = 1, 12
+_OFFERS_A_SCORE = 12
 
 
 def crossing_offers(
@@ -28,7 +28,7 @@ def crossing_offers(
         pricing.bits,
         constraints,
         "label",
-        offers_a_node=_OFFERS_A_RULE,
+        best_of="node",
     )
     width = constraints.training.settings.beam or 1
 

@@ -8,7 +8,7 @@ from sqlsq.learners.lists.dividing import divided, telling, without_a_chance_tai
 from sqlsq.learners.lists.flagging import filled, precise_share, ranked_bands
 from sqlsq.learners.lists.ledger import Ledger, Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
-from sqlsq.learners.lists.revising import polished, settled_on_its_sample, tuned
+from sqlsq.learners.lists.revising import revise, settled_on_its_sample, tuned
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.search.constraints import Constraints
@@ -74,7 +74,8 @@ def _means(training: Training, loss: MeanLoss, readability: float, progress: flo
     else:
         start = tuned(training, objective, [*training.start.rules, Rule(AllOf(), 0)])
     ledger = divided(training, objective, loss, 0 if size else progress, start)
-    ledger = polished(training, ledger)
+    if (revised := revise(training, ledger)) != ledger.rules:
+        ledger = prune(training, objective, revised)
     ledger = cut_to_size(training, ledger, size) if size else ledger
     if isinstance(loss, LogLoss) and training.is_whole and not training.sample.is_complete:
         rules = settle(training, loss, ledger.rules)

@@ -3,7 +3,7 @@
 from sqlsq.learners.lists.growing import grow_list
 from sqlsq.learners.lists.ledger import Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
-from sqlsq.learners.lists.revising import polished, tuned
+from sqlsq.learners.lists.revising import revise, tuned
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.rules import AllOf, Rule
 from sqlsq.search.constraints import Constraints
@@ -18,6 +18,8 @@ _MANY_ROWS, _PRICE_ON_MANY_ROWS = 1500, 0.3
 # With --size, more rules are grown than will stay.
 _PRICE_WITH_A_SIZE = 0.6
 _REVISIONS = 2
+# The last rounds of pruning a long list drop next to nothing, and a later pruning can do that.
+_LEFT_TO_LATER = 0.02
 
 
 def decisions(training: Training, first: list[Rule]) -> list[Rule]:
@@ -30,11 +32,12 @@ def decisions(training: Training, first: list[Rule]) -> list[Rule]:
     bits = Bits(training, a_rule=_BITS_OF_A_RULE, among=1)
     objective = Objective(errors, price, bits, Constraints.of(training))
     first = tuned(training, objective, [*first, Rule(AllOf(), 0)])[:-1] if first else first
-    ledger = prune(training, objective, grow_list(training, objective, first))
+    rules = grow_list(training, objective, first)
     for _ in range(_REVISIONS):
-        before, ledger = ledger, polished(training, ledger)
-        if ledger is before:
+        ledger = prune(training, objective, rules, _LEFT_TO_LATER)
+        if (rules := revise(training, ledger)) == ledger.rules:
             break
+    ledger = prune(training, objective, rules)
     ledger = cut_to_size(training, ledger, size) if size else ledger
     rules = settle(training, errors, ledger.rules) if training.is_whole else ledger.rules
     # A rule that patched up another's threshold is useless once that has moved.

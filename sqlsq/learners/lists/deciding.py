@@ -29,12 +29,16 @@ def with_deciders(training: Training, rules: Sequence[Rule], runner_up: bool = F
 
 
 def sums_by_decider(
-    training: Training, rules: Sequence[Rule], sums: str, purpose: str
+    training: Training,
+    rules: Sequence[Rule],
+    sums: str,
+    purpose: str,
+    given: Parameters | None = None,
 ) -> list[Row]:
     """For each rule that decides some rows: its index, and those sums over them."""
     rows = with_deciders(training, rules)
     return rows.counts(
-        f"SELECT decider, {sums} FROM {rows.rows_for(sums)} GROUP BY decider", purpose
+        f"SELECT decider, {sums} FROM {rows.rows_for(sums)} GROUP BY decider", purpose, given
     )
 
 

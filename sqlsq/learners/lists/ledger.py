@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import add
+from typing import NamedTuple
 
 from sqlsq.db.plans import Parameters
 from sqlsq.db.session import Row
@@ -33,6 +34,15 @@ class Objective:
     constraints: Constraints
 
 
+class Move(NamedTuple):
+    """The rows that change rules if a rule or a condition is dropped, by their other rule."""
+
+    others: list[int]
+    totals: list[float]
+    masses: list[float]
+    other_total: float  # of them all, under their other rules
+
+
 @dataclass
 class Ledger:
     """What the rules of a list are worth, in weight of rows. The last rule is the default.
@@ -60,11 +70,12 @@ class Ledger:
 def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
     """Rules for a mean get that of their rows, and one that decides none is dropped."""
     of = objective.loss
-    groups, sums = _groups(training, of, rules), dict[int, tuple[float, float]]()
-    for rule, place, _, mass, total, _ in groups:
-        if place == WHOLE_RULE:
-            before = sums.get(rule, (0.0, 0.0))
-            sums[rule] = before[0] + total, before[1] + mass
+    moves = {(rule, place): Move(*own) for rule, place, *own in _moves(training, of, rules)}
+    sums = {
+        rule: (sum(move.totals), sum(move.masses))
+        for (rule, place), move in moves.items()
+        if place == WHOLE_RULE
+    }
     if isinstance(of, MeanLoss):
         deciding = [
             r for at, r in enumerate(rules) if at in sums or r.is_default or r.origin == "kept"
@@ -74,38 +85,32 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
         means = (of.mean(*sums.get(at, (0, 0))) for at in range(len(rules)))
         rules = [replace(rule, mean=mean) for rule, mean in zip(rules, means, strict=True)]
 
-    ledger, default = Ledger(rules, objective, sums, of.fixed), len(rules) - 1
-    outputs = [*map(of.output, rules)]
-    moved: dict[tuple[int, int], dict[int, tuple[float, float]]] = defaultdict(dict)
-    for rule, place, other, mass, total, other_total in groups:
-        loss = of.of_rows(total, mass, outputs[rule])
-        ledger.loss += loss if place == WHOLE_RULE else 0
-        if rule == default:
-            continue
-        if not isinstance(of, MeanLoss):
-            saved = of.of_rows(other_total, mass, outputs[other]) - loss
-            ledger.worth[rule, place] += saved if place == WHOLE_RULE else -saved
-        moved[rule, place][other] = total, mass
-        if other != default:
-            ledger.partners[rule, place].add(other)
-    if isinstance(of, MeanLoss):
-        ledger.worth |= {key: _worth(of, sums, *key, own) for key, own in moved.items()}
+    loss = of.fixed + sum(of.of_rows(*own, of.output(rules[at])) for at, own in sums.items())
+    ledger, default = Ledger(rules, objective, sums, loss), len(rules) - 1
+    for (rule, place), move in moves.items():
+        if rule != default:
+            ledger.worth[rule, place] = _worth(
+                of, sums, rule, -1 if place == WHOLE_RULE else 1, move
+            )
+            ledger.partners[rule, place] = {*move.others} - {default}
     return ledger
 
 
-def _worth(loss: MeanLoss, sums: Sums, rule: int, place: int, moved: Sums) -> float:
-    """Once the means have followed the rows that a drop moves to or from each other rule."""
-    sign = -1 if place == WHOLE_RULE else 1
-    totals, masses = zip(*moved.values(), strict=True)
-    changes = {other: (-sign * total, -sign * mass) for other, (total, mass) in moved.items()}
-    changes[rule] = sign * sum(totals), sign * sum(masses)
+def _worth(loss: ListLoss, sums: Sums, rule: int, sign: int, move: Move) -> float:
+    """The loss that a drop adds. `sign` is 1 if it moves rows to the rule, and -1 if away."""
+    total, mass = sum(move.totals), sum(move.masses)
+    if not isinstance(loss, MeanLoss):
+        return sign * (move.other_total - total)
+    # The means follow the rows.
+    changes = {at: (-sign * t, -sign * m) for at, t, m in sorted(zip(*move[:3], strict=True))}
+    changes[rule] = sign * total, sign * mass
     before = {at: sums.get(at, (0.0, 0.0)) for at in changes}
     return sum(
         loss.least(*map(add, before[at], changes[at])) - loss.least(*before[at]) for at in changes
     )
 
 
-def _groups(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[Row]:
+def _moves(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[Row]:
     """Each condition is a bit, and those of one rule are neighbours in one word."""
     packed: list[list[tuple[Condition]]] = [[]]
     spans = []

@@ -14,12 +14,21 @@ from sqlsq.targets.losses import Errors
 from sqlsq.training.workspace import Training
 
 
-def prune(training: Training, objective: Objective, rules: list[Rule]) -> Ledger:
-    """Each round drops all that it can without one drop bearing on another."""
+def prune(
+    training: Training, objective: Objective, rules: list[Rule], left_over: float = 0
+) -> Ledger:
+    """Each round drops all that it can without one drop bearing on another.
+
+    It ends once a round would drop at most the share `left_over` of the conditions.
+    """
     while True:
         training.session.events.progress(f"Pruning {plural(len(rules) - 1, 'rule')}")
         ledger = ledger_of(training, objective, rules)
-        if (rules := _after_drops(training, ledger)) == ledger.rules:
+        savings = sorted(_savings(training, ledger), reverse=True)
+        drops = _independent(ledger, [(at, place) for saving, at, place in savings if saving > 0])
+        if drops and len(drops) <= left_over * conditions_of_all(ledger.rules):
+            return ledger
+        if (rules := _without(training, ledger, drops)) == ledger.rules:
             return ledger
 
 
@@ -55,23 +64,18 @@ def conditions_of_all(rules: Iterable[Rule]) -> int:
 
 def _savings(training: Training, ledger: Ledger) -> Iterator[tuple[float, int, int]]:
     """For each possible drop: what it saves, the rule, and the condition or WHOLE_RULE."""
-    units = training.units
+    units, bits = training.units, ledger.objective.bits
+    prices = {unit: ledger.price_of_a_bit(unit) for unit in {*units}}
+    # A condition may stand on a few rows of a thinly sampled class, so the largest unit applies.
+    dearest = prices[max(units)]
     for at, rule in enumerate(ledger.rules[:-1]):
         if rule.origin == "kept":
             continue
         conditions = conditions_in(rule.body)
-        cost = ledger.price_of_a_bit(units[rule.label]) * ledger.objective.bits.of_rule(conditions)
+        cost = prices[units[rule.label]] * bits.of_rule(conditions)
         yield cost - ledger.worth[at, WHOLE_RULE], at, WHOLE_RULE
         for place, condition in enumerate(conditions if len(conditions) > 1 else ()):
-            # It may stand on a few rows of a thinly sampled class, so the largest unit applies.
-            cost = ledger.price_of_a_bit(max(units)) * ledger.objective.bits.of_condition(condition)
-            yield cost - ledger.worth[at, place], at, place
-
-
-def _after_drops(training: Training, ledger: Ledger) -> list[Rule]:
-    savings = sorted(_savings(training, ledger), reverse=True)
-    drops = _independent(ledger, [(at, place) for saving, at, place in savings if saving > 0])
-    return _without(training, ledger, drops)
+            yield dearest * bits.of_condition(condition) - ledger.worth[at, place], at, place
 
 
 def _independent(ledger: Ledger, wanted: list[tuple[int, int]]) -> dict[int, int]:

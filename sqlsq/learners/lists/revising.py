@@ -7,7 +7,7 @@ from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.lists.deciding import with_deciders
 from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
-from sqlsq.learners.lists.pruning import cut_to_number, prune
+from sqlsq.learners.lists.pruning import cut_to_number
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.cuts import TUNING_ROUNDS, settled_on_sample
 from sqlsq.search.nodes import Node
@@ -18,12 +18,6 @@ from sqlsq.training.workspace import Training
 
 # What the later rules would give a row. A rule is judged on where it differs from that.
 _OTHERWISE = "if(decider > rule, decided, second)"
-
-
-def polished(training: Training, ledger: Ledger) -> Ledger:
-    """Revises a pruned list, and prunes it again."""
-    revised = revise(training, ledger)
-    return ledger if revised == ledger.rules else prune(training, ledger.objective, revised)
 
 
 def tuned(training: Training, objective: Objective, rules: list[Rule]) -> list[Rule]:

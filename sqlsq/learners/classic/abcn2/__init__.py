@@ -86,7 +86,7 @@ def _cover_argued_rows(covering: Covering, examples: list[Example]) -> None:
             found = Found(best.conditions, best.label, argument=starts.argument_behind(best))
             rule = rule_cell(training, found.conditions, found.label)
             step(Step(f"Steps 6 and 7: BEST_RULE is {rule}"))
-            covering.add(found, only_its_class=True)
+            covering.add([found], only_its_class=True)
             waiting = [each for each in waiting if not each.example.is_ab_covered(found)]
         else:
             step(Step("Steps 6 and 7: no complex is acceptable, so the row gets no rule"))

@@ -38,7 +38,8 @@ def ordered(training: Training) -> Model:
             f" are {len(training.labels):,}. Leave out --textbook, or name one with --class."
         )
     search = _Search(covering)
-    covering.as_list(search.as_published if is_textbook else search.next_in_list)
+    next_rule = search.as_published if is_textbook else search.next_in_list
+    covering.as_list(lambda: [*filter(None, [next_rule()])])
     rules = [*covering.rules, covering.default_rule(among_uncovered=not is_textbook)]
     return training.model(rules, Resolution.FIRST_MATCH)
 
