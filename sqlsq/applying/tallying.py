@@ -27,6 +27,7 @@ _SUMS_A_STATEMENT = 1500
 MOST_RULES_IN_A_PATTERN = 62
 _MOST_GROUPS = 2_000_000
 _MANY_RULES, _FEW_ROWS = 100, 25_000
+_ROWS_TO_PLAN_FOR = 1_000_000
 _COUNTED_VOTES = (Resolution.MOST_RULES, Resolution.SUMMED_COUNTS, Resolution.COVERED_ROWS)
 TRAIN, HOLDOUT = 0, 1
 
@@ -85,8 +86,11 @@ class Tallying:
         """Then spelling many rules costs more than reading the rows, and once is enough."""
         if model.resolution not in _COUNTED_VOTES or len(model.rules) < _MANY_RULES:
             return False
-        rows = self.population.engine.stored_rows(self.population.table)
-        return rows is not None and rows <= _FEW_ROWS and not model.has_bands
+        return self._has_at_most(_FEW_ROWS) and not model.has_bands
+
+    def _has_at_most(self, rows: int) -> bool:
+        stored = self.population.engine.stored_rows(self.population.table)
+        return stored is not None and stored <= rows
 
     def by_test(self, bodies: Mapping[Any, Body]) -> Tallies:
         """By the name of each body that holds."""
@@ -127,8 +131,7 @@ class Tallying:
         key = tuple((at, rule.body) for at, rule in model.voting_rules), model.waiting_default
         if key not in self._by_fired:
             fired = FlatVotes(model, self.predicates).fired_rules()
-            with self.population.engine.session.without_sharing(self.has_few_patterns(model)):
-                self._by_fired[key] = self.by_value(fired, tuple)
+            self._by_fired[key] = self.by_value(fired, tuple)
         return self._by_fired[key]
 
     def by_value(self, value: exp.Expr, as_key: Callable[[Any], Any] = lambda key: key) -> Tallies:
@@ -148,7 +151,7 @@ class Tallying:
 
     def weighed(self, values: Iterable[exp.Expr], by_count: bool = False) -> list[exp.Expr]:
         """Times the row's weight, or else its observations, for a `Mark`."""
-        weight = exp.cast(column("sqlsq times" if by_count else "sqlsq weight"), "DOUBLE")
+        weight = column("sqlsq times factor" if by_count else "sqlsq weight factor")
         if self.population.is_weighted:
             values = (exp.Mul(this=weight.copy(), expression=exp.paren(each)) for each in values)
         return [exp.cast(each, FIXED_POINT) for each in values]
@@ -210,11 +213,13 @@ class Tallying:
         first = {
             "sqlsq part": self._parts.copy(),
             "sqlsq stratum": population.target.stratum(self.predicates),
-            "sqlsq times": population.observations(),
-            "sqlsq weight": population.weight(),
             **{name: cell.copy() for name, cell in cells.items()},
         }
         weights = [column("sqlsq times"), column("sqlsq weight")] * population.is_weighted
+        for name, of in (("times", population.observations), ("weight", population.weight)):
+            first |= (
+                {f"sqlsq {name}": of(), f"sqlsq {name} factor": of("DOUBLE")} if weights else {}
+            )
         checks = [Mark()]
         if self._expected and population.has_holdout:
             first["sqlsq hash"] = remainder(population.row_hash())
@@ -241,7 +246,9 @@ class Tallying:
         ]
         rows = population.select([exp.Star(), *map(named, first.values(), first)])
         query = grouped(select(wanted, shared(select(second.values(), rows))), len(grouping))
-        found = population.engine.rows(query.limit(_MOST_GROUPS + 1, copy=False), "count the rules")
+        query = query.limit(_MOST_GROUPS + 1, copy=False)
+        with population.engine.session.briefly_planned(self._has_at_most(_ROWS_TO_PLAN_FOR)):
+            found = population.engine.rows(query, "count the rules")
         if len(found) > _MOST_GROUPS:
             raise SqlsqError(
                 f"The rows of {population.table.name} fall into over {_MOST_GROUPS:,} kinds, which"

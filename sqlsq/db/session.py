@@ -176,11 +176,12 @@ class Session:
         with self.turn(), self._worker.bypassed(is_light), threads:
             yield
 
-    def without_sharing(self, is_wanted: bool) -> AbstractContextManager[None]:
-        """For a long expression on few rows, where looking for its repeated parts does not pay."""
+    def briefly_planned(self, is_wanted: bool) -> AbstractContextManager[None]:
+        """For long expressions on few rows, where some rewrites take longer than the scan."""
         if not (is_wanted and self._tuning):
             return nullcontext()
-        return self._tuning.changed("disabled_optimizers", "'common_subexpressions'", usual="''")
+        rewrites = "'common_subexpressions,in_clause,partial_aggregate_pushdown'"
+        return self._tuning.changed("disabled_optimizers", rewrites, usual="''")
 
     def forget_plans(self) -> None:
         if self._plans:

@@ -23,12 +23,16 @@ def as_it_reads(draft: Model, training: Training, is_modern: bool) -> Model:
     model = replace(model, rules=tuple(map(_with_words, model.rules)))
     if not is_modern:
         return model
-    rules = [r for r in model.rules if isinstance(r.body, AllOf) and not r.origin]
-    thresholds = {each for rule in rules for each in rule.conditions if each.is_threshold}
+
+    def free_thresholds(rule: Rule) -> list[Condition]:
+        is_free = isinstance(rule.body, AllOf) and not rule.origin
+        return [each for each in rule.conditions if is_free and each.is_threshold]
+
+    thresholds = {each for rule in model.rules for each in free_thresholds(rule)}
     named = {each: _naming(training, each) for each in thresholds if _may_be_far(training, each)}
 
     def renamed(rule: Rule) -> Rule:
-        if rule not in rules or not named.keys() & rule.conditions:
+        if named.keys().isdisjoint(free_thresholds(rule)):
             return rule
         cuts = frozenset(named.get(each, each) for each in rule.cuts)
         return replace(rule, body=all_of(named.get(c, c) for c in rule.conditions), cuts=cuts)

@@ -248,8 +248,9 @@ class Population:
         """How many observations were seen in a row."""
         return column(_SEEN) if self.is_divided else self._count()
 
-    def observations(self) -> exp.Expr:
-        """How many a row stands for, in fixed point so that sums do not depend on their order.
+    def observations(self, type_: str = FIXED_POINT) -> exp.Expr:
+        """How many a row stands for. In fixed point sums do not depend on their order, but DuckDB
+        is very slow to make a DOUBLE of that.
 
         Survey weights are scaled to add up to the observations that were seen.
         """
@@ -258,19 +259,19 @@ class Population:
             scaled = "CAST(:seen AS DOUBLE) * (CAST(:weight AS DOUBLE) / :unit)"
             unit = self.engine.dialect.double(self.survey_unit)
             seen = filled(scaled, seen=seen, weight=column(survey.name), unit=unit)
-        return exp.cast(seen, FIXED_POINT, copy=False) if self.is_counted else seen
+        return exp.cast(seen, type_, copy=False) if self.is_counted else seen
 
-    def weight(self) -> exp.Expr:
-        """A row's observations times how much it matters, in fixed point too."""
+    def weight(self, type_: str = FIXED_POINT) -> exp.Expr:
+        """A row's observations times how much it matters."""
         if self.columns.weight is None:
-            return self.observations()
+            return self.observations(type_)
         weight: exp.Expr = exp.cast(column(self.columns.weight.name), "DOUBLE", copy=False)
         for divisor in self.weight_unit:
             weight = exp.Div(
                 this=weight, expression=self.engine.dialect.double(divisor), typed=True
             )
-        times = exp.cast(self.observations(), "DOUBLE", copy=False)
-        return exp.cast(exp.Mul(this=weight, expression=times), FIXED_POINT, copy=False)
+        times = self.observations("DOUBLE")
+        return exp.cast(exp.Mul(this=weight, expression=times), type_, copy=False)
 
     def predicting(self, target: Target) -> Self:
         return replace(self, target=target, columns=replace(self.columns, target=target.attribute))

@@ -130,7 +130,8 @@ def _query(population: Population, distinct: bool) -> exp.Expr:
         sums["observed"] = exp.Count(this=times)
         sums["total"] = sums["squares"] = exp.Sum(this=column("weight"))
         if population.columns.weight or population.columns.survey_weight:
-            weight = exp.cast(column("weight"), "DOUBLE", copy=False)
+            cells["factor"] = case([(population.is_labelled(), population.weight("DOUBLE"))])
+            weight = column("factor")
             square = exp.Div(
                 this=exp.Mul(this=weight, expression=weight.copy()),
                 expression=exp.Nullif(this=column("seen"), expression=number(0)),

@@ -145,7 +145,7 @@ def _query(population: Population, target: Target, rates: Mapping[Value, float])
     cells["seen"] = population.seen()
     tests = [population.in_part("train"), exp.GT(this=population.weight(), expression=number(0))]
     if rates:
-        own = exp.cast(population.weight(), "DOUBLE", copy=False)
+        own = exp.cast(population.weight("DOUBLE"), "DOUBLE", copy=False)
         weight = exp.Mul(this=own, expression=target.importance(predicates))
         chance = exp.Mul(this=target.by_stratum(predicates, rates), expression=weight)
         limit = exp.Mul(

@@ -46,10 +46,15 @@ class Quadratic:
     array([0.5, 2. ])
     """
 
-    def __init__(self, curvatures: Numbers, targets: Numbers) -> None:
-        self._swept = np.block([[curvatures, targets[:, None]], [targets, 0]])
-        self.chosen = np.zeros(len(targets), dtype=bool)
-        self.toggle(0)
+    def __init__(self, curvatures: Numbers, targets: Numbers, chosen: Mask | bool = False) -> None:
+        whole = np.block([[curvatures, targets[:, None]], [targets, 0]])
+        self.chosen = (np.arange(len(targets)) == 0) | chosen
+        own = np.flatnonzero(self.chosen)
+        inverse = np.linalg.inv(whole[np.ix_(own, own)])
+        solved = np.linalg.solve(whole[np.ix_(own, own)], whole[own])
+        self._swept: Numbers = whole - whole[:, own] @ solved
+        self._swept[own], self._swept[:, own] = solved, solved.T
+        self._swept[np.ix_(own, own)] = -inverse
 
     def copy(self) -> Self:
         other = copy(self)

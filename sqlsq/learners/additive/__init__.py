@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sqlsq.core.errors import SqlsqError
 from sqlsq.learners.additive.ensemble import Ensemble
@@ -19,6 +21,8 @@ from sqlsq.targets.losses import Loss, Poisson, Squares
 from sqlsq.targets.values import Values
 from sqlsq.training.start import Start
 from sqlsq.training.workspace import Training
+
+_thread_pools = cache(ThreadpoolController)
 
 _LOG_ODDS_STEP = Decimal("0.01")
 _MOST_POINTS = (10, 15, 20, 30, 50)
@@ -54,7 +58,9 @@ def _learn(training: Training, of_one: Style, of_classes: Style, is_scorecard: b
     usual = style.most_rules * len(loss.labels) + len(training.start.rules)
     most = settings.max_rules or max(usual, settings.size or 0)
     ensemble = Ensemble(training, loss, replace(style, most_rules=min(most, MOST_RULES)))
-    ensemble.grow()
+    # NumPy's idle threads would spin beside DuckDB's.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        ensemble.grow()
     if isinstance(loss, Poisson):
         model = _with_factors(training, ensemble.scores[0], loss.values, is_scorecard)
     elif isinstance(loss, Squares):

@@ -10,12 +10,12 @@ import numpy as np
 from sqlsq.core.errors import plural
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
-from sqlsq.learners.additive.bands import Bands, band_offers
+from sqlsq.learners.additive.bands import Bands, Scale, band_offers
 from sqlsq.learners.additive.choosing import chosen, within_limits
 from sqlsq.learners.additive.crossings import crossing_offers
 from sqlsq.learners.additive.gradients import Gradients, Sums
-from sqlsq.learners.additive.pricing import STRONG_WEIGHT, Pricing, Style, Tariff
-from sqlsq.learners.additive.score import Score
+from sqlsq.learners.additive.pricing import Pricing, Style, Tariff
+from sqlsq.learners.additive.score import STRONG_WEIGHT, Score
 from sqlsq.learners.additive.typical import Typical
 from sqlsq.model.conditions import Condition, Conditions, merged
 from sqlsq.model.rules import AllOf
@@ -39,6 +39,7 @@ class Ensemble:
         self._start()
         [first, *_] = self._gradients.histograms(self.scores[:1])
         self._typical = Typical(training, {a: own[-1] for a, own in first.items()})
+        self._scales = {a: Scale(training.codebook, a, self._typical.codes[a]) for a in first}
         self._pricing = Pricing(
             training, loss, style, Constraints.of(training, self._typical.codes)
         )
@@ -144,7 +145,8 @@ class Ensemble:
         histograms = zip(scores, self._gradients.histograms(scores), strict=True)
         return {
             score.label: [
-                Bands(self._training, self._pricing, score, *each) for each in own.items()
+                Bands(self._scales[attribute], self._pricing, score, sums)
+                for attribute, sums in own.items()
             ]
             for score, own in histograms
         }
@@ -266,10 +268,8 @@ class Ensemble:
         ridge = self._pricing.ridge(score, sums.variances[0] / matrix[0, 0])
         pulls = ridge / (1 + (weights / STRONG_WEIGHT) ** 2) + 1e-7 * matrix.diagonal() + 1e-9
         matrix[1:, 1:] += np.diag(pulls[1:])
-        score.curvatures, fit = matrix, Quadratic(matrix, targets)
-        for at in np.flatnonzero(weights[1:]).tolist():
-            fit.toggle(at + 1)
-        return fit
+        score.curvatures = matrix
+        return Quadratic(matrix, targets, weights != 0)
 
     def _trace(self, score: Score, earlier: Mapping[Conditions, float]) -> None:
         training, weights = self._training, score.weights

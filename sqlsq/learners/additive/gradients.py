@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from sqlsq.db.plans import Parameters
 from sqlsq.db.statements import double, listed, names_in, statement
@@ -24,7 +22,6 @@ from sqlsq.training.workspace import Training
 # A row whose gradient for a class is below this share of its weight has nothing to teach about it.
 _LEAST_ERROR = 0.002
 _PATTERNS_AT_ONCE = 4096
-_thread_pools = cache(ThreadpoolController)
 
 
 class Sums(NamedTuple):
@@ -109,9 +106,7 @@ class Gradients:
         )
         rows_of_labels = self._training.counts(query, "fit the rules together", parameters)
         found = {label: lists for label, *lists in rows_of_labels}
-        # Its idle threads would spin beside DuckDB's.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            return [_sums_of(score, *found[score.label]) for score in scores]
+        return [_sums_of(score, *found[score.label]) for score in scores]
 
     @staticmethod
     def _nodes(scores: Sequence[Score]) -> list[Node]:

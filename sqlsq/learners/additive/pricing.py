@@ -24,16 +24,13 @@ _CHANCE_OF_A_BIT = 2 * math.log(2)
 _MUCH_THE_SAME = 0.9
 # Twins on different columns would share one effect, since the ridge pulls two halves less.
 _TWINS = 0.97
-STRONG_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
 class Style:
     most_rules: int
     rounds: int
-    evidence: (
-        float  # the share of what chance gains that a column or a rule across columns must gain
-    )
+    evidence: float  # the share of what chance gains that a column or a crossing must gain
     step: float  # of a further band of a column
     turn: float  # of a change in the direction of a column's points
     readability: float  # the share of the table's squared errors that any condition must save
@@ -63,8 +60,11 @@ class Pricing:
             return self.of_a_bit * sum(map(self.bits.of_condition, body))
         [condition] = body
         if condition.is_threshold:
-            return self.style.step * self._training.dearness(condition.attribute)
+            return self.step(condition.attribute)
         return self.value(condition.attribute) * max(1, len(condition.values))
+
+    def step(self, attribute: Attribute) -> float:
+        return self.style.step * self._training.dearness(attribute)
 
     def turn(self, attribute: Attribute) -> float:
         return self.style.turn * self._training.dearness(attribute)
@@ -91,10 +91,7 @@ class Pricing:
 
     def ridge(self, score: Score, noise: float) -> float:
         """The pull towards 0 is as strong as the weights so far are small."""
-        squares = [
-            min(abs(w), STRONG_WEIGHT) ** 2 for body, w in score.weights.items() if body and w
-        ]
-        return noise * self.style.ridge * (len(squares) + 1) / (sum(squares) + 1)
+        return noise * self.style.ridge / score.mean_square
 
 
 def noise_of(variances: Numbers, curvatures: Numbers, usual: float) -> Numbers:
@@ -137,22 +134,20 @@ class Tariff:
         self._rises, self._falls = (np.array([sign in own for own in signs]) for sign in (1, -1))
         shared = sums.curvatures / np.maximum(np.maximum.outer(sizes, sizes), 1e-300)
         is_one_block = (self.columns[:, None] == self.columns) & (self.columns >= 0)
-        self._alike = shared >= _MUCH_THE_SAME
-        self._alike[0] = self._alike[:, 0] = self._alike[self.is_kept] = False
-        self._twins = self._alike & (shared >= _TWINS) & ~is_one_block
-        np.fill_diagonal(self._twins, False)
+        alike = shared >= _MUCH_THE_SAME
+        alike[0] = alike[:, 0] = alike[self.is_kept] = False
+        np.fill_diagonal(alike, False)
+        self._alike = np.nonzero(alike)
+        self._are_twins = ((shared >= _TWINS) & ~is_one_block)[self._alike]
         for prices in (self._own, self._entries, self._turns):
             prices[self.is_kept] = 0
 
     def barred(self, fit: Quadratic) -> Mask:
         """The rules that go against a constraint, or that cancel or repeat a chosen one."""
-        rising, falling = fit.weights > 0, fit.weights < 0
-        cancel = rising & (self._alike @ (fit.chosen & falling)) | falling & (
-            self._alike @ (fit.chosen & rising)
-        )
-        barred: Mask = (
-            cancel | (self._twins @ fit.chosen) | (self._rises & ~rising) | (self._falls & ~falling)
-        )
+        signs, (own, other) = np.sign(fit.weights), self._alike
+        barred: Mask = (self._rises & (signs <= 0)) | (self._falls & (signs >= 0))
+        clashes = self._are_twins | (signs[own] * signs[other] < 0)
+        barred[own[clashes & fit.chosen[other]]] = True
         return barred
 
     def total(self, fit: Quadratic) -> float:

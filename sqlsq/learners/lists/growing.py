@@ -17,7 +17,7 @@ from sqlsq.training.workspace import Training
 # More classes are each searched for a rule of their own.
 _MOST_CLASSES_IN_A_RACE = 4
 # A class is searched, and its rule is taken, once its score is this share of the best.
-_WORTH_A_SEARCH, _NEARLY_THE_BEST = 0.8, 0.9
+_NEARLY_THE_BEST = 0.7
 # Their beams fill one word, and their sums stay in the processor's cache.
 _MOST_RACES = 15
 
@@ -68,7 +68,7 @@ class _Grower:
 
     def _due(self) -> dict[int, Stakes]:
         """The classes to search now."""
-        uncovered, bar = self._covering.uncovered, self._bar(_WORTH_A_SEARCH)
+        uncovered, bar = self._covering.uncovered, self._bar()
         due = [at for at, own in self._scores.items() if own >= bar and at not in self._waiting]
         due.sort(key=lambda at: (-self._scores[at], -uncovered[at], at))
         stakes = {}
@@ -80,13 +80,13 @@ class _Grower:
                 del self._scores[label]
         return stakes
 
-    def _bar(self, share: float) -> float:
+    def _bar(self) -> float:
         best = max(self._scores.values(), default=0)
-        return min(best, share * best)
+        return min(best, _NEARLY_THE_BEST * best)
 
     def _taken(self) -> list[Candidate]:
         """The rules whose turn it is, unless others have taken some of their class's rows."""
-        bar = self._bar(_NEARLY_THE_BEST)
+        bar = self._bar()
         ready = [each for each in self._waiting.values() if each.score >= bar]
         ready.sort(key=lambda each: -each.score)
         for each in ready:
