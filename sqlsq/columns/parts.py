@@ -41,7 +41,7 @@ ON_WORK_NAMES = Predicates(column_of=lambda attribute: exp.column(work_name(attr
 
 def time_parts(session: Session, rows: str, columns: Columns, zone: str) -> list[Attribute]:
     """A time after a row's moment is left alone: it is not known when the rules are used."""
-    moment = columns.time if columns.time and columns.time.family in CALENDAR else None
+    moment = columns.moment
     dates = (a for a in (*columns.candidates, *columns.dates) if a.family in CALENDAR)
     own = [] if moment is None or forecast_of(columns.target) else [moment]
     times = [each for each in dates if each.ordered and not (moment and each.name == moment.name)]

@@ -22,12 +22,18 @@ from sqlsq.model.attributes import (
     family_of,
 )
 from sqlsq.model.derivations import UNITS, Aggregate, Computed, Link, Span
-from sqlsq.model.derived import LOOKUP, OF_NUMBERS, SINCE, TIME_PARTS, aggregate_of, part_of
+from sqlsq.model.derived import (
+    LOOKUP,
+    OF_A_ROW,
+    OF_NUMBERS,
+    SINCE,
+    aggregate_of,
+    part_of,
+)
 from sqlsq.model.parsing import NAME, value_of
 from sqlsq.model.scanner import Mistake, Scanner, excerpt, keyword
 from sqlsq.model.text import UNPRINTABLE, name_text
 
-_OF_A_ROW = (*TIME_PARTS, "days", "length")
 _OF_RELATED_ROWS = ("count", "share", "distinct", "last", *OF_NUMBERS, *SINCE)
 _SPAN = rf"(\d{{1,4}})\s*+({'|'.join(UNITS)})s?\b"
 _LONGEST_SPAN = 200 * UNITS["year"]
@@ -123,7 +129,7 @@ class Scope:
         if name.lower() in self._derived:
             return self._derived[name.lower()]
         kind, reader = self._opened(name)
-        if kind in _OF_A_ROW:
+        if kind in OF_A_ROW:
             return self._placed(self._of_a_row(kind, reader))
         if kind in _OF_RELATED_ROWS:
             return self._placed(self._of_related_rows(kind, reader))

@@ -13,7 +13,7 @@ Ticks = int | float
 MICROSECOND = 1000
 SECOND = 10**9
 DAY = 86_400 * SECOND
-_EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1)
 # The calendar repeats itself after 400 years, so any date has a twin that Python can hold.
 _CYCLE_YEARS, _CYCLE = 400, 146_097 * DAY
 _FAR_DATE = re.compile(r"(\d{4,7})(-\d\d-\d\d.*)")
@@ -48,7 +48,7 @@ class OddMoment:
         if self.kind == "time":
             return "24:00:00"
         cycles, within = divmod(self.ticks, _CYCLE)
-        twin = _EPOCH + timedelta(seconds=within // SECOND)
+        twin = EPOCH + timedelta(seconds=within // SECOND)
         year = twin.year + cycles * _CYCLE_YEARS
         day = f"{year:04}-{twin:%m-%d}" if year > 0 else f"{1 - year:04}-{twin:%m-%d} (BC)"
         if self.kind == "date":
@@ -64,10 +64,10 @@ def ticks_of(moment: Moment) -> Ticks:
     if isinstance(moment, OddMoment):
         return moment.ticks
     if isinstance(moment, time):
-        moment = datetime.combine(_EPOCH, moment)
+        moment = datetime.combine(EPOCH, moment)
     elif not isinstance(moment, datetime):
         moment = datetime.combine(moment, time())
-    since = moment.replace(tzinfo=None) - _EPOCH - (moment.utcoffset() or timedelta())
+    since = moment.replace(tzinfo=None) - EPOCH - (moment.utcoffset() or timedelta())
     return since // timedelta(microseconds=1) * MICROSECOND
 
 
@@ -76,7 +76,7 @@ def moment_at(ticks: Ticks, kind: Kind) -> Moment:
     first, last = (time.min, time.max) if kind == "time" else (datetime.min, datetime.max)
     if not ticks_of(first) <= ticks <= ticks_of(last) or ticks % MICROSECOND:
         return OddMoment(ticks, kind)
-    moment = _EPOCH + timedelta(microseconds=ticks // MICROSECOND)
+    moment = EPOCH + timedelta(microseconds=ticks // MICROSECOND)
     if kind == "instant":
         return moment.replace(tzinfo=UTC)
     if kind == "timestamp":

@@ -136,3 +136,10 @@ def stored_rows(session: Session, path: tuple[str, ...]) -> int | None:
     place = dict(zip(("catalog", "schema", "name"), path, strict=True))
     rows: int | None = session.value(statement("catalog/stored_rows"), f"size {path[2]}", place)
     return rows
+
+
+def table_path(name: str) -> tuple[str, ...]:
+    """Of the --table of an export, which need not exist here."""
+    if not 1 <= len(path := name_parts(name)) <= 3:
+        raise SqlsqError(f"--table is a name such as orders or shop.orders, not '{name}'.")
+    return path

@@ -13,13 +13,12 @@ from sqlglot.errors import SqlglotError
 
 from sqlsq.dialects.cells import Cells
 from sqlsq.model.attributes import CALENDAR, NUMBERS, TEXTS, Attribute, Family
-from sqlsq.model.derived import TIME_PARTS
+from sqlsq.model.derived import OF_A_ROW
 from sqlsq.model.scanner import Mistake, excerpt
 from sqlsq.model.text import name_text
 
 Kind = Literal["number", "truth", "text", "time", "null"]
 TYPES: dict[Kind, str] = {"number": "DOUBLE", "truth": "BOOLEAN", "text": "VARCHAR"}
-_PARTS = (*TIME_PARTS, "days", "length")
 _FUNCTIONS = {
     "abs": "ABS({0})",
     "floor": "FLOOR({0})",
@@ -29,7 +28,7 @@ _FUNCTIONS = {
     "ln": "CASE WHEN {0} > 0 THEN LN({0}) END",
     "exp": "CASE WHEN {0} < -700 THEN 0 WHEN {0} <= 700 THEN EXP({0}) END",
 }
-FUNCTIONS = (*_FUNCTIONS, "round", "power", "least", "greatest", "coalesce", "nullif", *_PARTS)
+FUNCTIONS = (*_FUNCTIONS, "round", "power", "least", "greatest", "coalesce", "nullif", *OF_A_ROW)
 _ARITHMETIC: dict[type[exp.Expr], str] = {
     exp.Add: "({0} + {1})",
     exp.Sub: "({0} - {1})",
@@ -184,7 +183,7 @@ class Formula:
 
     def _call(self, node: exp.Expr) -> Typed:
         name, given = _name_of(node), [*node.iter_expressions()]
-        if name in _PARTS and all(isinstance(each, exp.Column) for each in given):
+        if name in OF_A_ROW and all(isinstance(each, exp.Column) for each in given):
             return self._cell(self._find(f"{name}({', '.join(name_text(c.name) for c in given)})"))
         match name, given:
             case _, [value] if name in _FUNCTIONS:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Context, Decimal, InvalidOperation
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from sqlsq.core.errors import SqlsqError, suggestion
 from sqlsq.db.catalog import Table
 from sqlsq.model.attributes import (
     NUMBERS,
+    WIDE,
     Attribute,
 )
 from sqlsq.model.conditions import Condition
@@ -26,7 +27,6 @@ _LARGEST_VOTE = 10**24
 _LARGEST_SCALE = 100
 # What a rule may end in without naming a class.
 Effect = Literal["risk", "points", "factor"]
-_WIDE = Context(prec=120)
 
 
 @dataclass
@@ -174,9 +174,9 @@ def finite_number(text: str) -> float:
 def vote_of(text: str) -> Decimal:
     try:
         vote = Decimal(text)
-        stored = vote.quantize(Decimal(1).scaleb(-AMOUNT_PLACES), context=_WIDE)
+        stored = vote.quantize(Decimal(1).scaleb(-AMOUNT_PLACES), context=WIDE)
         if stored == vote and vote.copy_abs() < _LARGEST_VOTE:
-            return stored.normalize(_WIDE)
+            return stored.normalize(WIDE)
     except InvalidOperation:
         pass
     raise Mistake(

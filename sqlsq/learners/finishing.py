@@ -19,7 +19,7 @@ from sqlsq.db.trees import number, sql_of
 from sqlsq.dialects.predicates import WORK, Predicates
 from sqlsq.learners.covered_rows import with_combinations
 from sqlsq.learners.naming_values import as_it_reads
-from sqlsq.model.points import Scorecard
+from sqlsq.model.points import LOG_ODDS_STEP, Scorecard
 from sqlsq.model.rules import AMOUNT_PLACES, ONE, VOTE_PLACES, ZERO, AllOf, Model, Resolution, Rule
 from sqlsq.search.constraints import directions_of
 from sqlsq.search.quadratic import first_best
@@ -34,7 +34,6 @@ from sqlsq.voting.flat import FlatVotes
 
 # The held-back rows must reach the least precision with this many standard errors to spare.
 _CAUTION = 1
-_LOG_ODDS_STEP = Decimal("0.01")
 
 
 def finished(
@@ -213,7 +212,7 @@ class _Ranking:
         lead, scale = self._lead(replace(model, rules=tuple(rules)), self.tallying.predicates)
         by_lead = self.tallying.by_value(lead, lambda whole: Decimal(whole) / scale)[TRAIN]
         bias, leads = self._bias(model, by_lead), sorted(by_lead, reverse=True)
-        step, budget = ONE if model.has_points else _LOG_ODDS_STEP, self.training.settings.budget
+        step, budget = ONE if model.has_points else LOG_ODDS_STEP, self.training.settings.budget
         is_weighted = self.tallying.population.columns.weight or {*self.training.class_weights} - {
             1
         }

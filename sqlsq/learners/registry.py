@@ -124,6 +124,7 @@ LEARNERS = {
     "iwp": _bounded("classic.linear:learn", _CONCEPT | {"max_iterations": 10}, 3e5, 32),
     "sphere": _bounded("classic.sphere:learn", _CONCEPT | {"max_iterations": 10}, 2e5, 32),
 }
+MODERN = [name for name, learner in LEARNERS.items() if learner.is_modern]
 
 
 def _as_published(name: str, without: Collection[str] = (), **defaults: Any) -> Learner:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.catalog import find_table, name_parts
+from sqlsq.db.catalog import find_table, table_path
 from sqlsq.db.session import Session
 from sqlsq.db.trees import verbatim
 from sqlsq.dialects.base import Dialect
@@ -83,9 +83,7 @@ class RecommendingQuery:
             return f"({record.query}\n) AS sq_source"
         name = record.source if table is None else table
         found = find_table(self.session, name)
-        path = (found.name,) if found and found.name == found.path[-1] else name_parts(name)
-        if not 1 <= len(path) <= 3:
-            raise SqlsqError(f"--table is a name such as orders or shop.orders, not '{name}'.")
+        path = (found.name,) if found and found.name == found.path[-1] else table_path(name)
         return ".".join(map(dialect.identifier, path))
 
     def _list(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from decimal import Decimal, InvalidOperation
+from decimal import Context, Decimal, InvalidOperation
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -67,6 +67,10 @@ def family_of(type_name: str) -> Family | None:
     return None
 
 
+# Python would round a decimal to 28 digits, and a column may have 38.
+WIDE = Context(prec=120)
+
+
 @dataclass(frozen=True)
 class Attribute:
     """A column that conditions may test. An ordered one gets thresholds, a nominal one values."""
@@ -127,6 +131,11 @@ def _exact_number(text: str, whole: bool) -> int | Decimal:
     if not number.is_finite() or abs(number.adjusted()) > 40:
         raise ValueError(f"{text} is out of range")
     return int(number) if whole and number == number.to_integral_value() else number
+
+
+def spell_briefly(value: Value) -> str:
+    """For a reader: a time at midnight is its day."""
+    return spell(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else spell(value)
 
 
 def spell(value: Value) -> str:
@@ -199,6 +208,11 @@ class Columns:
     zone: str = "UTC"  # in which the parts of a zoned time are taken
     texts: tuple[str, ...] = ()  # said to be free text
     symbols: tuple[str, ...] = ()  # said to be values
+
+    @property
+    def moment(self) -> Attribute | None:
+        """The `time`, if it is one of the calendar."""
+        return self.time if self.time and self.time.family in CALENDAR else None
 
     @property
     def helpers(self) -> dict[str, Attribute]:

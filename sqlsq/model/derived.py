@@ -8,6 +8,8 @@ from sqlsq.model.derivations import Aggregate, Computed, Link, Span
 from sqlsq.model.text import attribute_text, name_text, value_text
 
 TIME_PARTS = ("hour", "weekday", "day", "month")
+# What a row's own times and texts give.
+OF_A_ROW = (*TIME_PARTS, "days", "length")
 OF_NUMBERS = ("sum", "avg", "min", "max")
 SINCE = ("days_since_last", "days_since_first")
 LOOKUP = "lookup"

@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import time
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, Decimal
 
 from sqlsq.core.moments import DAY, MICROSECOND, moment_at, ticks_of
 from sqlsq.model.attributes import (
@@ -20,6 +20,7 @@ from sqlsq.model.attributes import (
     NUMBERS,
     ORDERED,
     TEXTS,
+    WIDE,
     Attribute,
     Family,
     Value,
@@ -46,7 +47,6 @@ DERIVED = rf"""\w++ ?\((?:{_QUOTED}|[^()\n'"]){{1,400}}+\)|{NAME}\.{NAME}"""
 MOST_PARTS = 5000  # the conditions or terms of one rule
 MOST_VALUES = 10_000  # in one list
 _MOST_DIGITS = 38
-_WIDE = Context(prec=120)
 _KINDS = dict.fromkeys(NUMBERS, "a number") | {
     Family.BOOLEAN: "true or false",
     Family.DATE: "a date such as 2024-01-31",
@@ -227,7 +227,7 @@ def _just_below(attribute: Attribute, value: Value) -> Value:
         return math.ceil(value) - 1
     elif family is Family.DECIMAL:
         step = Decimal(1).scaleb(-int(attribute.type.rstrip(")").rpartition(",")[2]))
-        return _WIDE.subtract(value.quantize(step, ROUND_CEILING, _WIDE), step)
+        return WIDE.subtract(value.quantize(step, ROUND_CEILING, WIDE), step)
     elif family not in FLOATS and math.isfinite(ticks_of(value)) and value != time.min:
         finest = 1 if attribute.has_nanoseconds else MICROSECOND
         below = ticks_of(value) - (DAY if family is Family.DATE else finest)

@@ -12,6 +12,9 @@ from typing import Self
 from sqlsq.core.statistics import logistic
 from sqlsq.model.rules import ONE, ZERO, Model, Rule
 
+# Votes that are log-odds are multiples of this.
+LOG_ODDS_STEP = Decimal("0.01")
+
 
 @dataclass(frozen=True)
 class Scorecard:

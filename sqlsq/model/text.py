@@ -4,12 +4,12 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Context, Decimal
+from decimal import Decimal
 from typing import Any
 
 from sqlsq.core.presentation import fine_percent, printable
 from sqlsq.core.statistics import log_odds
-from sqlsq.model.attributes import Attribute, Value, spell
+from sqlsq.model.attributes import WIDE, Attribute, Value, spell
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.model.derivations import (
     MONTHS,
@@ -32,7 +32,6 @@ PLAIN_NAME = re.compile(r"[^\W\d]\w*(?:-\w+)*")
 PLAIN_VALUE = re.compile(r"\w+([-./]\w+)*")
 # Controls, line separators, and the marks that reorder text on screen.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_WIDE = Context(prec=40)
 # By the sign of a scorecard's points, and by whether the cut-off itself is flagged.
 CUT_OFF_WORDS = {(1, False): "above", (1, True): "from", (-1, False): "below", (-1, True): "up to"}
 
@@ -126,7 +125,7 @@ def outcome_of(model: Model, rule: Rule) -> Value:
     """The rule's class, or in a list for a number its amount."""
     is_segment = model.target.ordered and model.resolution is Resolution.FIRST_MATCH
     return (
-        rule.weights.get(rule.label, ZERO).normalize(_WIDE)
+        rule.weights.get(rule.label, ZERO).normalize(WIDE)
         if is_segment
         else model.classes[rule.label]
     )
@@ -143,7 +142,7 @@ def points_text(points: Decimal | float, signed: bool = False) -> str:
     >>> points_text(Decimal("4.00"), signed=True), points_text(-1)
     ('+4 points', '-1 point')
     """
-    exact = Decimal(str(points)).normalize(_WIDE) + 0
+    exact = Decimal(str(points)).normalize(WIDE) + 0
     return f"{exact:{'+' * signed}f} point{'s' * (abs(exact) != 1)}"
 
 
@@ -164,7 +163,7 @@ def conclusion_text(model: Model, rule: Rule) -> str:
         return votes_text(model, rule.weights or {rule.label: ZERO})
     if model.resolution is Resolution.MULTIPLIED_FACTORS:
         sign, factor = "=" if rule.is_default else "×", rule.weights.get(rule.label, ZERO)
-        return f"{name_text(model.target.name)} {sign} {factor.normalize(_WIDE):f}"
+        return f"{name_text(model.target.name)} {sign} {factor.normalize(WIDE):f}"
     subject = f"{name_text(model.target.name)} = " if model.target.ordered else ""
     return subject + value_text(outcome_of(model, rule))
 
@@ -172,8 +171,7 @@ def conclusion_text(model: Model, rule: Rule) -> str:
 def votes_text(model: Model, weights: Mapping[int, Decimal]) -> str:
     votes = sorted(weights.items(), key=lambda vote: (-vote[1], vote[0]))
     return ", ".join(
-        f"{value_text(model.classes[label])} {weight.normalize(_WIDE):+f}"
-        for label, weight in votes
+        f"{value_text(model.classes[label])} {weight.normalize(WIDE):+f}" for label, weight in votes
     )
 
 

@@ -3,12 +3,11 @@
 import math
 import struct
 from datetime import date
-from decimal import ROUND_HALF_DOWN, Context, Decimal, localcontext
+from decimal import ROUND_HALF_DOWN, Decimal, localcontext
 
 from sqlsq.core.moments import DAY, MICROSECOND, SECOND, Ticks, moment_at, ticks_of
-from sqlsq.model.attributes import Family, Value, moment_kind
+from sqlsq.model.attributes import WIDE, Family, Value, moment_kind
 
-_WIDE = Context(prec=80)
 # They part infinity from ordinary dates, and every engine and type can hold them.
 _FAR_PAST, _FAR_FUTURE = ticks_of(date(1700, 1, 1)), ticks_of(date(2200, 1, 1))
 
@@ -41,7 +40,7 @@ def single_precision(number: float) -> float:
 
 def _fewest_digits(low: Decimal, high: Decimal) -> Decimal:
     """The shortest decimal in the middle half of the gap; of several, the nearest to its middle."""
-    with localcontext(_WIDE):
+    with localcontext(WIDE):
         middle, reach = (low + high) / 2, (high - low) / 4
         exponent = max(abs(low), abs(high)).adjusted() + 2
         while True:

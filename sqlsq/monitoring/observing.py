@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from sqlsq.applying.census import has_magnitude, logarithm
 from sqlsq.applying.tallying import Mark, Tallying
 from sqlsq.core.errors import SqlsqError
 from sqlsq.db.trees import column, filled, number, one_if, total
-from sqlsq.model.attributes import Value, spell
+from sqlsq.model.attributes import Value, spell_briefly
 from sqlsq.model.conditions import Condition, Operator, one_of
 from sqlsq.model.derivations import leaves
 from sqlsq.monitoring.expecting import Baseline
@@ -211,7 +210,4 @@ def _period(value: Any) -> Any:
 
 
 def _name(period: Any) -> str:
-    if period is None:
-        return NO_PERIOD
-    text = spell(period)
-    return text.removesuffix(" 00:00:00") if isinstance(period, datetime) else text
+    return NO_PERIOD if period is None else spell_briefly(period)

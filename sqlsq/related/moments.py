@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlsq.columns.scope import Scope, span_of
 from sqlsq.core.errors import SqlsqError
+from sqlsq.core.moments import EPOCH, MICROSECOND, ticks_of
 from sqlsq.core.options import holdout_size
 from sqlsq.db import trees
 from sqlsq.db.catalog import Column, Table
@@ -26,7 +27,6 @@ from sqlsq.related.widening import bound_aggregate, relation_of, widening_sql
 
 AS_OF, OUTCOME = "as_of", "outcome"
 MOST_MOMENTS = 120
-_EPOCH = datetime(1970, 1, 1)
 _HELD_OUT = Fraction(1, 4)
 _COMPARED = re.compile(rf"(.+\))\s*(?:({SIGN})\s*([-+]?{NUMBER}))?\s*", re.IGNORECASE | re.DOTALL)
 # Times are stray if so few rows lie beyond a gap as long as so many of the longest others.
@@ -89,7 +89,7 @@ def later_moments(engine: Engine, forecast: Forecast, links: Sequence[Link]) -> 
     """Those after the training horizons whose own horizon is over."""
     link = next(each for each in links if each.name == forecast.aggregate.link.name)
     horizon, every = forecast.horizon.micros, forecast.every.micros
-    latest = (forecast.moments[forecast.trained - 1] - _EPOCH) // timedelta(microseconds=1)
+    latest = int(ticks_of(forecast.moments[forecast.trained - 1])) // MICROSECOND
     first = latest + every * math.ceil(horizon / every)
     moments = range(first, _covered(engine, link)[1] - horizon + 1, every)[-MOST_MOMENTS:]
     if not moments:
@@ -115,7 +115,7 @@ def moment_given(as_of: str | date, zone: str | None) -> datetime:
 
 
 def _time(micros: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=micros)
+    return EPOCH + timedelta(microseconds=micros)
 
 
 def _covered(engine: Engine, link: Link) -> tuple[int, int]:

@@ -14,7 +14,7 @@ from sqlsq.core.options import flag_of
 from sqlsq.db.catalog import Table
 from sqlsq.db.session import Session
 from sqlsq.engines.base import Engine
-from sqlsq.model.attributes import Attribute, Columns, spell
+from sqlsq.model.attributes import Attribute, Columns, spell_briefly
 from sqlsq.model.derivations import Forecast, Link, forecast_of, zone_in
 from sqlsq.related.linking import links_again, new_link
 from sqlsq.related.moments import (
@@ -167,7 +167,7 @@ def at_moments(links: Iterable[Link], moments: int) -> tuple[Link, ...]:
 
 def _on_moments(forecast: Forecast) -> str:
     def span(moments: Sequence[datetime]) -> str:
-        ends = (spell(each).removesuffix(" 00:00:00") for each in (moments[0], moments[-1]))
+        ends = map(spell_briefly, (moments[0], moments[-1]))
         return f"{plural(len(moments), 'moment')} ({' to '.join(dict.fromkeys(ends))})"
 
     trained, held = forecast.moments[: forecast.trained], forecast.moments[forecast.trained :]
@@ -198,7 +198,7 @@ def linked_again(
         return past_rows(engine, table, forecast, past, crowded), crowded
     now = moment_given(as_of, zone_in([target])) if as_of else latest_moment(engine, found)
     if not as_of:
-        note(f"As of {spell(now).removesuffix(' 00:00:00')}, just after the latest related row.")
+        note(f"As of {spell_briefly(now)}, just after the latest related row.")
     return rows_at(engine, table, now), found
 
 

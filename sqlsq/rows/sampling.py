@@ -11,7 +11,7 @@ from sqlsq.core.options import holdout_size
 from sqlsq.db.statements import statement
 from sqlsq.db.trees import column, grouped, named, number, select, sql_of
 from sqlsq.dialects.predicates import WORK
-from sqlsq.model.attributes import CALENDAR, TEXTS, Attribute, Value, work_name
+from sqlsq.model.attributes import TEXTS, Attribute, Value, work_name
 from sqlsq.related.candidates import with_candidates
 from sqlsq.rows.draws import MODULUS
 from sqlsq.rows.population import Population
@@ -114,9 +114,8 @@ def draw_sample(
 def _sampled_columns(population: Population) -> list[Attribute]:
     """With the group, so that a learner can hold whole groups back, and what it may derive from."""
     columns = population.columns
-    moment = columns.time if columns.time and columns.time.family in CALENDAR else None
     keys = (each for each in columns.used if any(each.name == k.own.name for k in columns.links))
-    helpers = filter(None, [columns.group, moment])
+    helpers = filter(None, [columns.group, columns.moment])
     wanted = (*keys, *helpers, *columns.attributes, columns.target, *columns.dates)
     return list({attribute.name: attribute for attribute in wanted}.values())
 

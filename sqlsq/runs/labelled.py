@@ -14,7 +14,7 @@ from sqlsq.engines.local import LocalEngine
 from sqlsq.engines.locating import located
 from sqlsq.engines.sources import FRAME, Source
 from sqlsq.files.labels import MOST_CODES, with_spellings_apart
-from sqlsq.learners.registry import LEARNERS
+from sqlsq.learners.registry import LEARNERS, MODERN
 from sqlsq.related.linking import with_newer
 from sqlsq.related.source import LinkedSource, linked_again
 from sqlsq.rows.kind import with_target_kind
@@ -37,9 +37,9 @@ def checked_population(
     population, notes = population_of(engine, source, picked(DataOptions, options))
     only_classify = [name for name in algorithms if not LEARNERS[name].is_modern]
     if only_classify and population.options.target_kind == "number":
-        able = ", ".join(name for name, learner in LEARNERS.items() if learner.is_modern)
         raise SqlsqError(
-            f"{only_classify[0]} predicts only classes. For a number, use one of: {able}."
+            f"{only_classify[0]} predicts only classes."
+            f" For a number, use one of: {', '.join(MODERN)}."
         )
     population, on_kind = with_target_kind(
         population, bool(only_classify) or options.only_class is not None

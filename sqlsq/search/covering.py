@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlsq.core.errors import plural
 from sqlsq.db.plans import Parameters
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf, Rule
+from sqlsq.model.rules import AllOf, Model, Resolution, Rule
 from sqlsq.search.premises import class_totals
 from sqlsq.search.words import words
 from sqlsq.training.workspace import Training
@@ -89,6 +89,9 @@ class Covering:
         """With `only_its_class`, they must all be for one."""
         kept = (each for each in found if each.keep)
         self.rules += [Rule(AllOf(f.conditions), f.label, argument=f.argument) for f in kept]
+        self._take_away(found, only_its_class)
+
+    def _take_away(self, found: Sequence[Found], only_its_class: bool) -> None:
         training, parameters = self.training, Parameters()
         holding = words(training, [each.conditions for each in found], parameters)
         covered = f"({' | '.join(holding)}) <> 0"
@@ -119,3 +122,10 @@ class Covering:
         weights = self.uncovered if among_uncovered else totals
         labels = [label for label in range(len(totals)) if label != only or not self.rules]
         return Rule(AllOf(), max(labels or [0], key=lambda at: (weights[at], totals[at], -at)))
+
+    def as_set(self) -> Model:
+        """The rules vote with their rows."""
+        is_textbook = self.training.settings.textbook
+        resolution = Resolution.COVERED_ROWS if is_textbook else Resolution.SUMMED_COUNTS
+        rules = [*self.rules, self.default_rule(among_uncovered=False)]
+        return self.training.model(rules, resolution)

@@ -15,6 +15,7 @@ from sqlsq.core.errors import SqlsqError
 from sqlsq.learners.additive.ensemble import Ensemble
 from sqlsq.learners.additive.pricing import Style
 from sqlsq.learners.additive.score import Score
+from sqlsq.model.points import LOG_ODDS_STEP
 from sqlsq.model.rules import AMOUNT_PLACES, ONE, AllOf, Model, Resolution, Rule
 from sqlsq.search.covering import MOST_RULES
 from sqlsq.targets.losses import Loss, Poisson, Squares
@@ -24,7 +25,6 @@ from sqlsq.training.workspace import Training
 
 _thread_pools = cache(ThreadpoolController)
 
-_LOG_ODDS_STEP = Decimal("0.01")
 _MOST_POINTS = (10, 15, 20, 30, 50)
 # Whole points may lose this share of what the rules gain.
 _ROUNDING_LOSS = 0.005
@@ -159,7 +159,7 @@ def _with_factors(training: Training, score: Score, values: Values, is_scorecard
 def _with_log_odds(
     training: Training, scores: Sequence[Score], loss: Loss, is_scorecard: bool
 ) -> Model:
-    step = ONE if is_scorecard else _LOG_ODDS_STEP
+    step = ONE if is_scorecard else LOG_ODDS_STEP
     credit = training.settings.credit_scale
     if credit and len(training.classes) != 2:
         raise SqlsqError("A credit scale is for a target with two classes.")

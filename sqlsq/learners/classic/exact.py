@@ -49,7 +49,8 @@ class ExactCovering(Covering):
             outlook.warn()
         return self._waiting[label][0].found
 
-    def _take_away(self, found: Found, only_its_class: bool) -> None:
+    def _take_away(self, found: Sequence[Found], only_its_class: bool) -> None:
         """The search has, so only the totals are left to lower."""
         self.uncovered = [*self.uncovered]
-        self.uncovered[found.label] -= self._waiting[found.label].popleft().weight
+        for each in found:
+            self.uncovered[each.label] -= self._waiting[each.label].popleft().weight

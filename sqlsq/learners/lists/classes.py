@@ -17,6 +17,7 @@ _BITS_OF_A_RULE = 3
 _MANY_ROWS, _PRICE_ON_MANY_ROWS = 1500, 0.3
 # With --size, more rules are grown than will stay.
 _PRICE_WITH_A_SIZE = 0.6
+_REVISIONS = 2
 # The last rounds of pruning a long list drop next to nothing, and a later pruning can do that.
 _LEFT_TO_LATER = 0.02
 
@@ -31,8 +32,12 @@ def decisions(training: Training, first: list[Rule]) -> list[Rule]:
     bits = Bits(training, a_rule=_BITS_OF_A_RULE, among=1)
     objective = Objective(errors, price, bits, Constraints.of(training))
     first = tuned(training, objective, [*first, Rule(AllOf(), 0)])[:-1] if first else first
-    ledger = prune(training, objective, grow_list(training, objective, first), _LEFT_TO_LATER)
-    ledger = prune(training, objective, revise(training, ledger))
+    rules = grow_list(training, objective, first)
+    for _ in range(_REVISIONS):
+        ledger = prune(training, objective, rules, _LEFT_TO_LATER)
+        if (rules := revise(training, ledger)) == ledger.rules:
+            break
+    ledger = prune(training, objective, rules)
     ledger = cut_to_size(training, ledger, size) if size else ledger
     rules = settle(training, errors, ledger.rules) if training.is_whole else ledger.rules
     # A rule that patched up another's threshold is useless once that has moved.

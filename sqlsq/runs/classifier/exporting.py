@@ -8,7 +8,15 @@ from pathlib import Path
 
 from sqlsq.columns.options import AsOf
 from sqlsq.core.errors import SqlsqError
-from sqlsq.db.catalog import Column, Table, find_table, name_parts, new_table_path, no_such_source
+from sqlsq.db.catalog import (
+    Column,
+    Table,
+    find_table,
+    name_parts,
+    new_table_path,
+    no_such_source,
+    table_path,
+)
 from sqlsq.db.destinations import write_table
 from sqlsq.db.queries import is_query
 from sqlsq.db.scratch import Scratch
@@ -205,9 +213,7 @@ class Exportable(StoredClassifier):
 
     def _table_elsewhere(self, name: str) -> Table:
         """A table that is not in this database is taken to have the columns of training."""
-        path = name_parts(name)
-        if not 1 <= len(path) <= 3:
-            raise SqlsqError(f"--table is a name such as orders or shop.orders, not '{name}'.")
+        path = table_path(name)
         names = [a.name for a in self.columns.used]
         names += self.record.parameters.get("ignore", ())
         names += self.record.details.get("outputs", ())

@@ -21,7 +21,7 @@ from sqlsq.exchange.importing import repeat_import, stated_kind, stated_model, s
 from sqlsq.exchange.reading import draft_of, exported_from, file_text, stated_in
 from sqlsq.exchange.writing import bare_document
 from sqlsq.learners.fitting import Fit
-from sqlsq.learners.registry import LEARNERS
+from sqlsq.learners.registry import LEARNERS, MODERN
 from sqlsq.model.attributes import spell
 from sqlsq.model.conditions import Conditions
 from sqlsq.model.derivations import kind_of
@@ -203,8 +203,7 @@ def settings_like(model: Model, algorithm: str, settings: Settings) -> Settings:
 
 def checked_start(model: Model, algorithm: str, settings: Settings, options: Starting) -> Start:
     if not LEARNERS[algorithm].is_modern:
-        able = ", ".join(name for name, learner in LEARNERS.items() if learner.is_modern)
-        raise SqlsqError(f"{algorithm} cannot honour --from. It is for: {able}.")
+        raise SqlsqError(f"{algorithm} cannot honour --from. It is for: {', '.join(MODERN)}.")
     is_ranked_list = algorithm == "sq-pruned" and (model.event is not None or model.target.ordered)
     limits = {
         "rules that a list of risks or means can hold": (

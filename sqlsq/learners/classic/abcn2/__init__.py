@@ -14,7 +14,7 @@ from sqlsq.learners.classic.abcn2.published import best_cpx
 from sqlsq.learners.classic.abcn2.starts import Starts
 from sqlsq.learners.classic.abcn2.stored import all_arguments, checked, listed
 from sqlsq.learners.classic.abcn2.syntax import parse_claim
-from sqlsq.learners.classic.cn2 import complete, cover_each_class, rule_set
+from sqlsq.learners.classic.cn2 import complete, cover_each_class
 from sqlsq.learners.classic.cn2.judging import Complex
 from sqlsq.learners.classic.single_rows import ObjectSets
 from sqlsq.model.rules import Model, conditions_in
@@ -58,7 +58,7 @@ def learn(training: Training) -> Model:
     if not is_textbook:
         training.session.events.step(Step("Unordered CN2 covers the rows that are left."))
         cover_each_class(covering, partial(_objection, [e for e in examples if e.negatives]))
-    model = rule_set(covering)
+    model = covering.as_set()
     training.details["argued_rules"] = _rules_by_argument(model, examples)
     return model
 

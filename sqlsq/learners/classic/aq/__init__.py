@@ -10,7 +10,8 @@ from sqlsq.learners.classic.aq.star import Star
 from sqlsq.learners.classic.aq.tracing import Trace
 from sqlsq.learners.classic.aq.uncovered import Uncovered
 from sqlsq.learners.classic.exact import ExactCovering, Taken
-from sqlsq.model.rules import Model, Resolution
+from sqlsq.model.rules import Model
+from sqlsq.model.rules import Resolution as Resolution
 from sqlsq.search.covering import Covering, Found
 from sqlsq.search.premises import class_totals
 from sqlsq.training.workspace import Training
@@ -26,11 +27,7 @@ def learn(training: Training) -> Model:
     covering.cover(lambda labels: [*map(cover.next_complex, labels)], in_lockstep=False)
     for text in cover.unused_starts:
         training.note(f"--start picked no seed by {text}, as no uncovered row was left for it.")
-    rules = [*covering.rules, covering.default_rule(among_uncovered=False)]
-    is_textbook = training.settings.textbook
-    return training.model(
-        rules, Resolution.COVERED_ROWS if is_textbook else Resolution.SUMMED_COUNTS
-    )
+    return covering.as_set()
 
 
 class _Cover:

@@ -47,21 +47,12 @@ def ordered(training: Training) -> Model:
 def unordered(training: Training) -> Model:
     covering = Covering(training)
     cover_each_class(covering)
-    return rule_set(covering)
+    return covering.as_set()
 
 
 def cover_each_class(covering: Covering, veto: Veto = no_veto) -> None:
     """Adds rules, class by class, for the rows that are still uncovered."""
     covering.class_by_class(_Search(covering, veto).next_in_set, covering.training.labels)
-
-
-def rule_set(covering: Covering) -> Model:
-    training = covering.training
-    rules = [*covering.rules, covering.default_rule(among_uncovered=False)]
-    is_textbook = training.settings.textbook
-    return training.model(
-        rules, Resolution.COVERED_ROWS if is_textbook else Resolution.SUMMED_COUNTS
-    )
 
 
 class _Search:
