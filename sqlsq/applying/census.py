@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from sqlsq.db.trees import both, call, case, column, filled, named, number, select
+from sqlsq.db.trees import both, call, case, column, named, number, product, select
 from sqlsq.engines.base import Engine
 from sqlsq.model.attributes import NUMBERS, Attribute, spell
 from sqlsq.model.derivations import kind_of
@@ -58,22 +58,20 @@ def _counted(
     is_counted = TIMES in rows.named_selects
     source = select([*cells, *[column(TIMES)] * is_counted], rows.copy())
 
-    def total(value: str) -> exp.Expr:
-        return filled(f'SUM({value} * "{TIMES}")' if is_counted else f"SUM({value})")
+    def total(*factors: exp.Expr) -> exp.Expr:
+        return exp.Sum(this=product([*factors, *[column(TIMES)] * is_counted]))
 
-    def count(name: str) -> exp.Expr:
-        return (
-            total(f"CASE WHEN {name} IS NOT NULL THEN 1 END")
-            if is_counted
-            else filled(f"COUNT({name})")
-        )
+    def count(cell: exp.Expr) -> exp.Expr:
+        if not is_counted:
+            return exp.Count(this=cell)
+        return total(case([(exp.Not(this=exp.Is(this=cell, expression=exp.Null())), number(1))]))
 
-    every = count("1")
-    sums = [count(f"c{at}") for at in range(len(attributes))]
+    every = count(number(1))
+    sums = [count(column(f"c{at}")) for at in range(len(attributes))]
     sums += [
         e
         for n in (f"m{at}" for at in range(len(numbers)))
-        for e in (count(n), total(n), total(f"{n} * {n}"))
+        for e in (count(column(n)), total(column(n)), total(column(n), column(n)))
     ]
     if engine.reads_columns_apart:
         # One statement would take all the sums again for each nominal column.

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import duckdb
 
+from sqlsq.db.script import parameters_in
 from sqlsq.db.tuning import Tuning
 
 _MOST_PLANS = 32
@@ -36,24 +37,24 @@ class Parameters(dict[str, tuple[str, str]]):
         """SQL for it. A float reads back exactly."""
         return self._added(str(value), "BIGINT" if isinstance(value, int) else "DOUBLE")
 
-    def numbers(self, values: Iterable[object], type_: str = "BIGINT") -> str:
-        """SQL for a list of numbers, or of lists or tuples of them."""
-        return f"({self._added(str([*values]).replace(' ', ''), f'{type_}[]')})"
+    def numbers(
+        self, values: Iterable[object], type_: str = "BIGINT", is_long: bool = False
+    ) -> str:
+        """SQL for a list of numbers, or of lists or tuples of them.
 
-    def _added(self, text: str, type_: str) -> str:
-        name, is_short = f"{self._prefix}{len(self)}", len(text) <= _LONGEST_TEXT
+        Say that one `is_long` if it often is, or its statement takes a plan for either case.
+        """
+        return f"({self._added(str([*values]).replace(' ', ''), f'{type_}[]', is_long)})"
+
+    def _added(self, text: str, type_: str, is_long: bool = False) -> str:
+        name, is_short = f"{self._prefix}{len(self)}", len(text) <= _LONGEST_TEXT and not is_long
         self[name] = text, "" if is_short else f"::{type_}"
         return f"${name}{'::VARCHAR' * is_short}::{type_}"
 
 
 def texts_for(sql: str, parameters: Parameters) -> dict[str, str]:
     """Those that the statement uses, to run it without a kept plan."""
-    return {name: parameters[name][0] for name in _names_in(sql)} if parameters else {}
-
-
-def _names_in(sql: str) -> list[str]:
-    [statement] = duckdb.extract_statements(sql)
-    return sorted(statement.named_parameters)
+    return {name: parameters[name][0] for name in parameters_in(sql)} if parameters else {}
 
 
 class Plans:
@@ -80,7 +81,7 @@ class Plans:
         plan = f"sqlsq_plan_{len(self._plans)}"
         with self._tuning.changed("enable_optimizer", to=False, usual=True):
             self._connection.execute(f"PREPARE {plan} AS {sql}")
-        self._plans[sql] = plan, _names_in(sql)
+        self._plans[sql] = plan, parameters_in(sql)
 
     def forget(self) -> None:
         """Once a table is created or dropped, an old plan would be made anew at every run."""

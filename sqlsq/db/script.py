@@ -13,6 +13,14 @@ from sqlsq.db.opening import CATALOG
 _TOKEN = re.compile(rf"""--[^\n]*|'(?:[^']|'')*+'|"{CATALOG}"\.|"(?:[^"]|"")*+"|\$\w+""")
 
 
+def parameters_in(sql: str) -> list[str]:
+    """
+    >>> parameters_in("SELECT $b, $a, '$c'")
+    ['a', 'b']
+    """
+    return sorted({token[1:] for token in _TOKEN.findall(sql) if token.startswith("$")})
+
+
 def with_values(sql: str, parameters: Mapping[str, Any]) -> str:
     """
     >>> with_values("SELECT $name, '$name'", {"name": "it's"})

@@ -51,7 +51,7 @@ class Bits:
         `by_discoveries`, a word is one among those that were tried for each that tells something,
         as in a test that limits the false discovery rate.
         """
-        self._a_rule, self.of_condition = a_rule, cache(self._of_condition)
+        self._a_rule, self.of_condition = float(a_rule), cache(self._of_condition)
         others = sum(kind_of(each) != "word" for each in training.attributes)
 
         def naming(attribute: Attribute) -> float:

@@ -46,7 +46,7 @@ def word(training: Training, conjunctions: Sequence[Conjunction], parameters: Pa
         lookups.append((place, len(standing) + 1 - first_cell))
         standing += _standing(by_conjunction, every, codes)
     places = parameters.numbers(lookups, "STRUCT(place BIGINT, start BIGINT)")
-    bits = f"{parameters.numbers(standing)}[lookup.start + cells[lookup.place]]"
+    bits = f"{parameters.numbers(standing, is_long=True)}[lookup.start + cells[lookup.place]]"
     every_lookup = f"list_bit_and(list_transform({places}, lambda lookup: {bits}))"
     looked_up = f"coalesce({every_lookup}, {parameters.number(every)})"
     tested = (

@@ -14,25 +14,29 @@ from sqlsq.training.workspace import Training
 
 # The weights of this many neighbouring rules are looked up at once, as their sum.
 _RULES_A_LOOKUP = 6
+# A new table ends every kept plan.
+_WORDS_AT_A_TIME = 4
 
 
 class Firing:
     def __init__(self, training: Training, labels: Sequence[int], columns: Sequence[str]) -> None:
         """The `table` gets those further columns too."""
-        self._training, self._labels, self._words = training, labels, 0
+        self._training, self._labels, self._words = training, labels, 1
         self.table = training.table
-        self._add_a_word(columns)
+        self._add_words(0, columns)
 
-    def _add_a_word(self, columns: Sequence[str] = ()) -> None:
-        words = (f"0::BIGINT AS {_name(label, self._words)}" for label in self._labels)
+    def _add_words(self, first: int, columns: Sequence[str] = ()) -> None:
+        places = range(first, first + _WORDS_AT_A_TIME)
+        words = (f"0::BIGINT AS {_name(label, at)}" for label in self._labels for at in places)
         wider = f"SELECT *, {', '.join([*columns, *words])} FROM {self.table}"
         self.table = str(self._training.scratch.create("scored", wider, "start the scores"))
-        self._words += 1
 
     def enrol(self, rules: Mapping[int, Mapping[int, Conditions]]) -> None:
         """Takes new rules by label and number. They may have the numbers of dropped ones."""
         while any(at >= self._words * BITS_OF_A_WORD for own in rules.values() for at in own):
-            self._add_a_word()
+            if self._words % _WORDS_AT_A_TIME == 0:
+                self._add_words(self._words)
+            self._words += 1
         settings, parameters = [], Parameters()
         for label in self._labels:
             for at in range(self._words):
@@ -67,7 +71,7 @@ class Firing:
             "additive/weights",
             word=name,
             lookups=parameters.numbers(lookups, "STRUCT(first BIGINT, start BIGINT)"),
-            sums=parameters.numbers(sums),
+            sums=parameters.numbers(sums, is_long=True),
             bits=2**_RULES_A_LOOKUP - 1,
         )
 
