@@ -17,11 +17,14 @@ WITH patterns AS NOT MATERIALIZED (
     SELECT *, decider + list_position(misses[decider + 1:], 0) AS runner_up
     FROM (SELECT *, list_position(misses, 0) AS decider FROM missed)
 ), near AS NOT MATERIALIZED (
-    SELECT y, mass, total, rule, miss, if(miss = 0, runner_up, decider) AS other, @labels AS labels
+    -- A rule between the two would get the rows if both it and the decider changed. They weigh
+    -- nothing there, and only show that those drops bear on each other.
+    SELECT y, if(rule > decider, 0, mass) AS mass, if(rule > decider, 0, total) AS total, rule, miss,
+           if(miss = 0, runner_up, decider) AS other, @labels AS labels
     FROM (
-        SELECT y, mass, total, decider, runner_up, unnest(misses[:decider]) AS miss,
-               unnest(range(1, decider + 1)) AS rule
-        FROM placed
+        SELECT y, mass, total, decider, runner_up, unnest(misses[:last]) AS miss,
+               unnest(range(1, last + 1)) AS rule
+        FROM (SELECT *, coalesce(runner_up - 1, decider) AS last FROM placed)
     )
     WHERE miss & (miss - 1) = 0
 )
