@@ -35,7 +35,7 @@ _EVIDENCE_GROWTH = 0.3
 # A class that is searched on its own needs only this share of the beam that several would share.
 _OWN_BEAM = 2 / 3
 # For each place in the beam, as some refinements fail the tests.
-_OFFERS_A_PLACE = 3
+_OFFERS_A_PLACE = 4
 
 _INFORMATION = "p * log2(p / (p + n) / prior) + n * log2((n + 1e-99) / (p + n) / (1 - prior))"
 _SIGN = "sign(p / (p + n) - prior)"

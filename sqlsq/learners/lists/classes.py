@@ -19,7 +19,7 @@ _MANY_ROWS, _PRICE_ON_MANY_ROWS = 1500, 0.3
 _PRICE_WITH_A_SIZE = 0.6
 _REVISIONS = 2
 # The last rounds of pruning a long list drop next to nothing, and a later pruning can do that.
-_LEFT_TO_LATER = 0.02
+_LEFT_TO_LATER = 0.005
 
 
 def decisions(training: Training, first: list[Rule]) -> list[Rule]:
