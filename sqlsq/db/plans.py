@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import duckdb
 
-from sqlsq.db.script import parameters_in
+from sqlsq.db.script import parameters_in, with_numbered_uses
 from sqlsq.db.tuning import Tuning
 
 _MOST_PLANS = 32
@@ -71,7 +71,7 @@ class Plans:
         if sql not in self._plans:
             self._prepare(sql)
         plan, names = self._plans[sql]
-        arguments = ", ".join("{} := '{}'{}".format(name, *parameters[name]) for name in names)
+        arguments = ", ".join("'{}'{}".format(*parameters[name]) for name in names)
         call = f"EXECUTE {plan}({arguments})" if arguments else f"EXECUTE {plan}"
         return call, {name: parameters[name][0] for name in names}
 
@@ -80,7 +80,8 @@ class Plans:
             self.forget()
         plan = f"sqlsq_plan_{len(self._plans)}"
         with self._tuning.changed("enable_optimizer", to=False, usual=True):
-            self._connection.execute(f"PREPARE {plan} AS {sql}")
+            # With a parameter that is used twice, DuckDB would plan anew at every run.
+            self._connection.execute(f"PREPARE {plan} AS {with_numbered_uses(sql)}")
         self._plans[sql] = plan, parameters_in(sql)
 
     def forget(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import duckdb
@@ -14,11 +15,21 @@ _TOKEN = re.compile(rf"""--[^\n]*|'(?:[^']|'')*+'|"{CATALOG}"\.|"(?:[^"]|"")*+"|
 
 
 def parameters_in(sql: str) -> list[str]:
+    """Each use of one, in order.
+
+    >>> parameters_in("SELECT $b, $a, '$c', $b")
+    ['b', 'a', 'b']
     """
-    >>> parameters_in("SELECT $b, $a, '$c'")
-    ['a', 'b']
+    return [token[1:] for token in _TOKEN.findall(sql) if token.startswith("$")]
+
+
+def with_numbered_uses(sql: str) -> str:
     """
-    return sorted({token[1:] for token in _TOKEN.findall(sql) if token.startswith("$")})
+    >>> with_numbered_uses("SELECT $b, '$c', $b")
+    "SELECT $1, '$c', $2"
+    """
+    numbers = count(1)
+    return _TOKEN.sub(lambda t: f"${next(numbers)}" if t[0].startswith("$") else t[0], sql)
 
 
 def with_values(sql: str, parameters: Mapping[str, Any]) -> str:

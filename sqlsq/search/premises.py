@@ -184,7 +184,7 @@ def counting_query(
     codes = {attribute: codebook.estimated_codes(attribute) for attribute in training.attributes}
     # With two values, <> and IN would only repeat an =.
     many = [a for a, values in codes.items() if values > 2 and not a.ordered]
-    sets = [slot_of(a) for a in many if heuristic.set_order and codes[a] <= MOST_VALUES_FOR_SETS]
+    sets = [a for a in many if heuristic.set_order and codes[a] <= MOST_VALUES_FOR_SETS]
     negation = heuristic.negation and bool(many)
     thresholds = any(attribute.ordered for attribute in codes)
     shape = {
@@ -196,7 +196,7 @@ def counting_query(
         "sets": bool(sets),
         "places": bool(sets) or negation,
     }
-    cells = _ranked(cells, codebook.stride, heuristic, sets, constants)
+    cells = _ranked(training, cells, heuristic, sets, constants)
     swept_sums = (f"{name}_{part}" for name in heuristic.measures for part in ("here", "known"))
     return statement(
         "search/score_premises",
@@ -219,16 +219,18 @@ def counting_query(
 
 
 def _ranked(
+    training: Training,
     cells: str,
-    stride: int,
     heuristic: Heuristic,
-    sets: Sequence[int],
+    sets: Sequence[Attribute],
     constants: Callable[[set[str]], str],
 ) -> str:
     """The cells with their `rank` in a sweep, and in the slots with `sets` their `bit`."""
+    stride = training.codebook.stride
     rank, last, bit = "code", stride, ""
     if sets:
-        has_sets, last = f"list_contains({listed(sets)}, slot)", stride * _STEPS_OF_AN_ORDER
+        has_sets = f"{by_attribute(training, dict.fromkeys(sets, 1))} = 1"
+        last = stride * _STEPS_OF_AN_ORDER
         step = f"((atan({heuristic.set_order}) + 2) * {_STEPS_OF_AN_ORDER // 4})::BIGINT"
         rank = f"if({has_sets}, {step} * {stride} + code, code)"
         bit = f", if({has_sets}, 1::BIGINT << code, 0)::DOUBLE AS bit"

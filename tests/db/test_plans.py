@@ -1,5 +1,6 @@
 """A statement that runs from a kept plan gives what it gives when it is sent whole."""
 
+import json
 import signal
 import threading
 
@@ -69,3 +70,15 @@ def test_no_window_is_ordered_over_its_whole_partition():
     """DuckDB takes longer at each run of such a plan: a second after a thousand."""
     for path in resource_folder("sql").glob("search/*.sql"):
         assert "UNBOUNDED FOLLOWING" not in path.read_text(), path.name
+
+
+def test_a_number_that_is_used_twice_does_not_have_its_statement_planned_again(db, tmp_path):
+    given, profile = Parameters(), tmp_path / "profile.json"
+    half = given.number(0.5)
+    query = f"SELECT sum((i + {half}) / (i + 2 * {half})) FROM range(2) r(i)"
+    db.session.repeated(query, "test", given)
+    db.session.connection.execute(
+        f"SET enable_profiling = 'json'; SET profiling_output = {literal(str(profile))}"
+    )
+    assert db.session.repeated(query, "test", given) == [(1.25,)]
+    assert not json.loads(profile.read_text()).get("optimizer", {}).get("join_order")

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from sqlsq.learners.lists.ledger import WHOLE_RULE, Objective, ledger_of
+from sqlsq.learners.lists.pruning import prune
 from sqlsq.learners.lists.revising import revise
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.parsing import conditions_of, read_conjunction
@@ -136,3 +137,9 @@ def test_settling_finds_the_best_threshold_between_two_bins(training_of, monkeyp
     assert settled() <= fewest + SLACK * 500**0.5 < errors(start)
     monkeypatch.setattr("sqlsq.search.cuts.SLACK", 0)
     assert settled() == fewest
+
+
+def test_a_rule_is_not_dropped_while_a_later_one_widens_into_its_rows(training_of):
+    training = grid(training_of, lambda a, b, c: 1 < a <= 3)
+    shield, *rest = typed(training, "a <= 1", "a > 1 AND a <= 3")
+    assert prune(training, by_errors(training), [replace(shield, label=0), *rest]).loss == 0

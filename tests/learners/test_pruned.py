@@ -169,3 +169,14 @@ def test_merged_codes_are_swept_without_a_window(db):
     )
     counting = [sql for purpose, sql in statements if purpose == "score the premises"]
     assert counting and not any("OVER up_to" in sql for sql in counting)
+
+
+def test_many_classes_share_the_statements_of_their_searches(db):
+    purposes = []
+    db.session.events.on_sql = lambda purpose, sql: purposes.append(purpose)
+    run = db.induce(
+        "SELECT i % 6 AS a, i // 6 % 5 AS b, 'c' || i % 30 AS y FROM range(900) r(i)",
+        keep_copies=True,
+    )
+    assert run.evaluations[0].accuracy == 1
+    assert purposes.count("score the premises") < run.model.rule_count

@@ -50,3 +50,13 @@ def test_the_best_set_of_values_is_offered(db):
     training = db.objects(create(db, "c VARCHAR, y VARCHAR", rows)).training
     [best] = score_premises(training, [Node()], SCORING, limit=1)
     assert (best.premise.operator, best.premise.value) == (Operator.IN, ("a", "c", "e"))
+
+
+def test_each_race_has_its_own_best_premises(db):
+    rows = [(a, b, "pn"[a * b % 3 == 1]) for a in range(5) for b in range(4)]
+    training = db.objects(create(db, "a INT, b INT, y VARCHAR", rows)).training
+    nodes = [Node(c.conditions) for c in score_premises(training, [Node()], SCORING, limit=3)]
+    together = list(score_premises(training, nodes, SCORING, limit=2, races=[7, 0, 7]))
+    for race in ([nodes[0], nodes[2]], [nodes[1]]):
+        alone = list(score_premises(training, race, SCORING, limit=2))
+        assert alone and [each for each in together if each.node in race] == alone
