@@ -32,7 +32,9 @@ _ROUNDING_LOSS = 0.005
 _SCORECARD = Style(
     40, rounds=6, evidence=1.0, step=2, turn=14, readability=6e-4, ridge=5, crossings=12
 )
-_BOOST = Style(150, rounds=10, evidence=0.4, step=1, turn=6, readability=2e-5, ridge=2, crossings=20)
+_BOOST = Style(
+    150, rounds=10, evidence=0.4, step=1, turn=6, readability=2e-5, ridge=2, crossings=20
+)
 # Only the likeliest class is read off, and that bears more rules than a risk does.
 _SCORECARD_OF_CLASSES = Style(
     8, rounds=6, evidence=0.4, step=1, turn=4, readability=1e-3, ridge=1, crossings=4
