@@ -1,5 +1,5 @@
 -- What each rule and each condition of a list is worth. Takes the table @work with its @words, which
--- have these @names and a bit for each condition, and the rules' @spans in them and @labels.
+-- have these @names and a bit for each condition, and the rules' @spans in them.
 -- The last rule is the default. Returns each rule with the place -1 and the rows that it decides, and
 -- with the place of each condition and the rows that it would decide but for that. The rows are in
 -- groups by the other rule that would or does decide them: those rules, the groups' @own_total and
@@ -20,7 +20,7 @@ WITH patterns AS NOT MATERIALIZED (
     -- A rule between the two would get the rows if both it and the decider changed. They weigh
     -- nothing there, and only show that those drops bear on each other.
     SELECT y, if(rule > decider, 0, mass) AS mass, if(rule > decider, 0, total) AS total, rule, miss,
-           if(miss = 0, runner_up, decider) AS other, @labels AS labels
+           if(miss = 0, runner_up, decider) AS other
     FROM (
         SELECT y, mass, total, decider, runner_up, unnest(misses[:last]) AS miss,
                unnest(range(1, last + 1)) AS rule

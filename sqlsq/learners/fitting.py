@@ -11,7 +11,6 @@ from sqlsq.applying.tallying import HOLDOUT, TRAIN, Tallying
 from sqlsq.core.errors import SqlsqError
 from sqlsq.core.garbage import rarely_collected
 from sqlsq.db.scratch import Scratch
-from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, parts_for
 from sqlsq.learners.doubts import doubts
 from sqlsq.learners.finishing import finished
 from sqlsq.learners.registry import LEARNERS, learner_of
@@ -129,9 +128,8 @@ def _search(training: Training, algorithm: str) -> Model:
         only = training.class_text(0)
         training.note(f"Every training row has {only}, so there is nothing to learn.")
         return training.model([Rule(AllOf(), 0)], Resolution.FIRST_MATCH)
-    session, learner, rows = training.session, LEARNERS[algorithm], training.sample.distinct_rows
-    session.events.progress("Searching for rules")
-    cells = rows * len(training.attributes) * max(1, learner.nodes_a_class * len(training.classes))
-    with session.light_work(cells <= CELLS_OF_LIGHT_WORK):
-        training.parts = parts_for(session, rows) if training.codebook.is_small else 1
+    training.session.events.progress("Searching for rules")
+    learner = LEARNERS[algorithm]
+    nodes = max(1, learner.nodes_a_class * len(training.classes))
+    with training.spread_for(nodes * len(training.attributes)):
         return learner.learn(training)

@@ -1,14 +1,15 @@
 """`Training`: the work table that a learner searches, and what is known about it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlsq.db.plans import Parameters, texts_for
 from sqlsq.db.scratch import Scratch
 from sqlsq.db.session import Row, Session
-from sqlsq.db.spreading import in_parts
+from sqlsq.db.spreading import CELLS_OF_LIGHT_WORK, in_parts, parts_for
 from sqlsq.db.statements import names_in
 from sqlsq.db.trees import sql_of
 from sqlsq.dialects.predicates import WORK
@@ -27,6 +28,9 @@ from sqlsq.training.coded_conditions import Coded, coded
 from sqlsq.training.deriving import Vocabulary
 from sqlsq.training.options import Settings
 from sqlsq.training.start import Start
+
+# Finding a row's nodes costs about as much as adding up so many of its cells.
+_CELLS_OF_A_LOOKUP = 16
 
 
 @dataclass
@@ -84,6 +88,18 @@ class Training:
         return replace(
             self, table=table, sample=replace(self.sample, amounts=amounts), is_whole=False
         )
+
+    @contextmanager
+    def spread_for(self, cells_of_a_row: int) -> Iterator[None]:
+        """For statements that take so many cells from each row: on threads, unless that is few."""
+        rows, parts = self.sample.distinct_rows, self.parts
+        is_light = rows * (cells_of_a_row + _CELLS_OF_A_LOOKUP) <= CELLS_OF_LIGHT_WORK
+        with self.session.light_work(is_light):
+            self.parts = parts_for(self.session, rows) if self.codebook.is_small else 1
+            try:
+                yield
+            finally:
+                self.parts = parts
 
     def rows_for(self, *expressions: str) -> str:
         """The work table with just the columns that this SQL names, as a kept plan reads all."""

@@ -33,10 +33,15 @@ def measured(work):
     return result, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def median_of(runs):
+    """Of runs that are as `measured` returns them, the one of median time."""
+    by_time = sorted(runs, key=lambda run: run[1])
+    return by_time[len(by_time) // 2]
+
+
 def median_run(repeats, function, *arguments):
-    """Of several runs of a function that returns as `measured` does, the one of median time."""
-    runs = sorted((alone(function, *arguments) for _ in range(repeats)), key=lambda run: run[1])
-    return runs[len(runs) // 2]
+    """Each in a process of its own."""
+    return median_of(alone(function, *arguments) for _ in range(repeats))
 
 
 def run_sql(database, statements):

@@ -1,10 +1,10 @@
 """sq-pruned beside Spark MLlib's decision tree, on one local Spark and the same Parquet files.
 
-    python tests/benchmarks/spark.py [--rows 5000000]
+    python tests/benchmarks/spark.py [--rows 5000000] [--repeats 3]
 
-Both are timed from the files to the model, after a warm-up on a small table. MLlib's time includes
-indexing the text columns, which it cannot do without. The tree is fitted at its default depth, and
-at the depth that it needs to come near the planted rules.
+Both are timed from the files to the model, after a warm-up on a small table, and the run of median
+time counts. MLlib's includes indexing the text columns, which it cannot do without. The tree is
+fitted at its default depth, and at the depth that it needs to come near the planted rules.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness import measured, run_sql
+from harness import measured, median_of, run_sql
 from pyspark.ml import Pipeline
 from pyspark.ml.classification import DecisionTreeClassifier
 from pyspark.ml.feature import StringIndexer, VectorAssembler
@@ -42,7 +42,12 @@ def filled(spark, table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=5_000_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--repeats", type=int, default=3)
+    given = parser.parse_args()
+
+    def median(work):
+        return median_of(measured(work) for _ in range(given.repeats))
+
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as folder, sqlsq.connect() as db:
         settings = {
@@ -54,7 +59,7 @@ def main():
         }
         spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
         spark.sparkContext.setLogLevel("ERROR")
-        for table, size, seed in (("train", rows, 1), ("fresh", 200_000, 2)):
+        for table, size, seed in (("train", given.rows, 1), ("fresh", 200_000, 2)):
             file = Path(folder, f"{table}.parquet")
             run_sql(":memory:", f"COPY (FROM planted({size}, {seed})) TO '{file}'")
             spark.read.parquet(str(file)).createTempView(table)
@@ -62,11 +67,11 @@ def main():
         db.induce("fresh", engine=spark)
         tree_pipeline(fresh, 5).fit(fresh)
 
-        run, ours, _ = measured(lambda: db.induce("train", engine=spark))
+        run, ours, _ = median(lambda: db.induce("train", engine=spark))
         right = run.evaluate("fresh", engine=spark).accuracy
         print(f"sq-pruned: {ours:.1f} s, {right:.2%} right, {run.model.rule_count} rules")
         for depth in (5, 12):
-            model, seconds, _ = measured(lambda depth=depth: tree_pipeline(train, depth).fit(train))
+            model, seconds, _ = median(lambda depth=depth: tree_pipeline(train, depth).fit(train))
             right = model.transform(fresh).where("prediction = label").count() / fresh.count()
             print(f"Depth {depth}: {seconds:.1f} s, {right:.2%} right, ratio {seconds / ours:.1f}")
         spark.stop()

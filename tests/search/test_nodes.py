@@ -7,9 +7,9 @@ import pytest
 import sqlsq
 from sqlsq.core.events import Events
 from sqlsq.db.spreading import parts_for
-from sqlsq.learners import fitting
 from sqlsq.model.conditions import Condition, Operator
 from sqlsq.search.nodes import Node, count_nodes
+from sqlsq.training import workspace
 from tests.tables import training_on
 
 COLOURS = ["red", "it's", "blue", None]
@@ -85,5 +85,5 @@ def test_a_search_in_parts_finds_the_rules_of_a_light_one(monkeypatch):
     light_rules, was_in_parts = learned()
     assert len(light_rules) > 1
     assert not was_in_parts
-    monkeypatch.setattr(fitting, "CELLS_OF_LIGHT_WORK", 0)
+    monkeypatch.setattr(workspace, "CELLS_OF_LIGHT_WORK", 0)
     assert learned() == (light_rules, True)

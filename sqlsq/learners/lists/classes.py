@@ -2,7 +2,7 @@
 
 from sqlsq.learners.lists.growing import grow_list
 from sqlsq.learners.lists.ledger import Objective
-from sqlsq.learners.lists.pruning import cut_to_size, prune
+from sqlsq.learners.lists.pruning import conditions_of_all, cut_to_size, prune
 from sqlsq.learners.lists.revising import revise, tuned
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.rules import AllOf, Rule
@@ -33,6 +33,14 @@ def decisions(training: Training, first: list[Rule]) -> list[Rule]:
     objective = Objective(errors, price, bits, Constraints.of(training))
     first = tuned(training, objective, [*first, Rule(AllOf(), 0)])[:-1] if first else first
     rules = grow_list(training, objective, first)
+    with training.spread_for(max(conditions_of_all(rules), len(training.attributes))):
+        return _improved(training, objective, errors, rules)
+
+
+def _improved(
+    training: Training, objective: Objective, errors: Errors, rules: list[Rule]
+) -> list[Rule]:
+    size = training.settings.size
     for _ in range(_REVISIONS):
         ledger = prune(training, objective, rules, _LEFT_TO_LATER)
         if (rules := revise(training, ledger)) == ledger.rules:

@@ -122,6 +122,7 @@ def _moves(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[Ro
         packed[-1] += [(condition,) for condition in conditions]
     parameters = Parameters()
     words = [word(training, conditions, parameters) for conditions in packed]
+    labels = parameters.numbers((rule.label for rule in rules), is_long=True)
     query = statement(
         "search/list_ledger",
         work=training.rows_for(*words, loss.weight, loss.row_total),
@@ -130,8 +131,7 @@ def _moves(training: Training, loss: ListLoss, rules: Sequence[Rule]) -> list[Ro
         weight=loss.weight,
         row_total=loss.row_total,
         spans=parameters.numbers(spans, "STRUCT(word BIGINT, first BIGINT, bits BIGINT)"),
-        labels=parameters.numbers(rule.label for rule in rules),
-        own_total=loss.total_under("labels[rule]"),
-        other_total=loss.total_under("labels[other]"),
+        own_total=loss.total_under(f"{labels}[rule]"),
+        other_total=loss.total_under(f"{labels}[other]"),
     )
     return training.counts(query, "weigh the rules", parameters)
