@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlsq.core.statistics import Z, interval
+from sqlsq.core.statistics import interval
 
 RISKIEST_SHARE = 0.1
 
@@ -63,8 +63,10 @@ class Gains:
         )
         spreads = zip((of_events, of_others), sizes, strict=True)
         variance = sum((spread + unseen / n) / n for spread, n in spreads)
-        # As a share of so many rows, it stays between 0 and 1.
-        rows = (auc * (1 - auc) + Z**2 * variance / 4) / variance
+        # As a share of so many rows, it stays between 0 and 1. Those two rows count here too, or
+        # a perfect ranking would be worth none.
+        smoothed = auc + (0.5 - auc) * min(1, sum(1 / (n + 1) for n in sizes))
+        rows = smoothed * (1 - smoothed) / variance
         return interval(auc * rows, rows)
 
     @property

@@ -198,6 +198,14 @@ def test_the_interval_of_auc_is_delongs():
     assert low < wins.mean() < high
 
 
+@pytest.mark.parametrize("rows", [20, 4000])
+def test_a_perfect_ranking_is_as_sure_as_its_rows_make_it(rows):
+    """By the rule of three, that many events may still hide three in so many that rank anywhere."""
+    low, high = Gains((Band(1, rows, rows), Band(0, rows, 0))).auc_interval()
+    assert 1 - 3 / rows < low < 1 - 1 / rows
+    assert high == 1
+
+
 @pytest.mark.parametrize(
     "bands", [[(1, 30, 30), (0, 70, 0)], [(0.3, 100, 30)], [(1, 1, 0), (0, 1, 1)]]
 )
