@@ -179,18 +179,16 @@ class Ensemble:
         return stems
 
     def _finish(self) -> None:
-        """Settles the sets and the thresholds. Then each rule competes with its shorter forms."""
-        bands = self._bands(self.scores)
-        self._take({s.label: self._regrouped(s, bands[s.label]) for s in self.scores})
+        """Settles the thresholds and the sets. Then each rule competes with its shorter forms."""
         weights = {score.label: self._settled(score) for score in self.scores}
         wrong = self._typical.on_the_typical_side(
             c for own in weights.values() for b in own for c in b
         )
-        weights = {s.label: _turned_away(weights[s.label], wrong, s.given) for s in self.scores}
-        for own in weights.values():
-            # A set that overlaps another would not be a band.
-            own |= {b: 0.0 for b in _shorter(own) if b not in own and not _overlaps(b, own)}
-        self._take(weights)
+        self._take({s.label: _turned_away(weights[s.label], wrong, s.given) for s in self.scores})
+        # Only now, as turning a rule away leaves its set of values behind as a rule of its own.
+        bands = self._bands(self.scores)
+        weights = {s.label: self._regrouped(s, bands[s.label]) for s in self.scores}
+        self._take({label: _with_shorter(own) for label, own in weights.items()})
         self._refit(may_add=True)
         self._refit(may_add=False)
 
@@ -302,6 +300,15 @@ def _turned_away(
 
 def _shorter(bodies: Iterable[Conditions]) -> list[Conditions]:
     return [body[:at] + body[at + 1 :] for body in bodies for at in range(len(body))]
+
+
+def _with_shorter(weights: Mapping[Conditions, float]) -> dict[Conditions, float]:
+    """A set that overlaps another would not be a band."""
+    every = dict(weights)
+    for body in _shorter(weights):
+        if not _overlaps(body, every):
+            every.setdefault(body, 0.0)
+    return every
 
 
 def _overlaps(body: Conditions, others: Iterable[Conditions]) -> bool:
