@@ -20,8 +20,6 @@ from sqlsq.model.thresholds import threshold_between
 from sqlsq.search.nodes import Node, members
 from sqlsq.training.workspace import Training
 
-# With fewer rows, the best place within a bin is mostly chance.
-_FEWEST_ROWS = 3000
 # A place may trail the best by this share of what chance gives, for the sake of a round number.
 SLACK = 0.3
 # Each threshold moves as if the others stayed, so tuning takes some rounds.
@@ -45,8 +43,6 @@ def cuts_of(training: Training, bodies: Sequence[Conditions], between_bins: bool
     Rows outside the sample may lie `between_bins`, so their range reaches on to the next bin.
     """
     codebook, sample, cuts = training.codebook, training.sample, list[Cut]()
-    if sample.is_complete and sample.rows < _FEWEST_ROWS:
-        return cuts
     for at, conditions in enumerate(bodies):
         for condition in filter(lambda condition: condition.is_threshold, conditions):
             attribute, levels = condition.attribute, codebook.levels(condition.attribute)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sqlsq.model.conditions import Condition
-from sqlsq.model.rules import AllOf
+from sqlsq.model.rules import AllOf, Rule
 from sqlsq.model.text import body_text
 from sqlsq.training.workspace import Training
 
@@ -15,3 +15,10 @@ def count_cell(weight: float) -> int | float:
 
 def rule_cell(training: Training, conditions: Iterable[Condition], label: int) -> str:
     return f"IF {body_text(AllOf(tuple(conditions)))} THEN {training.class_text(label)}"
+
+
+def list_rule_cell(training: Training, rule: Rule) -> str:
+    """One for a risk or a mean has no class."""
+    if rule.mean is None:
+        return rule_cell(training, rule.conditions, rule.label)
+    return f"IF {body_text(rule.body)}"

@@ -1,5 +1,6 @@
 """The ledger, `revise` and `settle`, each against trying every change by hand."""
 
+import math
 import random
 from dataclasses import replace
 from functools import partial
@@ -16,8 +17,8 @@ from sqlsq.model.text import body_text
 from sqlsq.search.constraints import Constraints
 from sqlsq.search.cuts import SLACK
 from sqlsq.search.prices import Bits, Price
-from sqlsq.targets.losses import Errors
-from tests.tables import training_on
+from sqlsq.targets.losses import Errors, LogLoss
+from tests.tables import create_drawn, training_on
 
 
 @pytest.fixture
@@ -44,8 +45,8 @@ def by_errors(training):
 
 
 def revised(training, *texts):
-    rules = revise(training, ledger_of(training, by_errors(training), typed(training, *texts)))
-    return [body_text(rule.body) for rule in rules[:-1]]
+    ledger = revise(training, ledger_of(training, by_errors(training), typed(training, *texts)))
+    return [body_text(rule.body) for rule in ledger.rules[:-1]]
 
 
 GRID = [(a, b, c) for a in range(6) for b in range(6) for c in range(6)]
@@ -106,6 +107,42 @@ def test_revising_ignores_the_rows_that_another_rule_gets_right(training_of):
     training = grid(training_of, lambda a, b, c: a > 4 or (b > 3 and c > 3))
     right = ["a > 4", "b > 3 AND c > 3"]
     assert revised(training, *right) == right
+
+
+def test_two_rules_do_not_both_give_up_the_rows_that_they_share(training_of):
+    """Either could shed its ten mistakes by `c > 0`, and leave the shared rows to the other."""
+    shared, others = [(1, 1, 0, "yes")] * 50, [(0, 0, c, "no") for c in (0, 1)] * 100
+    own = [(a, 1 - a, c, "yes" if c else "no") for a in (0, 1) for c in (0, 1, 1)] * 10
+    training = training_of("a INT, b INT, c INT, y VARCHAR", shared + own + others, 32)
+    ledger = ledger_of(training, by_errors(training), typed(training, "a > 0", "b > 0"))
+    assert revise(training, ledger).loss <= ledger.loss == 20
+
+
+def test_two_tiers_are_not_both_dropped_into_an_empty_default(training_of):
+    training = grid(training_of, lambda a, b, c: a > 3)
+    objective = replace(by_errors(training), loss=LogLoss(training, 1))
+    assert len(prune(training, objective, typed(training, "a > 3", "a <= 3")).rules) == 2
+
+
+def test_what_a_tier_saves_is_judged_by_the_risks_as_they_are(training_of):
+    training = grid(training_of, lambda a, b, c: a + b + c > 9)
+    objective = replace(by_errors(training), loss=LogLoss(training, 1))
+    ledger = ledger_of(training, objective, typed(training, "a > 3", "b > 3"))
+    first, second, rest = (rule.mean for rule in ledger.rules)
+
+    def loss(risk_of):
+        risks = ((risk_of(a, b), a + b + c > 9) for a, b, c in GRID)
+        return -sum(math.log(risk if is_event else 1 - risk) for risk, is_event in risks)
+
+    without = loss(lambda a, b: second if b > 3 else rest)
+    whole = loss(lambda a, b: first if a > 3 else second if b > 3 else rest)
+    assert ledger.saved[0] == pytest.approx(without - whole)
+
+
+def test_a_small_table_gets_its_sharp_threshold_and_no_rule_to_patch_it(db):
+    create_drawn(db, "u(i, 'a') AS a, u(i, 'b') AS b, 10 * (a > 0.63)::INT + b / 10 AS y", 1000)
+    [rule, _] = db.induce("t", algorithm="sq-pruned", ignore="b").model.rules
+    assert rule.conditions[0].value == pytest.approx(0.63, abs=0.002)
 
 
 @pytest.mark.parametrize("side", ["<=", ">"])

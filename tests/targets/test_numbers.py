@@ -35,6 +35,23 @@ def test_planted_effects_are_recovered_with_their_sizes(db, prices):
     assert found == {"IF region = s": pytest.approx(-25, abs=1)}
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_two_far_rows_are_left_no_segment_of_their_own(db, seed):
+    """They would be a rule with one seed, and the default with the other."""
+    y = f"if(i < 2, 22, 10 + 5 * (a > 0.5)::INT) + 3 * u(i, 'n{seed}')"
+    create_drawn(db, f"u(i, 'a{seed}') AS a, if(i < 2, 2, i % 2) AS items, {y} AS y", 2000)
+    assert min(rule.covered for rule in db.induce("t", algorithm="sq-pruned").model.rules) >= 10
+
+
+def test_a_value_is_in_one_set_of_its_block(db):
+    """The rule across columns is on the typical side at first, and leaves its set behind."""
+    y = "10 + 2 * (i % 7 < 2)::INT + 3 * (i % 7 IN (1, 2, 3) AND a > 0.48)::INT + u(i, 'n2')"
+    create_drawn(db, f"u(i, 'a2') AS a, 'd' || i % 7 AS day, {y} AS y", 3000)
+    alone = (rule.conditions[0] for rule in db.induce("t").model.rules if len(rule.body) == 1)
+    days = [day for each in alone if each.attribute.name == "day" for day in each.values]
+    assert len(days) == len(set(days)) > 1
+
+
 def test_segments_have_the_means_of_their_rows(db, prices):
     run = db.induce(prices, algorithm="sq-pruned")
     run.classify(prices, into="scored")

@@ -73,9 +73,7 @@ def _means(training: Training, loss: MeanLoss, readability: float, progress: flo
         start = decisions(training, [])
     else:
         start = tuned(training, objective, [*training.start.rules, Rule(AllOf(), 0)])
-    ledger = divided(training, objective, loss, 0 if size else progress, start)
-    if (revised := revise(training, ledger)) != ledger.rules:
-        ledger = prune(training, objective, revised)
+    ledger = revise(training, divided(training, objective, loss, 0 if size else progress, start))
     ledger = cut_to_size(training, ledger, size) if size else ledger
     if isinstance(loss, LogLoss) and training.is_whole and not training.sample.is_complete:
         rules = settle(training, loss, ledger.rules)

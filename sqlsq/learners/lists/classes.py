@@ -2,7 +2,7 @@
 
 from sqlsq.learners.lists.growing import grow_list
 from sqlsq.learners.lists.ledger import Objective
-from sqlsq.learners.lists.pruning import conditions_of_all, cut_to_size, prune
+from sqlsq.learners.lists.pruning import conditions_of_all, cut_to_size, prune, prune_on
 from sqlsq.learners.lists.revising import revise, tuned
 from sqlsq.learners.lists.settling import settle
 from sqlsq.model.rules import AllOf, Rule
@@ -41,11 +41,12 @@ def _improved(
     training: Training, objective: Objective, errors: Errors, rules: list[Rule]
 ) -> list[Rule]:
     size = training.settings.size
+    ledger = prune(training, objective, rules, _LEFT_TO_LATER)
     for _ in range(_REVISIONS):
-        ledger = prune(training, objective, rules, _LEFT_TO_LATER)
-        if (rules := revise(training, ledger)) == ledger.rules:
+        before, ledger = ledger, revise(training, ledger, _LEFT_TO_LATER)
+        if ledger is before:
             break
-    ledger = prune(training, objective, rules)
+    ledger = prune_on(training, ledger)
     ledger = cut_to_size(training, ledger, size) if size else ledger
     rules = settle(training, errors, ledger.rules) if training.is_whole else ledger.rules
     # A rule that patched up another's threshold is useless once that has moved.

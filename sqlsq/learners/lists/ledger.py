@@ -56,8 +56,12 @@ class Ledger:
     sums: dict[int, tuple[float, float]]
     loss: float = 0.0
     worth: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))
+    # The worth of each whole rule if the other rules kept their outputs.
+    saved: dict[int, float] = field(default_factory=lambda: defaultdict(float))
     # The rules whose rows would change if this were dropped.
     partners: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
+    # The rules that would get more rows than they have, and so another mean, if this were dropped.
+    swamped: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
 
     def price_of_a_bit(self, unit: float) -> float:
         loss, whole = self.objective.loss, self.loss
@@ -93,7 +97,25 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
                 of, sums, rule, -1 if place == WHOLE_RULE else 1, move
             )
             ledger.partners[rule, place] = {*move.others} - {default}
+            if place == WHOLE_RULE:
+                ledger.saved[rule] = _saved(of, rules, rule, move)
+                ledger.swamped[rule, place] = _swamped(of, sums, move)
     return ledger
+
+
+def _saved(loss: ListLoss, rules: Sequence[Rule], rule: int, move: Move) -> float:
+    if not isinstance(loss, MeanLoss):
+        return sum(move.totals) - move.other_total
+    own = loss.output(rules[rule])
+    return sum(
+        loss.of_rows(total, mass, loss.output(rules[other])) - loss.of_rows(total, mass, own)
+        for other, total, mass in sorted(zip(*move[:3], strict=True))
+    )
+
+
+def _swamped(loss: ListLoss, sums: Sums, move: Move) -> set[int]:
+    received = zip(move.others, move.masses, strict=True) if isinstance(loss, MeanLoss) else ()
+    return {other for other, mass in received if mass > sums.get(other, (0, 0))[1]}
 
 
 def _worth(loss: ListLoss, sums: Sums, rule: int, sign: int, move: Move) -> float:

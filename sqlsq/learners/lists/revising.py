@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from sqlsq.core.events import Step
 from sqlsq.db.plans import Parameters
 from sqlsq.learners.lists.deciding import with_deciders
-from sqlsq.learners.lists.ledger import WHOLE_RULE, Ledger, Objective, ledger_of
-from sqlsq.learners.lists.pruning import cut_to_number
+from sqlsq.learners.lists.ledger import Ledger, Objective, ledger_of
+from sqlsq.learners.lists.pruning import cut_to_number, prune
 from sqlsq.model.rules import AllOf, Rule, conditions_in
 from sqlsq.search.cuts import TUNING_ROUNDS, settled_on_sample
 from sqlsq.search.nodes import Node
 from sqlsq.search.premises import Heuristic, score_premises
-from sqlsq.search.tracing import count_cell, rule_cell
+from sqlsq.search.tracing import count_cell, list_rule_cell
 from sqlsq.targets.losses import MeanLoss
 from sqlsq.training.workspace import Training
 
@@ -47,7 +48,21 @@ def settled_on_its_sample(training: Training, ledger: Ledger, anywhere: bool = F
     return [replace(rule, body=AllOf(body)) for rule, body in zip(rules, settled, strict=True)]
 
 
-def revise(training: Training, ledger: Ledger) -> list[Rule]:
+def revise(training: Training, ledger: Ledger, left_over: float = 0) -> Ledger:
+    """Pruned again, or else the same ledger. Each rule is revised as if the others stayed, so two
+    may both give up the rows that they share, and the list may be the worse for it.
+    """
+    if (rules := _revised(training, ledger)) == ledger.rules:
+        return ledger
+    price, bits = ledger.price_of_a_bit(max(training.units)), ledger.objective.bits
+
+    def cost(own: Ledger) -> float:
+        return own.loss + price * sum(bits.of_rule(rule.conditions) for rule in own.rules[:-1])
+
+    return min(prune(training, ledger.objective, rules, left_over), ledger, key=cost)
+
+
+def _revised(training: Training, ledger: Ledger) -> list[Rule]:
     """One statement tries every such change of every rule."""
     rules, objective = ledger.rules, ledger.objective
     price = ledger.price_of_a_bit(max(training.units))
@@ -67,8 +82,7 @@ def revise(training: Training, ledger: Ledger) -> list[Rule]:
     if not (nodes := list(_nodes(objective, rules, constraints.longest))):
         return rules
     values = [
-        ledger.worth[at, WHOLE_RULE]
-        - price * ledger.objective.bits.of_rule(conditions_in(rule.body))
+        ledger.saved[at] - price * objective.bits.of_rule(rule.conditions)
         for at, rule in enumerate(rules)
     ]
     revised, gains = list(rules), {}
@@ -82,8 +96,8 @@ def revise(training: Training, ledger: Ledger) -> list[Rule]:
         value = worth - price * ledger.objective.bits.of_rule(found.conditions)
         if value > values[at] + price / 100:
             revised[at], values[at] = replace(rules[at], body=AllOf(found.conditions)), value
-            gains[at] = worth - ledger.worth[at, WHOLE_RULE]
-    _trace(training, rules, revised, gains)
+            gains[at] = worth - ledger.saved[at]
+    _trace(training, ledger, revised, gains)
     return revised
 
 
@@ -112,10 +126,8 @@ def _with_outputs(training: Training, objective: Objective, rules: list[Rule]) -
     return with_deciders(training, rules, runner_up=True).with_columns(layers)
 
 
-def _trace(training: Training, old: list[Rule], new: list[Rule], gains: dict[int, float]) -> None:
-    def cell(rule: Rule) -> str:
-        return rule_cell(training, conditions_in(rule.body), rule.label)
-
-    if gains:
-        rows = [(cell(old[at]), cell(new[at]), count_cell(gains[at])) for at in sorted(gains)]
-        training.session.events.step(Step("Revising", ("rule", "becomes", "errors saved"), rows))
+def _trace(training: Training, ledger: Ledger, new: list[Rule], gains: dict[int, float]) -> None:
+    cell, saved = partial(list_rule_cell, training), f"{ledger.objective.loss.noun} saved"
+    rows = [(cell(ledger.rules[at]), cell(new[at]), count_cell(gains[at])) for at in sorted(gains)]
+    if rows:
+        training.session.events.step(Step("Revising", ("rule", "becomes", saved), rows))
