@@ -180,3 +180,8 @@ def test_many_classes_share_the_statements_of_their_searches(db):
     )
     assert run.evaluations[0].accuracy == 1
     assert purposes.count("score the premises") < run.model.rule_count
+
+
+@pytest.mark.slow
+def test_room_that_settling_makes_under_a_limit_goes_to_another_rule(db):
+    assert db.induce(create_planted(db, 5000), max_rules=6).model.rule_count == 6

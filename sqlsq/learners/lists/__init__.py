@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from sqlsq.learners.lists.classes import decisions
-from sqlsq.learners.lists.dividing import divided, telling, without_a_chance_tail
+from sqlsq.learners.lists.dividing import divided, room_in, telling, without_a_chance_tail
 from sqlsq.learners.lists.flagging import filled, precise_share, ranked_bands
 from sqlsq.learners.lists.ledger import Ledger, Objective
 from sqlsq.learners.lists.pruning import cut_to_size, prune
@@ -62,7 +62,7 @@ def _segments(training: Training, loss: Squares) -> list[Rule]:
 
 
 def _means(training: Training, loss: MeanLoss, readability: float, progress: float) -> Ledger:
-    """Divides, revises and settles. With a size, any rule with the evidence competes."""
+    """Divides and polishes. With a size, any rule with the evidence competes."""
     size = training.settings.size
     price = Price(_EVIDENCE, 0 if size else readability)
     shares = dict.fromkeys(telling(training, loss), _TELLING)
@@ -73,12 +73,22 @@ def _means(training: Training, loss: MeanLoss, readability: float, progress: flo
         start = decisions(training, [])
     else:
         start = tuned(training, objective, [*training.start.rules, Rule(AllOf(), 0)])
-    ledger = revise(training, divided(training, objective, loss, 0 if size else progress, start))
+    grown = divided(training, objective, loss, 0 if size else progress, start)
+    ledger = _polished(training, grown, loss)
+    if not size and not room_in(training, grown) and room_in(training, ledger):
+        # The limit ended the growth, and some of its rules only patched up others.
+        grown = divided(training, objective, loss, progress, ledger.rules)
+        ledger = _polished(training, grown, loss)
+    return without_a_chance_tail(training, ledger, loss)
+
+
+def _polished(training: Training, ledger: Ledger, loss: MeanLoss) -> Ledger:
+    ledger, size = revise(training, ledger), training.settings.size
     ledger = cut_to_size(training, ledger, size) if size else ledger
     if isinstance(loss, LogLoss) and training.is_whole and not training.sample.is_complete:
         rules = settle(training, loss, ledger.rules)
     else:
         rules = settled_on_its_sample(training, ledger)
     # A rule that patched up another's threshold is useless once that has moved.
-    ledger = ledger if rules == ledger.rules and not size else prune(training, objective, rules)
-    return without_a_chance_tail(training, ledger, loss)
+    is_done = rules == ledger.rules and not size
+    return ledger if is_done else prune(training, ledger.objective, rules)

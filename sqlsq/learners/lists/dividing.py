@@ -51,7 +51,7 @@ def divided(
 
     for done in range(_MOST_ROUNDS):
         training.session.events.progress(plural(len(ledger.rules) - 1, "rule"), done / _MOST_ROUNDS)
-        room = _room(training, ledger)
+        room = room_in(training, ledger)
         parts = _best_parts(training, ledger, loss, rises_only)[:room] if room else []
         if not parts:
             break
@@ -117,7 +117,7 @@ def riskiest_first(training: Training, loss: MeanLoss, rules: list[Rule]) -> lis
     return [*(own[at] for at in falling_order(patterns, dict(enumerate(own)))), default]
 
 
-def _room(training: Training, ledger: Ledger) -> int:
+def room_in(training: Training, ledger: Ledger) -> int:
     """How many more rules there may be."""
     settings = training.settings
     if settings.size and conditions_of_all(ledger.rules) > 1.5 * settings.size + 2:
