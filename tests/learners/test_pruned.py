@@ -185,3 +185,11 @@ def test_many_classes_share_the_statements_of_their_searches(db):
 @pytest.mark.slow
 def test_room_that_settling_makes_under_a_limit_goes_to_another_rule(db):
     assert db.induce(create_planted(db, 5000), max_rules=6).model.rule_count == 6
+
+
+@pytest.mark.slow
+def test_on_few_rows_a_search_for_whole_rules_finds_what_dividing_misses(db, monkeypatch):
+    few, fresh = create_planted(db, 1000, seed=4), create_planted(db, 5000, 99, "fresh")
+    with_it = db.induce(few).evaluate(fresh).accuracy
+    monkeypatch.setattr("sqlsq.learners.lists.has_many_rows", lambda training: True)
+    assert with_it > db.induce(few).evaluate(fresh).accuracy + 0.01

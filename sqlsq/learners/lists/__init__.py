@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import accumulate
 
-from sqlsq.learners.lists.classes import decisions
+from sqlsq.learners.lists.classes import decisions, has_many_rows
 from sqlsq.learners.lists.dividing import divided, room_in, telling, without_a_chance_tail
 from sqlsq.learners.lists.flagging import filled, precise_share, ranked_bands
 from sqlsq.learners.lists.ledger import Ledger, Objective
@@ -24,8 +24,6 @@ _TELLING = 0.45
 # Of a risk and of a mean: the share of the loss that a bit must save, and the share of all
 # progress that a round must add. Lower ones give a longer list that fits a little better.
 _FOR_RISKS, _FOR_MEANS = (7.8e-4, 0.02), (1e-3, 0.01)
-# With fewer observations, only a search for whole rules finds what no single condition shows.
-_FEW_ROWS = 3000
 
 
 def learn(training: Training) -> Model:
@@ -68,8 +66,8 @@ def _means(training: Training, loss: MeanLoss, readability: float, progress: flo
     shares = dict.fromkeys(telling(training, loss), _TELLING)
     bits = Bits(training, shares, a_rule=0 if shares else SURE_BITS)
     objective = Objective(loss, price, bits, Constraints.of(training))
-    is_small = isinstance(loss, LogLoss) and sum(training.sample.observations.values()) < _FEW_ROWS
-    if is_small and not training.start.rules:
+    # On few rows, only a search for whole rules finds what no single condition shows.
+    if isinstance(loss, LogLoss) and not (has_many_rows(training) or training.start.rules):
         start = decisions(training, [])
     else:
         start = tuned(training, objective, [*training.start.rules, Rule(AllOf(), 0)])

@@ -22,12 +22,14 @@ _REVISIONS = 2
 _LEFT_TO_LATER = 0.005
 
 
+def has_many_rows(training: Training) -> bool:
+    return sum(training.sample.observations.values()) >= _MANY_ROWS
+
+
 def decisions(training: Training, first: list[Rule]) -> list[Rule]:
     """Grows on from the `first` rules, prunes, revises and settles."""
     size, errors = training.settings.size, Errors(len(training.classes))
-    is_large = (
-        training.target.event is None and sum(training.sample.observations.values()) >= _MANY_ROWS
-    )
+    is_large = training.target.event is None and has_many_rows(training)
     price = Price((_PRICE_ON_MANY_ROWS if is_large else 1) * (_PRICE_WITH_A_SIZE if size else 1))
     bits = Bits(training, a_rule=_BITS_OF_A_RULE, among=1)
     objective = Objective(errors, price, bits, Constraints.of(training))
