@@ -140,7 +140,7 @@ class Observer:
                 self._mean(every.observations, every.observations, every.sums[-2:]),
             )
         if "rate" in watched:
-            yield Gauge(SCORE, "rate"), self._outcome(tally[EVERY_ROW], target.event or 0)
+            yield Gauge(SCORE, "rate"), self._outcome(tally[EVERY_ROW], target.event)
 
     def _of_columns(self, tally: Tally) -> Found:
         model, rows = self.baseline.model, _size(tally[EVERY_ROW])
@@ -171,10 +171,10 @@ class Observer:
             measure, hit = self.baseline.outcome(rule)
             yield Gauge(at, measure), self._outcome(tally[at], hit)
 
-    def _outcome(self, strata: Strata, hit: int) -> Sample | None:
+    def _outcome(self, strata: Strata, hit: int | None) -> Sample | None:
         """The share of a class among the labelled rows, or their mean."""
         labelled = whole_of(_labelled(strata))
-        if not self.baseline.train.class_sizes:
+        if hit is None or not self.baseline.train.class_sizes:
             return self._mean(labelled.observations, labelled.weight, labelled.sums[:2])
         hits = strata.get(self.baseline.model.classes[hit], Size())
         return share_of(float(hits.observations), float(labelled.observations))

@@ -111,13 +111,13 @@ class OfEvent(OfClasses):
         if not self.model.ranks:
             return super().rule_series(counted, tested)
         meaning = f"*rate* is the share of them that have {event_text(self.model)}"
-        if not self.model.has_tiers:
+        if not self.model.has_tiers or self.model.event is None:
             return rate_series(counted, tested), meaning
         running = (
             "Its *risk* is the chance of that for a new row. *Rows so far* and *caught so far* are"
             " what flagging down to that risk would flag and catch"
         )
-        return tier_series(self.model, counted, tested), f"{meaning}. {running}"
+        return tier_series(self.model, self.model.event, counted, tested), f"{meaning}. {running}"
 
     def rule_remark(self, at: int) -> str:
         own, *later = map(self.model.flags, self.model.rules[at:])
@@ -188,13 +188,13 @@ def auc_range(evaluation: ClassEvaluation) -> str:
 
 
 def tier_series(
-    model: Model, counted: ClassEvaluation, tested: ClassEvaluation | None
+    model: Model, event: int, counted: ClassEvaluation, tested: ClassEvaluation | None
 ) -> list[Series]:
     """They add up from the riskiest tier, which starting rules may put anywhere. A record is a
     rule's index.
     """
     scores, flags = counted.rules, counted.flags
-    places = [(not model.flags(r), -model.chance(r, model.event or 0)) for r in model.rules]
+    places = [(not model.flags(r), -model.chance(r, event)) for r in model.rules]
     order = sorted(range(len(scores)), key=places.__getitem__)
     flagged = list(accumulate(scores[at].observations or 0 for at in order))
     caught = list(accumulate(scores[at].events or 0 for at in order))
