@@ -185,15 +185,16 @@ class _Moments(NamedTuple):
     total_by_total: float
 
     def independent(self) -> float:
-        """The value's variance over that of its mean, which lies between Kish's effective number of
-        units, (Σw)² / Σw², and the observations that were seen.
+        """The value's variance over that of its mean, and at most the observations that were seen.
+        It is below Kish's effective number of units, (Σw)² / Σw², only if heavy ones stray most.
         """
-        mean, fewest = self.total / self.size, self.size**2 / self.size_by_size
+        mean, kish = self.total / self.size, self.size**2 / self.size_by_size
         variance = self.squares / self.size - mean**2
         scatter = self.total_by_total - 2 * mean * self.size_by_total + mean**2 * self.size_by_size
-        rows = fewest
+        rows = kish
         if variance > 1e-9 * self.squares / self.size and self.units > 1:
             # The scatter of few units is itself unsure, by about as much as Student's t says.
-            sureness = (1 - 1 / fewest) / (1 + 1.5 / max(fewest - 1, 1e-9)) ** 2
-            rows = max(fewest, variance * self.size**2 / max(scatter, 1e-300) * sureness)
+            sureness = (1 - 1 / kish) / (1 + 1.5 / max(kish - 1, 1e-9)) ** 2
+            estimate = variance * self.size**2 / max(scatter, 1e-300)
+            rows = max(min(kish, estimate), estimate * sureness)
         return float(f"{min(rows, self.seen):.3g}")

@@ -168,6 +168,17 @@ def test_survey_weights_give_the_risks_of_the_population(db, algorithm):
     assert texts(db.induce(scaled, survey_weight="wt", algorithm=algorithm)) == texts(run)
 
 
+def test_heavy_rows_that_stray_most_are_worth_less_than_kish_says(db):
+    cells = "i % 5 AS x, i % 20 = 0 AS y, if(y, 5, 1) AS wt"
+    run = db.induce(create_drawn(db, cells, 1000), survey_weight="wt")
+    is_event = np.arange(1000) % 20 == 0
+    weights = np.where(is_event, 5, 1) / 1200
+    rate = weights @ is_event
+    worth = rate * (1 - rate) / np.sum((weights * (is_event - rate)) ** 2)
+    assert run.evaluations[0].evidence["rate"] == pytest.approx(worth, rel=0.01)
+    assert worth < 0.6 / np.sum(weights**2)
+
+
 def test_a_budget_is_a_share_of_the_population(db):
     run = db.induce(CASES / "sampled.csv", survey_weight="wt", budget="30%")
     flags = [guess == "bad" for guess in added(run, "sampled", "prediction")]
