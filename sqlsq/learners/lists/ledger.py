@@ -97,15 +97,16 @@ def ledger_of(training: Training, objective: Objective, rules: list[Rule]) -> Le
                 of, sums, rule, -1 if place == WHOLE_RULE else 1, move
             )
             ledger.partners[rule, place] = {*move.others} - {default}
-            if place == WHOLE_RULE:
+            if place == WHOLE_RULE and isinstance(of, MeanLoss):
                 ledger.saved[rule] = _saved(of, rules, rule, move)
-                ledger.swamped[rule, place] = _swamped(of, sums, move)
+                ledger.swamped[rule, place] = _swamped(sums, move)
+            elif place == WHOLE_RULE:
+                # A class does not follow its rows, as a mean does.
+                ledger.saved[rule] = ledger.worth[rule, place]
     return ledger
 
 
-def _saved(loss: ListLoss, rules: Sequence[Rule], rule: int, move: Move) -> float:
-    if not isinstance(loss, MeanLoss):
-        return sum(move.totals) - move.other_total
+def _saved(loss: MeanLoss, rules: Sequence[Rule], rule: int, move: Move) -> float:
     own = loss.output(rules[rule])
     return sum(
         loss.of_rows(total, mass, loss.output(rules[other])) - loss.of_rows(total, mass, own)
@@ -113,8 +114,8 @@ def _saved(loss: ListLoss, rules: Sequence[Rule], rule: int, move: Move) -> floa
     )
 
 
-def _swamped(loss: ListLoss, sums: Sums, move: Move) -> set[int]:
-    received = zip(move.others, move.masses, strict=True) if isinstance(loss, MeanLoss) else ()
+def _swamped(sums: Sums, move: Move) -> set[int]:
+    received = zip(move.others, move.masses, strict=True)
     return {other for other, mass in received if mass > sums.get(other, (0, 0))[1]}
 
 
